@@ -8,24 +8,23 @@ from typing import Self
 
 from ..analysis.summary import StoreInfo, summarise
 from ..counting.budget import DEFAULT_MEMORY, Budget
-from ..database import counts, deriving, folders, merging, removal
+from ..database import counts, deriving, merging, removal
 from ..database.audit import check
 from ..database.handle import DEFAULT_TIMEOUT, Database
-from ..database.ingest import ingest_sentences
-from ..database.reports import IngestReport, MergeReport, RemovalReport
+from ..database.reports import MergeReport, RemovalReport
 from ..database.revision import Progress, silent
 from ..database.selection import Labels, Selection, SourceInfo, SourceNames, list_sources
 from ..errors import OptionError
 from ..text.dropping import checked_kinds
-from ..text.finding import Patterns, find_inputs
 from ..text.marks import Text
 from ..text.paths import PathLike
-from ..text.readers.documents import Reading
 from ..text.wordlists import WordList
 from .analysis import Analysis
+from .count_files import CountFiles
+from .ingesting import Ingesting
 
 
-class Store(Analysis):
+class Store(Ingesting, CountFiles, Analysis):
     """N-gram counts in a SQLite file. Make one with `create` or `open`. Threads may share it."""
 
     def __init__(self, database: Database) -> None:
@@ -80,81 +79,6 @@ class Store(Analysis):
     @property
     def order(self) -> int:
         return self._database.settings.order
-
-    def ingest(
-        self,
-        sentences: Iterable[Text],
-        source: str | None = None,
-        corpus: str | None = None,
-        *,
-        memory: int = DEFAULT_MEMORY,
-        progress: Progress = silent,
-    ) -> IngestReport:
-        """Count sentences, each a string or a list of tokens. All are committed, or none.
-
-        Unnamed text always adds. Text with a `source` replaces what that name held before.
-        """
-        return ingest_sentences(
-            self._database,
-            sentences,
-            source=source,
-            corpus=corpus,
-            budget=Budget(memory),
-            progress=progress,
-        )
-
-    def ingest_files(
-        self,
-        paths: PathLike | Iterable[PathLike],
-        encoding: str | None = None,
-        corpus: str | None = None,
-        *,
-        field: str | None = None,
-        format: str | None = None,
-        include: Patterns = (),
-        exclude: Patterns = (),
-        label_folders: bool = False,
-        memory: int = DEFAULT_MEMORY,
-        progress: Progress = silent,
-    ) -> IngestReport:
-        """Count files, folders and glob patterns. All are committed, or none.
-
-        Of a file that is already in, only what has changed is counted. `field` names the text in
-        JSON Lines, CSV or Parquet. It, `format` and `encoding` default to how the file was last
-        read. With `label_folders`, each subfolder's name labels its files. `-` is standard input.
-        """
-        options = folders.FileOptions(
-            Reading(encoding, format, field).checked(), corpus, label_folders
-        )
-        files = find_inputs(paths, include, exclude)
-        return folders.ingest_files(self._database, files, options, Budget(memory), progress)
-
-    def sync(
-        self,
-        folder: PathLike,
-        encoding: str | None = None,
-        corpus: str | None = None,
-        *,
-        dry_run: bool = False,
-        field: str | None = None,
-        format: str | None = None,
-        include: Patterns = (),
-        exclude: Patterns = (),
-        label_folders: bool = False,
-        memory: int = DEFAULT_MEMORY,
-        progress: Progress = silent,
-    ) -> IngestReport:
-        """Ingest a folder as `ingest_files` does, and remove the files that have gone from it.
-
-        A dry run reports what would happen to each file, and counts nothing.
-        """
-        options = folders.FileOptions(
-            Reading(encoding, format, field).checked(), corpus, label_folders
-        )
-        listing = folders.Listing(folder, include, exclude)
-        return folders.sync(
-            self._database, listing, options, Budget(memory), progress, dry_run=dry_run
-        )
 
     def sources(self, corpus: Labels | None = None) -> list[SourceInfo]:
         """The named sources in name order: all, or those with one of these labels."""

@@ -1,0 +1,7 @@
+"""The methods of `Store` that read and write count files."""
+
+from ..database.handle import Database
+
+
+class CountFiles:
+    _database: Database
