@@ -14,7 +14,7 @@ LAYERS = [
     ["api"],
     ["tasks", "analysis", "formats"],
     ["models"],
-    ["database"],
+    ["database", "frozen"],
     ["counting", "estimators"],
     ["text"],
     ["errors", "compiled"],

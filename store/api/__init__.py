@@ -27,6 +27,8 @@ from ..text.files import read_lines
 from ..text.splitting import split, split_file
 from .catalogue import delete_model, load_model, save_model, saved_models
 from .comparing import compare
+from .mixing import mix
+from .model import FrozenModel, Model
 from .models import (
     AbsoluteDiscounting,
     AddDelta,
@@ -41,7 +43,6 @@ from .models import (
     WittenBell,
 )
 from .store import Store
-from .tasks import Model
 
 __all__ = [
     "AbsoluteDiscounting",
@@ -58,6 +59,7 @@ __all__ = [
     "EmptyStoreError",
     "Evaluation",
     "Explanation",
+    "FrozenModel",
     "GoodTuring",
     "IngestReport",
     "InputError",
@@ -86,6 +88,7 @@ __all__ = [
     "compare",
     "delete_model",
     "load_model",
+    "mix",
     "read_lines",
     "save_model",
     "saved_models",

@@ -10,12 +10,12 @@ from typing import Any
 from ..database.saved import definitions, put_definition
 from ..errors import DamagedStoreError, OptionError
 from ..models import model as base
-from ..text.paths import portable_name
+from ..text.paths import located, portable_name
 from ..text.tokenizers import first_unstorable
 from . import models
+from .model import FrozenModel, Model
 from .models import Cached, Mixture, StoreModel
 from .store import Store
-from .tasks import Model
 
 BUILT_IN: dict[str, Callable[..., StoreModel]] = {
     "mle": models.MaximumLikelihood,
@@ -87,6 +87,16 @@ def describe(model: base.Model, home: Store) -> dict[str, Any]:
             "options": model.options,
             "parts": [describe(p, home) for p in parts],
         }
+    if isinstance(model, FrozenModel):
+        if not model.path:
+            raise OptionError(
+                "Cannot save a model with a frozen part that has no file. Save that part, or turn "
+                "its ARPA file into one with `ngramstore freeze`, and load it from there."
+            )
+        return {
+            "class": "FrozenModel",
+            "file": portable_name(str(model.path), home._database.folder),
+        }
     if not isinstance(model, StoreModel) or type(model) not in _CLASSES.values():
         raise OptionError(f"Cannot save {model!r}. Only ngramstore's own model classes can be.")
     described = {"class": type(model).__name__, "options": model.options}
@@ -115,6 +125,8 @@ def _build(described: dict[str, Any], home: Store, opened: dict[str, Store] | No
         return Mixture(parts, **described["options"])
     if described["class"] == "Cached":
         return Cached(parts[0], **described["options"])
+    if described["class"] == "FrozenModel":
+        return FrozenModel.load(located(described["file"], home._database.folder))
     store = home
     if name := described.get("store"):
         if name not in opened:

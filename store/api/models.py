@@ -19,8 +19,8 @@ from ..models.live import LiveModel
 from ..models.mixture import MixedModel
 from ..models.reading import Reading
 from ..text.marks import Text
+from .model import Model
 from .store import Store
-from .tasks import Model
 
 Counts = int | Sequence[int] | None
 ByOrder = float | Sequence[float | Sequence[float] | None] | None

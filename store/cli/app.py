@@ -1,12 +1,14 @@
 """The command group, and the one place where errors become messages."""
 
 import sys
+import warnings
 
 import click
 
 from ..errors import NgramStoreError
 from . import (
     analysis_commands,
+    frozen_commands,
     model_commands,
     sql_commands,
     store_commands,
@@ -27,6 +29,7 @@ for module in (
     model_commands,
     tuning_commands,
     task_commands,
+    frozen_commands,
     sql_commands,
     analysis_commands,
 ):
@@ -34,7 +37,12 @@ for module in (
         app.add_command(command)
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    click.echo(f"Warning: {printable(str(message))}", err=True)
+
+
 def run() -> None:
+    warnings.showwarning = _show_warning
     try:
         app(prog_name="ngramstore")
     except NgramStoreError as error:

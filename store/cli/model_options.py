@@ -1,14 +1,17 @@
 """The options that choose a model."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 import click
 
-from ..api import Store, load_model
+from ..api import FrozenModel, Model, Store, load_model
 from ..api.catalogue import BUILT_IN
+from ..errors import OptionError
+from ..formats.recognising import kind_of
 from . import options
 
 Command = Callable[..., None]
@@ -24,36 +27,76 @@ def _setting(text: str) -> tuple[str, Any]:
         ) from None
 
 
+def model_choice(function: Command) -> Command:
+    """Add the options, and pass them on as `choice`: the arguments of `load_model`."""
+
+    @click.option(
+        "--model",
+        metavar="NAME",
+        help=f"A saved model, or one of {', '.join(BUILT_IN)} (the default).",
+    )
+    @click.option("--order", type=int, help="[default: the store's]")
+    @click.option(
+        "--set",
+        "settings",
+        type=_setting,
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="An option of the model, such as delta=0.1.",
+    )
+    @wraps(function)
+    def command(model: str | None, order: int | None, settings: Any, **arguments: Any) -> None:
+        named = {} if model is None else {"name": model}
+        function(choice={"order": order, **dict(settings), **named}, **arguments)
+
+    return command
+
+
+@contextmanager
+def opened_model(
+    path: str,
+    choice: dict[str, Any],
+    *,
+    writable: bool = False,
+    arpa: dict[str, Any] | None = None,
+    for_stores_only: bool = False,
+) -> Iterator[tuple[Store | None, Model]]:
+    """Open a store's model, or a frozen or ARPA file. `arpa` has the options for the last."""
+    kind, arpa = kind_of(path), arpa or {}
+    if kind != "arpa" and (arpa.get("tokenizer") or arpa.get("lowercase")):
+        raise OptionError(f"{path} has its own tokenizer. Leave out --tokenizer and --lowercase.")
+    if kind == "store":
+        with Store.open(path, readonly=not writable) as store:
+            yield store, load_model(store, **choice)
+        return
+    model = FrozenModel.load(path) if kind == "frozen" else FrozenModel.from_arpa(path, **arpa)
+    if not for_stores_only and choice not in ({"order": None}, {"order": model.order}):
+        raise OptionError(
+            f"{path} is a finished model of order {model.order}. Leave out --model, --order and "
+            "--set, or give a store."
+        )
+    yield None, model
+
+
 def model_command(*, writes_with: str = "") -> Callable[[Command], click.Command]:
     """Make a command that takes DB and a choice of model, and is called with the store and model.
 
-    The store is read-only unless the option named by `writes_with` is given.
+    The store is read-only unless the option named by `writes_with` is given. A command that has
+    such an option needs a store; the others are given None for a frozen or ARPA file.
     """
 
     def decorate(function: Command) -> click.Command:
-        @click.option(
-            "--model",
-            default="kneser-ney",
-            metavar="NAME",
-            help=f"A saved model, or one of {', '.join(BUILT_IN)} (the default).",
-        )
-        @click.option("--order", type=int, help="[default: the store's]")
-        @click.option(
-            "--set",
-            "settings",
-            type=_setting,
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="An option of the model, such as delta=0.1.",
-        )
+        @model_choice
         @options.as_json
         @wraps(function)
-        def command(
-            database: str, model: str, order: int | None, settings: Any, **arguments: Any
-        ) -> None:
-            with Store.open(database, readonly=arguments.get(writes_with) is None) as store:
-                chosen = load_model(store, model, **{"order": order, **dict(settings)})
-                function(store, chosen, **arguments)
+        def command(database: str, choice: dict[str, Any], **arguments: Any) -> None:
+            writable = arguments.get(writes_with) is not None
+            with opened_model(database, choice, writable=writable) as (store, model):
+                if writes_with and not store:
+                    raise OptionError(
+                        f"{database} is a finished model. This command needs a store."
+                    )
+                function(store, model, **arguments)
 
         return click.command()(options.database(command))
 

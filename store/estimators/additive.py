@@ -44,6 +44,10 @@ class Additive(Estimator):
             if (value := getattr(self, name)) is not None:
                 self.settle(**{name: whole(value, name)})
 
+    def why_not_a_table(self) -> str | None:
+        falls_back = "it falls back to the uniform distribution, and not to the next order"
+        return falls_back if self.order > 1 else None
+
     def smoothers(self, statistics: Statistics) -> list[Smoother]:
         size = self.vocabulary_size or statistics.vocabulary_size
         longer = [_Added(self.delta, size, None)] * (self.order - 1)

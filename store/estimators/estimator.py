@@ -47,6 +47,10 @@ class Estimator(ABC):
         """The least count that each order keeps if the estimator backs off, else None."""
         return None
 
+    def why_not_a_table(self) -> str | None:
+        """What stops listed n-grams and backoff weights from giving exactly these scores."""
+        return None
+
     @abstractmethod
     def smoothers(self, statistics: Statistics) -> list[Smoother]: ...
 

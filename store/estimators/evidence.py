@@ -34,6 +34,14 @@ class Spread(NamedTuple):
     lower: list[tuple[Number, Number]]
 
 
+class Kept(NamedTuple):
+    """The words that a backing-off model lists after a context, and their mass here and below."""
+
+    words: Number
+    mass: Number
+    lower_mass: Number
+
+
 class Level(NamedTuple):
     """One order's evidence for a word. Too near a sentence's start, it is not `present`."""
 

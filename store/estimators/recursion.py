@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .estimator import Estimator, Smoother
-from .evidence import Context, Level, Number, Spread, Statistics, where
+from .evidence import Context, Kept, Level, Number, Spread, Statistics, where
 
 _ROUNDING = 1e-12
 
@@ -53,6 +53,17 @@ class Formula:
             splits.append((where(applies, alpha, 0.0), where(applies, gamma, 1.0)))
         return splits
 
+    def scale_and_weight(self, total: Number, kept: Kept) -> tuple[Number, Number]:
+        """Backing off: the factor for kept words, and the weight that makes the context sum to 1.
+
+        As in SRILM, a context with no mass left gets one more in its denominator, and one that
+        every word follows is rescaled.
+        """
+        is_full = kept.words == self.statistics.vocabulary_size
+        one_more = where(kept.mass > 1 - _ROUNDING, total / (total + 1), 1.0)
+        scale = where(is_full, 1 / where(is_full, kept.mass, 1.0), one_more)
+        return scale, (1 - scale * kept.mass) / where(is_full, 1.0, 1 - kept.lower_mass)
+
     def _back_off(
         self,
         smoother: Smoother,
@@ -60,15 +71,11 @@ class Formula:
         spread: Spread,
         lower: Callable[[Number], Number],
     ) -> tuple[Callable[[Number], Number], Number]:
-        """Give the probability of a kept count, and the weight that makes the context sum to 1.
-
-        As in SRILM, a context with no mass left gets one more in its denominator, and one that
-        every word follows is rescaled.
-        """
-        mass = sum(number * smoother.alpha(count, context) for count, number in spread.own)
-        lower_mass = sum(number * lower(count) for count, number in spread.lower)
-        is_full = sum(number for _, number in spread.own) == self.statistics.vocabulary_size
-        one_more = where(mass > 1 - _ROUNDING, context.total / (context.total + 1), 1.0)
-        scale = where(is_full, 1 / where(is_full, mass, 1.0), one_more)
-        weight = (1 - scale * mass) / where(is_full, 1.0, 1 - lower_mass)
+        """Give the probability of a kept count, and the backoff weight."""
+        kept = Kept(
+            sum(number for _, number in spread.own),
+            sum(number * smoother.alpha(count, context) for count, number in spread.own),
+            sum(number * lower(count) for count, number in spread.lower),
+        )
+        scale, weight = self.scale_and_weight(context.total, kept)
         return lambda count: scale * smoother.alpha(count, context), weight

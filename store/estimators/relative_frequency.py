@@ -20,6 +20,9 @@ class _Frequency(NamedTuple):
 
 @dataclass(frozen=True)
 class RelativeFrequency(Estimator):
+    def why_not_a_table(self) -> str:
+        return "it gives unseen words the probability 0, which has no logarithm"
+
     def smoothers(self, statistics: Statistics) -> list[Smoother]:
         return [_Frequency(0.0)] * self.order
 
@@ -46,6 +49,9 @@ class Stupid(Estimator):
 
     def __post_init__(self) -> None:
         self.settle(factor=positive(self.factor, "the backoff factor", most=1))
+
+    def why_not_a_table(self) -> str:
+        return "it also penalises contexts that were never seen, which a table cannot list"
 
     def smoothers(self, statistics: Statistics) -> list[Smoother]:
         unigrams = _UnigramFrequency(self.factor, statistics.vocabulary_size)

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..database.vocabulary import find_ids
+from ..errors import OptionError
 from ..estimators.options import positive, whole
 from ..estimators.search import Floats, mixture_weights
+from ..frozen.workspace import Workspace
 from ..text.marks import END, MARK_SPELLINGS, Text
+from ..text.tokenizers import Tokenizer
 from .explanation import predicted
-from .joint import require_comparable
+from .joint import comparable
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
@@ -22,12 +24,20 @@ class CacheModel(Model):
     spans_sentences = True
 
     def __init__(self, model: Model, weight: float = 0.1, size: int = 500) -> None:
-        require_comparable([model], "a cache model")
-        self.model = model
+        (self.model,) = comparable([model], "a cache model")
         self.weight = positive(weight, "the cache's weight", below=1)
         self.size = whole(size, "the cache's size")
         self.order, self.tokenizer = model.order, model.tokenizer
-        self.databases = model.databases
+        self.origins, self.knows_tokenizer = model.origins, model.knows_tokenizer
+
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> NoReturn:
+        raise OptionError(
+            "A cache model has no backoff form, since it changes with the text that it reads. "
+            "Freeze the model inside it, and put the cache round that."
+        )
+
+    def adopting(self, tokenizer: Tokenizer) -> Self:
+        return type(self)(self.model.adopting(tokenizer), self.weight, self.size)
 
     def history_needed(self, context: list[str]) -> int:
         needed = len(context)
@@ -66,7 +76,7 @@ class _CacheScorer:
 
     def known(self, tokens: list[str]) -> set[str]:
         words = list(set(tokens) - MARK_SPELLINGS.keys())
-        return {word for snapshot in self.snapshots for word in find_ids(snapshot.session, words)}
+        return {word for snapshot in self.snapshots for word in snapshot.counts(words)}
 
     def after(self, context: Text) -> "_CacheNext":
         history = self._model.tokenizer.tokens(context)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..text.marks import Text
 from .batches import batches
 from .evaluation import Evaluation, Totals
-from .joint import JointVocabulary, require_comparable, unknown_to_all
+from .joint import JointVocabulary, comparable, unknown_to_all
 from .model import Model, held_out_tokens
 from .reading import Reading
 
@@ -29,7 +29,7 @@ def compare_models(
 ) -> list[Comparison]:
     """All the models share one fetch of each batch."""
     models = [model for _, model in named]
-    require_comparable(models, "a comparison")
+    models = comparable(models, "a comparison")
     tokenizer = models[0].tokenizer
     held_out = None if dev is None else held_out_tokens(tokenizer, dev)
     totals = [Totals(model.order) for model in models]
@@ -44,7 +44,7 @@ def compare_models(
             parts = [scorer.batch(batch.tokens) for scorer in scorers]
             unknown = unknown_to_all(parts)
             for place, scores in enumerate(parts):
-                totals[place].add(batch.tokens, scores._replace(unknown=unknown))
+                totals[place].add_batch(batch.tokens, scores._replace(unknown=unknown))
                 lacking[place] += int(scores.unknown.sum())
     rows = []
     for (name, _), model, total, own in zip(named, models, totals, lacking, strict=True):

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..estimators.search import Floats
 from ..text.marks import END
-from .scores import Scores
+from .scores import Flags, Scores
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,15 @@ class Totals:
         self._unknown = self._sentences = 0
         self._logprob = self._known_logprob = 0.0
 
-    def add(self, tokens: list[str], scores: Scores) -> None:
-        logprobs = scores.log10()
-        self._matched += np.bincount(scores.matched, minlength=len(self._matched))
-        self._unknown += int(scores.unknown.sum())
-        self._sentences += tokens.count(END)
+    def add_batch(self, tokens: list[str], scores: Scores) -> None:
+        self.add(tokens.count(END), scores.log10(), scores.unknown, scores.matched)
+
+    def add(self, sentences: int, logprobs: Floats, unknown: Flags, matched: NDArray[Any]) -> None:
+        self._matched += np.bincount(matched, minlength=len(self._matched))
+        self._unknown += int(unknown.sum())
+        self._sentences += sentences
         self._logprob += float(logprobs.sum())
-        self._known_logprob += float(logprobs[~scores.unknown].sum())
+        self._known_logprob += float(logprobs[~unknown].sum())
 
     def evaluation(self) -> Evaluation:
         tokens = int(self._matched.sum())
@@ -66,6 +71,6 @@ class Totals:
             sentences=self._sentences,
             logprob=self._logprob,
             unknown_rate=self._unknown / tokens,
-            bits_per_token=math.log2(perplexity),
+            bits_per_token=-means[0] / math.log10(2),
             hit_rates=(self._matched[1:] / tokens).tolist(),
         )

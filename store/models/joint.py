@@ -4,37 +4,37 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
 
 from ..counting.tallies import Places
-from ..database.handle import Database
-from ..database.schema import words
-from ..database.vocabulary import find_ids
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
 from .model import Model
-from .reading import Snapshot, Vocabulary
+from .reading import Origin, Snapshot, Vocabulary
 from .scores import Candidates, Flags, Next, Scorer, Scores
 
 
-def require_comparable(models: Sequence[Model], purpose: str) -> None:
+def comparable(models: Sequence[Model], purpose: str) -> list[Model]:
+    """The models, all with one tokenizer."""
     if not models or not all(isinstance(model, Model) for model in models):
         raise OptionError(f"Cannot use {models!r} for {purpose}. Give a list of models.")
-    for model in models:
+    tokenizer = next((model for model in models if model.knows_tokenizer), models[0]).tokenizer
+    adopted = [model.adopting(tokenizer) for model in models]
+    for model in adopted:
         model.require_distribution(purpose)
-        if model.tokenizer != models[0].tokenizer:
+        if model.tokenizer != tokenizer:
             raise OptionError(
-                f"Cannot use different tokenizers for {purpose}: {models[0].tokenizer} and "
+                f"Cannot use different tokenizers for {purpose}: {tokenizer} and "
                 f"{model.tokenizer}. Make the stores with the same options."
             )
+    return adopted
 
 
 class JointVocabulary:
     """Counts the words of several stores together, again only when one of them changes."""
 
     def __init__(self) -> None:
-        self._sizes: dict[frozenset[Database], tuple[dict[Database, int], int]] = {}
+        self._sizes: dict[frozenset[Origin], tuple[dict[Origin, int], int]] = {}
         self._union: tuple[list[Vocabulary], Vocabulary, list[Places]] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -67,14 +67,11 @@ class JointVocabulary:
 
     def _size(self, snapshots: list[Snapshot]) -> int:
         *others, largest = sorted(set(snapshots), key=lambda snapshot: snapshot.vocabulary_size)
-        revisions = {snapshot.database: snapshot.revision for snapshot in snapshots}
+        revisions = {snapshot.origin: snapshot.revision for snapshot in snapshots}
         cached = self._sizes.get(frozenset(revisions))
         if not cached or cached[0] != revisions:
-            listed = select(words.c.word)
-            extra = {word for other in others for word in other.session.execute(listed).scalars()}
-            size = (
-                largest.vocabulary_size + len(extra) - len(find_ids(largest.session, list(extra)))
-            )
+            extra = {word for other in others for word in other.vocabulary().words}
+            size = largest.vocabulary_size + len(extra) - len(largest.counts(list(extra)))
             cached = self._sizes[frozenset(revisions)] = revisions, size
         return cached[1]
 

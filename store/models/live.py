@@ -1,7 +1,7 @@
 """An estimator joined to a store. It answers from the counts as they are now."""
 
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,15 +9,18 @@ from ..database.handle import Database
 from ..database.lookups import NgramEvidence, fetch_ngram, fetch_statistics
 from ..database.session import Session
 from ..database.spreads import SpreadCache, SpreadKey, as_spread
-from ..errors import EmptyStoreError
+from ..errors import EmptyStoreError, OptionError
 from ..estimators.estimator import Estimator, HeldOut
 from ..estimators.evidence import Level
 from ..estimators.recursion import Formula
+from ..frozen.file import Provenance
+from ..frozen.table import Table
+from ..frozen.workspace import Workspace
 from ..text.marks import UNKNOWN, Text
 from ..text.sentences import context_tokens
 from .live_next import LiveNext
 from .model import Model
-from .reading import Reading, Snapshot, Vocabulary
+from .reading import Reading, Snapshot, StoreSnapshot, Vocabulary
 from .scores import Scores, Term
 
 
@@ -35,7 +38,7 @@ class LiveModel(Model):
         self.tokenizer = database.tokenizer
         self.is_distribution = estimator.is_distribution
         self.database = database
-        self.databases = [database]
+        self.origins = [database]
         self.estimator = estimator
         self.kinds = estimator.kinds()
         self._current: _Current | None = None
@@ -64,7 +67,7 @@ class LiveModel(Model):
         return fetch_ngram(session, self.database.settings.order, self.kinds, ngram)
 
     def scorer(self, reading: Reading) -> "LiveScorer":
-        snapshot, current = reading.of(self.database), self._current
+        snapshot, current = reading.of_store(self.database), self._current
         if not current or current.revision != snapshot.revision:
             statistics = fetch_statistics(snapshot.session, self.kinds)
             if not any(statistics.counts_of_counts[0].values()):
@@ -73,6 +76,21 @@ class LiveModel(Model):
             formula = Formula(self.estimator, statistics)
             current = self._current = _Current(snapshot.revision, formula, SpreadCache())
         return LiveScorer(self, snapshot, current)
+
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+        name = type(self).__name__
+        if reason := self.estimator.why_not_a_table():
+            raise OptionError(
+                f"{name} has no exact backoff form: {reason}. Use it on the store, or choose "
+                "Kneser-Ney, Witten-Bell, absolute discounting, Katz or an interpolation."
+            )
+        from .freezing import Freezer  # It loads numba.
+
+        with Reading() as reading:
+            scorer = self.scorer(reading)
+            freezer = Freezer(scorer.snapshot, scorer.formula, self.kinds, space, min_counts)
+            freezer.read_counts()
+        return freezer.table(), Provenance(self.tokenizer, name, scorer.snapshot.revision)
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         scorer = self.scorer(reading)
@@ -84,12 +102,12 @@ class LiveModel(Model):
 
 
 class LiveScorer:
-    def __init__(self, model: LiveModel, snapshot: Snapshot, current: _Current) -> None:
+    def __init__(self, model: LiveModel, snapshot: StoreSnapshot, current: _Current) -> None:
         self._model = model
         self._spreads = current.spreads
         self.formula = current.formula
         self.snapshot = snapshot
-        self.snapshots = [snapshot]
+        self.snapshots: list[Snapshot] = [snapshot]
 
     def vocabulary(self) -> Vocabulary:
         return self.snapshot.vocabulary()

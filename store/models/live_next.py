@@ -14,7 +14,7 @@ from ..estimators.evidence import Kind, Level
 from ..estimators.recursion import Formula
 from ..estimators.search import Floats
 from ..text.marks import START, UNKNOWN
-from .reading import Snapshot
+from .reading import StoreSnapshot
 from .scores import Candidates, Flags
 
 # An estimator need not rise with the count up to here, but is linear beyond.
@@ -25,7 +25,7 @@ _LONG_SCAN, _DEPTH_OF_LONG_SCANS = 4000, 128
 class LiveNext:
     def __init__(
         self,
-        snapshot: Snapshot,
+        snapshot: StoreSnapshot,
         formula: Formula,
         kinds: tuple[Kind, ...],
         context: list[int],

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
 from ..counting.tallies import Places
-from ..errors import EmptyStoreError
+from ..errors import EmptyStoreError, OptionError
 from ..estimators.options import checked_weights, is_list
 from ..estimators.search import Floats, mixture_weights
+from ..frozen.workspace import Workspace
 from ..text.marks import UNKNOWN, Text
-from .joint import JointVocabulary, Widened, require_comparable, unknown_to_all
+from ..text.tokenizers import Tokenizer
+from .joint import JointVocabulary, Widened, comparable, unknown_to_all
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
@@ -20,14 +22,25 @@ from .scores import Candidates, Flags, Next, Scores, Term
 
 class MixedModel(Model):
     def __init__(self, models: Iterable[Model], weights: Sequence[float] | None = None) -> None:
-        self.models: list[Model] = list(models) if is_list(models) else []
-        require_comparable(self.models, "a mixture")
+        self.models = comparable(list(models) if is_list(models) else [], "a mixture")
         self.weights = checked_weights(weights, len(self.models), "one for each model")
         self.order = max(model.order for model in self.models)
         self.tokenizer = self.models[0].tokenizer
-        self.databases = list(dict.fromkeys(db for model in self.models for db in model.databases))
+        self.knows_tokenizer = any(model.knows_tokenizer for model in self.models)
+        self.origins = list(dict.fromkeys(each for model in self.models for each in model.origins))
         self.spans_sentences = any(model.spans_sentences for model in self.models)
         self._vocabulary = JointVocabulary()
+
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> NoReturn:
+        raise OptionError(
+            "A mixture has no exact backoff form, since each part backs off in its own way. Use "
+            "`ngramstore mix`, or mix(model.models, model.weights), for a close one."
+        )
+
+    def adopting(self, tokenizer: Tokenizer) -> Self:
+        if self.knows_tokenizer:
+            return self
+        return type(self)([model.adopting(tokenizer) for model in self.models], self.weights)
 
     def history_needed(self, context: list[str]) -> int:
         return max(model.history_needed(context) for model in self.models)
@@ -49,6 +62,12 @@ class MixedModel(Model):
         weights = np.array(self.weights)
         weights[scorer.places] = mixture_weights(rows) * weights[scorer.places].sum()
         return type(self)(self.models, weights.tolist())
+
+    def parts_in_use(self) -> tuple[list[Model], list[float]]:
+        """The models that are not empty, with their weights."""
+        with Reading() as reading:
+            scorer = self.scorer(reading)
+        return [self.models[place] for place in scorer.places], scorer.weights.tolist()
 
     def _parts_with_text(self, reading: Reading) -> dict[int, Widened]:
         scorers = {}

@@ -9,23 +9,27 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..database.handle import Database
 from ..errors import InputError, OptionError
 from ..estimators.search import Floats
+from ..frozen.file import Provenance
+from ..frozen.table import Table
+from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer
 from .batches import Batch, batches
 from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
-from .reading import Reading
+from .reading import Origin, Reading
 from .scores import Scorer, Scores
 
 
 class Model(ABC):
     order: int
     tokenizer: Tokenizer
-    # The stores that it reads, empty ones too.
-    databases: list[Database]
+    # The stores and frozen models that it reads, empty ones too.
+    origins: list[Origin]
+    # False for a model from an ARPA file, which does not say how its text was split.
+    knows_tokenizer: bool = True
     # False for a model whose scores do not sum to 1.
     is_distribution: bool = True
     # True for a model whose scores depend on the earlier sentences of a call.
@@ -38,6 +42,14 @@ class Model(ABC):
     @abstractmethod
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         """A new model, with the parameters that suit one batch of held-out text."""
+
+    @abstractmethod
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+        """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
+
+    def adopting(self, tokenizer: Tokenizer) -> Self:
+        """The model as it reads text beside others, if it has no tokenizer of its own."""
+        return self
 
     def history_needed(self, context: list[str]) -> int:
         """How many of a context's last tokens bear on what follows."""
@@ -92,7 +104,7 @@ class Model(ABC):
         self.require_distribution("perplexity")
         totals = Totals(self.order)
         for batch, scores in self._scored(batches(self.tokenizer, sentences, self.order)):
-            totals.add(batch.tokens, scores)
+            totals.add_batch(batch.tokens, scores)
         return totals.evaluation()
 
     def explain(self, sentence: Text, bos: bool = True, eos: bool = True) -> list[Explanation]:

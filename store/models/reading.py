@@ -1,12 +1,13 @@
-"""One look at any number of stores, each held at one revision."""
+"""One look at any number of stores, each held at one revision, and of frozen models."""
 
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..database import spellings
 from ..database.aggregates import fetch_aggregates
@@ -32,11 +33,33 @@ class Vocabulary:
         return {word: place for place, word in enumerate(self.words)}
 
 
-class StoreVocabulary(Vocabulary):
-    def __init__(self, rows: list[tuple[int, str, int]]) -> None:
-        ids, words, counts = zip(*rows, strict=True)
-        super().__init__(list(words))
-        self.ids, self.counts = np.array(ids), np.array(counts)
+class CountedVocabulary(Vocabulary):
+    def __init__(self, words: list[str], ids: NDArray[Any], counts: NDArray[Any]) -> None:
+        super().__init__(words)
+        self.ids, self.counts = ids, counts
+
+
+class Snapshot(Protocol):
+    """The words of one store at one revision, or of one frozen model."""
+
+    revision: int
+    vocabulary_size: int
+
+    @property
+    def origin(self) -> "Origin": ...
+
+    def vocabulary(self) -> CountedVocabulary: ...
+
+    def tokens(self) -> int: ...
+
+    def counts(self, words: list[str]) -> dict[str, int]:
+        """How often each word occurs. Words that are not in the vocabulary are left out."""
+
+    def next_characters(self, prefix: str) -> list[str]: ...
+
+
+# Where a model's words come from. What never changes is its own snapshot.
+Origin = Database | Snapshot
 
 
 class _Memory:
@@ -44,18 +67,18 @@ class _Memory:
 
     def __init__(self, revision: int) -> None:
         self.revision = revision
-        self.vocabulary: StoreVocabulary | None = None
+        self.vocabulary: CountedVocabulary | None = None
         self.entries: dict[Hashable, Any] = {}
 
 
 _memories: WeakKeyDictionary[Database, _Memory] = WeakKeyDictionary()
 
 
-class Snapshot:
+class StoreSnapshot:
     """One store at one revision."""
 
     def __init__(self, database: Database, session: Session) -> None:
-        self.database = database
+        self.database = self.origin = database
         self.session = session
         self.revision, self.vocabulary_size = fetch_state(session)
         self._latest: tuple[list[str], TextEvidence] | None = None
@@ -79,10 +102,13 @@ class Snapshot:
             self._latest = tokens, TextEvidence(self.session, self.database.settings.order, tokens)
         return self._latest[1]
 
-    def vocabulary(self) -> StoreVocabulary:
+    def vocabulary(self) -> CountedVocabulary:
         if not self._memory.vocabulary:
             rows = spellings.list_words(self.session, self.database.tables(1))
-            self._memory.vocabulary = StoreVocabulary(rows)
+            ids, words, counts = zip(*rows, strict=True)
+            self._memory.vocabulary = CountedVocabulary(
+                list(words), np.array(ids), np.array(counts)
+            )
         return self._memory.vocabulary
 
     def tokens(self) -> int:
@@ -95,7 +121,6 @@ class Snapshot:
         return self.remembered("tokens", fetch)
 
     def counts(self, words: list[str]) -> dict[str, int]:
-        """How often each word occurs. Words that the store lacks are left out."""
         found = counts_after(self.session, self.database.settings.order, ("count",), [], words)
         return {word: count for word, (count,) in found.items()}
 
@@ -107,9 +132,13 @@ class Snapshot:
 class Reading(ExitStack):
     def __init__(self) -> None:
         super().__init__()
-        self._snapshots: dict[Database, Snapshot] = {}
+        self._snapshots: dict[Database, StoreSnapshot] = {}
 
-    def of(self, database: Database) -> Snapshot:
+    def of_store(self, database: Database) -> StoreSnapshot:
         if database not in self._snapshots:
-            self._snapshots[database] = Snapshot(database, self.enter_context(database.reading()))
+            session = self.enter_context(database.reading())
+            self._snapshots[database] = StoreSnapshot(database, session)
         return self._snapshots[database]
+
+    def of(self, origin: Origin) -> Snapshot:
+        return self.of_store(origin) if isinstance(origin, Database) else origin

@@ -112,12 +112,12 @@ class SpellingCorrector:
         return knowledge
 
     def _lexicon(self, snapshot: Snapshot, least: int) -> Lexicon:
-        cached = self._lexicons.get(snapshot.database)
+        cached = self._lexicons.get(snapshot.origin)
         if not cached or cached[0] != (snapshot.revision, least):
             vocabulary, is_blocked = snapshot.vocabulary(), self._trust.is_blocked
             counted = zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)
             lexicon = Lexicon((w, n) for w, n in counted if n >= least and not is_blocked(w))
-            cached = self._lexicons[snapshot.database] = (snapshot.revision, least), lexicon
+            cached = self._lexicons[snapshot.origin] = (snapshot.revision, least), lexicon
         return cached[1]
 
     def _spelling_model(self, knowledge: _Knowledge) -> NewWords | None:

@@ -27,8 +27,8 @@ class Trust:
                 "This store counts characters, so it has no words to offer. Use predict(), or a "
                 "store made with the words tokenizer."
             )
-        self._databases = model.databases
-        default = PERSONAL_MIN_COUNT if len(self._databases) > 1 else 1
+        self._origins = model.origins
+        default = PERSONAL_MIN_COUNT if len(self._origins) > 1 else 1
         self._min_count = default if min_count is None else whole(min_count, "min_count")
         self.accepted = model.tokenizer.tokens(_word_list(accept, "accept"))
         self._accepted = {word.casefold() for word in self.accepted}
@@ -42,7 +42,7 @@ class Trust:
         Among several stores, the base is exempt. It must be both the first and the largest, so
         that a personal store is not taken for it.
         """
-        first, *others = map(reading.of, self._databases)
+        first, *others = map(reading.of, self._origins)
         least = self._min_count if self._min_count > 1 else 0
         is_base = bool(others) and all(first.tokens() > other.tokens() for other in others)
         return [(first, 0 if is_base else least), *((other, least) for other in others)]

@@ -1,0 +1,153 @@
+"""The arrays of a frozen model: what an ARPA file holds, as a trie of small hash tables.
+
+An n-gram is an *entry* of 32-bit cells: its last word, its log probability, its backoff weight and
+where its followers are. The top order has only the first two. Unigrams lie in order of word id.
+The followers of a longer context share a *region* of the next order, hashed by word, so a lookup
+reads one cache line and prediction needs no index. An entry is named by its first cell's place.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DamagedStoreError
+from ..text.marks import FIXED_IDS, START_ID, Ids
+
+Bytes = NDArray[np.uint8]
+Cells = NDArray[np.uint32]
+Entries = NDArray[np.int64]
+Slots = NDArray[np.uint64]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+LOGPROB, BACKOFF, REGION = 1, 2, 3
+WIDE, NARROW = 4, 2
+ABSENT = -1
+# The bits above an entry's word choose the size of its region. No entry has the word 0.
+WORD_BITS = 26
+WORD_MASK = (1 << WORD_BITS) - 1
+REGION_SIZES = np.array([0, 1, 2, 3, *(round(4 * 1.345**step) for step in range(60))], np.int64)
+
+_PAGE_SLOTS = 1 << 17
+
+
+class WordIndex(NamedTuple):
+    """Words that each end in a NUL, and a hash table from a word to its number."""
+
+    text: Bytes
+    slots: Slots
+
+
+class Page(NamedTuple):
+    """N-grams in columns, ascending. Each context has all its followers in one page."""
+
+    ngrams: Ids
+    entries: Entries
+
+
+def read_only(array: Array) -> Array:
+    """numba compiles a kernel again for a writable array, so lookups are never given one."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def damaged() -> DamagedStoreError:
+    return DamagedStoreError("The frozen model is damaged. Fetch it or freeze it again.")
+
+
+@dataclass(eq=False)
+class Table:
+    """Order n has the cells from `bounds[n - 1]` to `bounds[n]`, and `sizes[n - 1]` n-grams.
+
+    `counts` has each word's count, or a guess at it. It is for choosing words to suggest.
+    """
+
+    index: WordIndex
+    counts: NDArray[np.int64]
+    cells: Cells
+    bounds: NDArray[np.int64]
+    sizes: list[int]
+
+    @property
+    def order(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """By id."""
+        words = self.index.text.tobytes().decode(errors="replace").split("\0")[:-1]
+        if len(words) != len(self.counts) or words[: len(FIXED_IDS)] != list(FIXED_IDS):
+            raise damaged()
+        return words
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (*self.index, self.counts, self.cells, self.bounds, self.sizes)
+
+    def width(self, n: int) -> int:
+        return NARROW if 1 < n == self.order else WIDE
+
+    def slots(self, n: int, entries: Any) -> Any:
+        """Number entries within their order, to index arrays that are kept beside it."""
+        return (entries - self.bounds[n - 1]) // self.width(n)
+
+    def capacity(self, n: int) -> int:
+        return int(self.slots(n, self.bounds[n]))
+
+    def logprobs(self, entries: Entries) -> NDArray[np.float64]:
+        return self.cells.view(np.float32).take(entries + LOGPROB).astype(np.float64)
+
+    def backoffs(self, entries: Entries) -> NDArray[np.float64]:
+        """A context that is absent has the weight 1, whose logarithm is 0."""
+        found = self.cells.view(np.float32).take(entries + BACKOFF)
+        return np.where(entries == ABSENT, 0.0, found.astype(np.float64))
+
+    def followers(self, n: int, contexts: Entries) -> tuple[Entries, Ids, Entries]:
+        """The n-grams that extend some contexts, unsorted: each one's context, word and entry."""
+        sizes, starts = self._region_sizes(contexts), self.cells.take(contexts + REGION)
+        if np.any(starts + sizes > self.capacity(n)):
+            raise damaged()
+        owners = np.repeat(np.arange(len(contexts)), sizes)
+        slots = (starts - (sizes.cumsum() - sizes)).take(owners) + np.arange(len(owners))
+        entries = self.bounds[n - 1] + slots * self.width(n)
+        words = (self.cells.take(entries) & WORD_MASK).view(np.int32)
+        if words.max(initial=0) >= len(self.counts):
+            raise damaged()
+        used = np.flatnonzero(words > START_ID)
+        return owners.take(used), words.take(used), entries.take(used)
+
+    def pages(self, n: int) -> Iterator[Page]:
+        """Every n-gram of one order."""
+        left = self.sizes[n - 1]
+        for page in self._walk(n):
+            left -= len(page.entries)
+            if left < 0:
+                raise damaged()
+            yield page
+
+    def _walk(self, n: int) -> Iterator[Page]:
+        if n == 1:
+            words = np.arange(START_ID, len(self.counts), dtype=np.int32)
+            yield Page(words[None], words.astype(np.int64) * WIDE)
+            return
+        for contexts in self.pages(n - 1):
+            parts = self._region_sizes(contexts.entries).cumsum() // _PAGE_SLOTS
+            edges = [0, *(np.flatnonzero(np.diff(parts)) + 1).tolist(), len(parts)]
+            for start, end in pairwise(edges):
+                owners, words, entries = self.followers(n, contexts.entries[start:end])
+                if len(words):
+                    ranked = np.argsort(owners << WORD_BITS | words)
+                    before = contexts.ngrams[:, start:end].take(owners, axis=1)
+                    yield Page(np.vstack([before, words.take(ranked)]), entries.take(ranked))
+
+    def _region_sizes(self, contexts: Entries) -> NDArray[np.int64]:
+        return REGION_SIZES.take(self.cells.take(contexts) >> WORD_BITS)
+
+
+def _unpickled(*parts: Any) -> Table:
+    text, slots, counts, cells, bounds = map(read_only, parts[:-1])
+    return Table(WordIndex(text, slots), counts, cells, bounds, parts[-1])
