@@ -32,7 +32,9 @@ def _building(bench: Bench, order: int) -> Iterator[Row]:
     def timed(*arguments: object) -> float:
         return bench.median(partial(bench.time_commands, [arguments[-1]], [*COMMAND, *arguments]))
 
-    yield Row("freeze", timed("freeze", store, model), "lmplz + build_binary", lmplz + build_binary, 2)
+    yield Row(
+        "freeze", timed("freeze", store, model), "lmplz + build_binary", lmplz + build_binary, 2
+    )
     yield Row("ARPA export", timed("export", store, arpa), "lmplz", lmplz, 1)
     yield Row("ARPA import", timed("freeze", arpa, imported), "build_binary", build_binary, 1)
     sizes = (path.stat().st_size for path in (model, bench.kenlm("mixed", order)))
@@ -57,7 +59,9 @@ def _scoring(bench: Bench, order: int) -> Iterator[Row]:
     for ours.threads, target in [(1, 2), (2, 3)]:
         job = f"`score_many`, threads = {ours.threads}"
         yield Row(job, timed(ours.score_many), "KenLM's `score` loop", loop, target)
-    yield Row("`score` loop", timed(lambda lines: list(map(ours.score, lines))), "the same", loop, 1)
+    yield Row(
+        "`score` loop", timed(lambda lines: list(map(ours.score, lines))), "the same", loop, 1
+    )
 
     def process(*command: object) -> float:
         with bench.text("mixed.train").open() as text:

@@ -1,11 +1,12 @@
 """Commands that ask a model about text."""
 
+import sys
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from ..api import AddDelta, Katz, Model, Store, read_lines
+from ..api import AddDelta, FrozenModel, Katz, Model, Store, read_lines
 from . import options
 from .model_options import model_command
 from .output import percent, print_fields, print_json, print_table
@@ -40,11 +41,14 @@ def score(store: Store, model: Model, file: str, encoding: str, as_json: bool) -
 
     Example: ngramstore score news.db candidates.txt
     """
-    scores = model.score_many(read_lines(file, encoding)).tolist()
+    lines = read_lines(file, encoding)
     if as_json:
-        print_json(scores)
-    else:
-        click.echo("".join(f"{value:.6f}\n" for value in scores), nl=False)
+        print_json(model.score_many(lines).tolist())
+        return
+    parts = model.scores_in_parts(lines)
+    # A slow reader of the output must not keep a store from being written.
+    for scores in parts if isinstance(model, FrozenModel) else list(parts):
+        sys.stdout.write("%.6f\n" * len(scores) % tuple(scores.tolist()))
 
 
 @model_command()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled, inlined
+from ..compiled import borrowing, inlined
 from ..frozen import word_index
 from ..frozen.table import Bytes, Slots, read_only
 from ..frozen.word_index import END, KEY, KIND, LINE_END, PLAIN, SPACE, START
@@ -31,10 +31,11 @@ _ROUNDING = 1e-4
 _LARGEST_BACKOFF = 1000
 # What SRILM writes for the logarithm of 0.
 _NEVER = -99.0
-_BLOCK = 512
+# The shape of the room that `parse` works in.
+PIECES = (512, 4)
 
 
-@compiled
+@borrowing
 def _number(text: Bytes, at: int, end: int) -> float:
     """A decimal number or minus infinity. Anything else gives NaN."""
     sign = -1.0 if text[U(at)] == _MINUS else 1.0
@@ -68,15 +69,21 @@ def _number(text: Bytes, at: int, end: int) -> float:
     return sign * whole * _TENS[U(min(max(scale, -60), 60) + 60)] if at == end else np.nan
 
 
-@compiled
+@borrowing
 def parse(
-    text: Bytes, n: int, kinds: Bytes, words: Bytes, slots: Slots, ngrams: Ids, figures: Figures
+    text: Bytes,
+    n: int,
+    kinds: Bytes,
+    words: Bytes,
+    slots: Slots,
+    ngrams: Ids,
+    figures: Figures,
+    pieces: word_index.Pieces,
 ) -> tuple[int, int, int, int, int]:
     """Read whole lines into columns. For unigrams, `ngrams` gets where each word starts and ends.
 
     Return the numbers of n-grams and of lines read, then any fault with its start and end.
     """
-    pieces = np.empty((_BLOCK, 4), np.int64)
     at, rows, lines = np.int64(0), 0, 0
     while at < len(text):
         found, _ = word_index.cut(text, at, kinds, pieces)  # type: ignore[arg-type]
@@ -141,7 +148,7 @@ def _put_number(out: Bytes, at: int, value: float) -> int:
     return end
 
 
-@compiled
+@borrowing
 def spell(
     ngrams: Ids, figures: NDArray[np.float64], words: Bytes, starts: NDArray[Any], out: Bytes
 ) -> int:

@@ -124,7 +124,10 @@ class _Reader:
             most = len(run) // (2 * n + 2) + 1
             rows = Rows(np.empty((max(n, 2), most), np.int32), np.empty((2, most), np.float32))
             text = np.frombuffer(run, np.uint8)
-            size, *outcome = arpa_lines.parse(text, n, arpa_lines.KINDS, *self._index, *rows)
+            pieces = np.empty(arpa_lines.PIECES, np.int64)
+            size, *outcome = arpa_lines.parse(
+                text, n, arpa_lines.KINDS, *self._index, *rows, pieces
+            )
             return run, rows.only(slice(size)), outcome
 
         heading, found = f"\\{n}-grams:".encode(), 0

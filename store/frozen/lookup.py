@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled, inlined
+from ..compiled import borrowing, inlined
 from ..text.marks import START_ID, Ids
 from .prefetching import prefetch
 from .table import (
@@ -30,6 +30,8 @@ Bounds = NDArray[np.int64]
 
 # Lookups that are asked for together. More would push one another out of the first cache.
 _BLOCK = 192
+# The shape of the room that `score_into` works in.
+WALKS = (_BLOCK, 2)
 
 
 @inlined
@@ -68,7 +70,7 @@ def _float(cells: Cells, place: int) -> np.float32:
     return np.uint32(cells[U(place)]).view(np.float32)
 
 
-@compiled
+@borrowing
 def _find(cells: Cells, bounds: Bounds, ngrams: Ids, entries: Entries) -> None:
     for start in range(0, len(entries), _BLOCK):
         block = range(start, min(start + _BLOCK, len(entries)))
@@ -91,9 +93,14 @@ def find(table: Table, ngrams: Ids) -> Entries:
     return entries
 
 
-@compiled
+@borrowing
 def score_into(
-    cells: Cells, bounds: Bounds, ids: Ids, logprobs: NDArray[np.float64], matched: NDArray[np.int8]
+    cells: Cells,
+    bounds: Bounds,
+    ids: Ids,
+    logprobs: NDArray[np.float64],
+    matched: NDArray[np.int8],
+    walks: Entries,
 ) -> None:
     """Give each token its log probability and the order that matched; 0 for `<s>` and a break.
 
@@ -101,7 +108,6 @@ def score_into(
     go from the last to the first, so that every token meets its shorter contexts first.
     """
     size = len(ids)
-    walks = np.empty((_BLOCK, 2), np.int64)
     for start in range((size - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
         end = min(start + _BLOCK, size)
         for at in range(start, end):
@@ -136,7 +142,7 @@ def score_into(
 def score(table: Table, ids: Ids) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
     """Score a stream of ids, which has a 0 before each text."""
     logprobs, matched = np.empty(len(ids)), np.empty(len(ids), np.int8)
-    score_into(table.cells, table.bounds, ids, logprobs, matched)
+    score_into(table.cells, table.bounds, ids, logprobs, matched, np.empty(WALKS, np.int64))
     return logprobs, matched
 
 
@@ -147,7 +153,7 @@ def last_logprobs(table: Table, ngrams: Ids) -> NDArray[np.float64]:
     return score(table, stream.reshape(-1))[0].reshape(stream.shape)[:, -1]
 
 
-@compiled
+@borrowing
 def place(
     cells: Cells, base: int, width: int, contexts: Entries, rows: Cells, entries: Entries
 ) -> None:

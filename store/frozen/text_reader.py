@@ -4,6 +4,8 @@ The kernel knows no rules of tokenising. A piece of *plain* bytes is one token a
 other goes to the tokenizer the first time that it is met, and its ids are remembered.
 """
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -11,11 +13,11 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..compiled import borrowing, compiled, with_types_of
 from ..text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
 from ..text.tokenizers import Tokenizer
 from . import word_index
-from .lookup import Bounds, score_into
+from .lookup import WALKS, Bounds, score_into
 from .table import WIDE, Array, Bytes, Cells, Slots, Table, read_only
 from .word_index import END, ITEM_END, KEY, KIND, LINE_END, ODD, PLAIN, SPACE, START
 
@@ -24,6 +26,7 @@ BOS, EOS, SKIP_BLANK = 1, 2, 4
 # What the kernel returns in place of a size.
 _NEW_PIECES, _NEEDS_PYTHON = -1, -2
 _BLOCK = 128
+_PIECES = (_BLOCK + 1, 4)
 # At most, with the marks round it. A piece with more tokens than bytes is left to Python.
 _IDS_A_BYTE = 3
 _MOST_PIECES, _MOST_BYTES = 1 << 20, 1 << 25
@@ -49,11 +52,12 @@ def _byte_kinds(tokenizer: Tokenizer) -> Bytes:
     return read_only(kinds)
 
 
-@compiled
+@borrowing
 def _read(
     text: Bytes,
     options: int,
     ids: Ids,
+    pieces: word_index.Pieces,
     bounds: Bounds,
     words: Bytes,
     word_slots: Slots,
@@ -66,7 +70,6 @@ def _read(
 
     Where pieces are new, `ids` gets the start and end of each, and their number is returned second.
     """
-    pieces = np.empty((_BLOCK + 1, 4), np.int64)
     size_of_vocabulary = bounds[1] // WIDE
     opening = 2 if options & BOS else 1
     ids[0], ids[1] = NO_WORD, START_ID
@@ -126,8 +129,6 @@ def _read(
 
 @compiled
 def _score_one(
-    item: bytes,
-    options: int,
     cells: Cells,
     bounds: Bounds,
     words: Bytes,
@@ -136,17 +137,31 @@ def _score_one(
     met: Bytes,
     met_slots: Slots,
     met_ids: Ids,
+    item: bytes,
+    options: int,
 ) -> float:
     """Read and score in one call, since a call costs as much as five tokens. NaN if it cannot."""
     text = np.frombuffer(item, np.uint8)
     ids = np.empty(_IDS_A_BYTE * (len(text) + 3), np.int32)
     size, items = _read(
-        text, options, ids, bounds, words, word_slots, kinds, met, met_slots, met_ids
+        text,
+        options,
+        ids,
+        np.empty(_PIECES, np.int64),
+        bounds,
+        words,
+        word_slots,
+        kinds,
+        met,
+        met_slots,
+        met_ids,
     )
     if size < 0 or items != 1:
         return np.nan
     logprobs = np.empty(size)
-    score_into(cells, bounds, ids[:size], logprobs, np.empty(size, np.int8))
+    score_into(
+        cells, bounds, ids[:size], logprobs, np.empty(size, np.int8), np.empty(WALKS, np.int64)
+    )
     total = 0.0
     for logprob in logprobs:
         total += logprob
@@ -169,10 +184,6 @@ class TextReader:
         self._kinds = _byte_kinds(tokenizer)
         self._forget()
 
-    def score(self, item: bytes, options: int) -> float:
-        """NaN unless the item is one whose pieces have all been met."""
-        return _score_one(item, options, *self._arguments)
-
     def ids(self, items: bytes, number: int, options: int) -> Ids | None:
         """Read so many items, joined by NULs. None if it takes Python to mark their sentences."""
         text = np.frombuffer(items, np.uint8)
@@ -180,7 +191,9 @@ class TextReader:
         if self._pieces > _MOST_PIECES or self._text_used > _MOST_BYTES:
             self._forget()
         while True:
-            size, found = _read(text, options, ids, *self._arguments[1:])
+            size, found = _read(
+                text, options, ids, np.empty(_PIECES, np.int64), *self._arguments[1:]
+            )
             if size != _NEW_PIECES:
                 return ids[:size] if found == number else None
             edges = iter(ids[: 2 * found].tolist())
@@ -230,3 +243,9 @@ class TextReader:
             self._kinds,
             *met,
         )
+        vars(self).pop("score", None)
+
+    @cached_property
+    def score(self) -> Callable[[bytes, int], float]:
+        """Of one item and the options. NaN unless its pieces have all been met."""
+        return partial(with_types_of(_score_one, *self._arguments, b"", 0), *self._arguments)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled, inlined
+from ..compiled import borrowing, compiled, inlined
 from ..text.marks import UNKNOWN_ID, Ids
 from .prefetching import prefetch
 from .table import ABSENT, Bytes, Slots, WordIndex, read_only
@@ -29,7 +29,7 @@ _LONG = U(0xFF << 56)
 _BLOCK = 256
 
 
-@compiled
+@borrowing
 def cut(text: Bytes, at: int, kinds: Bytes, pieces: Pieces) -> tuple[int, int]:
     """Fill `pieces`, reading from `at`. Return their number and where to go on."""
     size, found = len(text), 0

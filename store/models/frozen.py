@@ -1,6 +1,6 @@
 """A model that answers from a frozen table. It loads numba only when it is first asked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -83,8 +83,10 @@ class TableModel(Model):
     def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
         return self._texts.score(sentence, bos, eos)
 
-    def score_many(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> Floats:
-        return self._texts.score_many(sentences, bos, eos, self._threads)
+    def scores_in_parts(
+        self, sentences: Iterable[Text], bos: bool = True, eos: bool = True
+    ) -> Iterator[Floats]:
+        return self._texts.scores(sentences, bos, eos, self._threads)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         return self._texts.evaluate(sentences, self._threads)

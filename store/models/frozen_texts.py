@@ -47,11 +47,10 @@ class FrozenTexts:
                 return score
         return float(self._sums(self._ids([sentence], options))[0])
 
-    def score_many(
+    def scores(
         self, items: Iterable[Text], bos: bool, eos: bool, threads: int | None
-    ) -> Floats:
-        options = (BOS if bos else 0) | (EOS if eos else 0)
-        return np.concatenate([np.zeros(0), *self._each(self._sums, items, options, threads)])
+    ) -> Iterator[Floats]:
+        return self._each(self._sums, items, (BOS if bos else 0) | (EOS if eos else 0), threads)
 
     def evaluate(self, items: Iterable[Text], threads: int | None) -> Evaluation:
         def figures(ids: Ids) -> tuple[int, Any, Any, Any]:

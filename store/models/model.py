@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InputError, OptionError
 from ..estimators.search import Floats
@@ -92,12 +91,16 @@ class Model(ABC):
 
     def score_many(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> Floats:
         """One score for each item. A blank one scores as a sentence of no words."""
-        sums: list[NDArray[Any]] = [np.zeros(0)]
+        return np.concatenate([np.zeros(0), *self.scores_in_parts(sentences, bos, eos)])
+
+    def scores_in_parts(
+        self, sentences: Iterable[Text], bos: bool = True, eos: bool = True
+    ) -> Iterator[Floats]:
+        """As `score_many`, a batch at a time. A store is being read until the last is taken."""
         text = batches(self.tokenizer, sentences, self.order, bos=bos, eos=eos, keep_blank=True)
         for batch, scores in self._scored(text):
             items = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
-            sums.append(np.bincount(items, scores.log10(), len(batch.lengths)))
-        return np.concatenate(sums)
+            yield np.bincount(items, scores.log10(), len(batch.lengths)).astype(np.float64)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         """Perplexity on a text. Blank lines are skipped, as at ingest."""
