@@ -5,9 +5,10 @@ import mmap
 import os
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ FORMAT_VERSION = 1
 _PROLOGUE = struct.Struct(f"<{len(MAGIC)}sIII")
 _DTYPES = ("u1", "<u8", "<i8", "<u4")
 _ALIGNMENT = 64
-_BYTES_AT_A_TIME = 1 << 24
+_BYTES_AT_A_TIME = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,20 @@ def save(table: Table, provenance: Provenance, path: PathLike) -> None:
     header = json.dumps(fields).encode()
     header += b" " * (-(_PROLOGUE.size + len(header)) % _ALIGNMENT)
     with replacing(path) as file:
-        file.write(_PROLOGUE.pack(MAGIC, FORMAT_VERSION, len(header), zlib.crc32(header)) + header)
-        file.writelines(_parts(table))
+        prologue = _PROLOGUE.pack(MAGIC, FORMAT_VERSION, len(header), zlib.crc32(header))
+        file.writelines(_in_blocks(chain([prologue, header], _parts(table))))
+
+
+def _in_blocks(parts: Iterable[memoryview | bytes]) -> Iterator[bytearray]:
+    """Linux caches what is written in aligned blocks as huge pages, which are quicker to probe."""
+    block = bytearray()
+    for part in parts:
+        room = _BYTES_AT_A_TIME - len(block)
+        block += part[:room]
+        if len(block) == _BYTES_AT_A_TIME:
+            yield block
+            block = bytearray(part[room:])
+    yield block
 
 
 def load(path: PathLike) -> tuple[Table, Provenance, int]:
@@ -107,7 +120,10 @@ def _mapped(path: PathLike) -> mmap.mmap:
     try:
         with open(path, "rb") as file:  # noqa: PTH123
             if file.read(len(MAGIC)) == MAGIC:
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                with suppress(AttributeError, OSError):  # Only Linux takes this advice.
+                    data.madvise(mmap.MADV_HUGEPAGE)
+                return data
     except OSError as error:
         raise StoreFileError(
             f"Cannot open {label(path)}: {error.strerror}. Check the path and its permissions."

@@ -1,0 +1,217 @@
+"""Time every public method and command on unlike stores, to find what is slow. It has no peers.
+
+Run it with the project's Python: sweep.py [library|estimators|commands|first-run ...]
+"""
+
+import gzip
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import ngramstore
+from ngramstore import Cached, KneserNey, Mixture, NgramStoreError, SpellingCorrector, Store
+from ngramstore.api.catalogue import BUILT_IN
+
+CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
+TEST_TOKENS = 20_000
+
+
+def lines(name):
+    return gzip.decompress((CORPORA / f"{name}.txt.gz").read_bytes()).decode().splitlines()
+
+
+def single_words(text):
+    return " ".join(text).split()
+
+
+def one_sentence(text):
+    return [" ".join(text)]
+
+
+# The corpus, how its lines are cut, and the store's options.
+STORES = {
+    "tiny": ("brown", lambda text: text[:20], {}),
+    "mixed": ("mixed", list, {}),
+    "spanish prose 5": ("spanish", list, {"tokenizer": "prose", "language": "es", "order": 5}),
+    "chars 10": ("spanish", lambda text: text[:8000], {"tokenizer": "chars", "order": 10}),
+    "short": ("brown", single_words, {"pattern": r"\w+", "lowercase": True}),
+    "long": ("brown", one_sentence, {"tokenizer": "whitespace"}),
+}
+
+
+def timed(job):
+    start = time.perf_counter()
+    try:
+        job()
+    except NgramStoreError:
+        return "refused"
+    return f"{(time.perf_counter() - start) * 1000:,.1f}"
+
+
+def show(columns):
+    """Milliseconds, with a row for each job."""
+    print(f"\n| ms | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for job in next(iter(columns.values())):
+        print(f"| {job} | {' | '.join(column[job] for column in columns.values())} |", flush=True)
+
+
+def prepare(name):
+    corpus, cut, options = STORES[name]
+    Path(f"{name}.txt").write_text("\n".join(cut(lines(f"{corpus}.train"))), "utf-8")
+    test = lines(f"{corpus}.test")[: TEST_TOKENS // 25]
+    Path(f"{name}.test").write_text("\n".join(cut(test)), "utf-8")
+    Path(f"{name}.db").unlink(missing_ok=True)
+    return Store.create(f"{name}.db", **options), cut(test), test[1]
+
+
+def model_jobs(model, test, sentence):
+    tokens = model.tokenizer.tokens(sentence)
+    context = tokens[:4]
+    return {
+        "first prob": partial(model.prob, tokens[4:5], context),
+        "prob": partial(model.prob, tokens[5:6], tokens[:5]),
+        "score": partial(model.score, sentence),
+        "score_many": partial(model.score_many, test),
+        "evaluate": partial(model.evaluate, test),
+        "explain": partial(model.explain, sentence),
+        "tune": partial(model.tune, test),
+        "predict": partial(model.predict, context),
+        "distribution": partial(model.distribution, context),
+        "complete": partial(model.complete, sentence[:18], words=2),
+        "generate 10": partial(model.generate_many, 10, seed=1),
+        "rank 100": partial(model.rank, [(sentence[n:], 0.0) for n in range(100)]),
+        "decode": partial(model.decode, [[([word], 0.0), (tokens[:1], 0.0)] for word in tokens]),
+        "correct": lambda: SpellingCorrector(model).correct(sentence),
+    }
+
+
+def store_jobs(name, store, test, sentence):
+    model, word = KneserNey(store), store.tokenize(sentence)[1:2]
+    return {
+        "ingest": partial(store.ingest_files, f"{name}.txt"),
+        "ingest again": partial(store.ingest_files, f"{name}.txt"),
+        "add a sentence": partial(store.ingest, [sentence]),
+        "add a source": partial(store.ingest, test, source="test"),
+        "remove it": partial(store.remove, "test"),
+        **model_jobs(model, test, sentence),
+        "count": partial(store.count, word),
+        "ngrams": lambda: sum(1 for _ in store.ngrams(2)),
+        "sql": partial(store.sql, "select * from bigrams where w1 = ?", word),
+        **{job: getattr(store, job) for job in ("info", "sources", "stats", "uncertain", "check")},
+        "top": partial(store.top, 2),
+        "top, any case": partial(store.top, 2, ignore_case=True),
+        "collocations": store.collocations,
+        "keywords": partial(store.keywords, "tiny.db"),
+        **{
+            job: partial(getattr(store, job), word)
+            for job in ("before", "after", "collocates", "concordance", "frequency")
+        },
+        "publish": store.publish,
+        "index": store.index,
+        "drop it": partial(store.index, drop=True),
+        "derive": lambda: store.derive(f"{name}.derived", min_count=2).close(),
+        "backup": partial(store.backup, f"{name}.backup"),
+        "export counts": partial(store.export_counts, "x.counts"),
+        "export ARPA": partial(model.to_arpa, "x.arpa"),
+        "import ARPA": partial(ngramstore.FrozenModel.from_arpa, "x.arpa"),
+        "prune": partial(model.freeze, entropy=1e-7),
+        "mix": partial(ngramstore.mix, [model, KneserNey(store, order=2)]),
+        "freeze": lambda: model.freeze().save(f"{name}.frozen"),
+    }
+
+
+def library():
+    columns = {}
+    for name in ["tiny", *STORES]:  # The first turn loads the kernels.
+        for leftover in Path().glob(f"{name}.[db]*"):
+            leftover.unlink()
+        store, test, sentence = prepare(name)
+        with store:
+            column = {
+                job: timed(run) for job, run in store_jobs(name, store, test, sentence).items()
+            }
+            jobs = model_jobs(ngramstore.FrozenModel.load(f"{name}.frozen"), test, sentence)
+            column |= {f"frozen {job}": timed(run) for job, run in jobs.items()}
+            column["forget"] = timed(partial(store.forget, store.tokenize(sentence)[3]))
+            column["merge"] = timed(partial(store.merge, f"{name}.backup"))
+            column["compact"] = timed(store.compact)
+        columns[name] = column
+    show(columns)
+
+
+def estimators():
+    for name in ("mixed", "chars 10"):
+        store, test, sentence = prepare(name)
+        with store:
+            store.ingest_files(f"{name}.txt")
+            models = {label: make(store) for label, make in BUILT_IN.items()}
+            models["mixture"] = Mixture([KneserNey(store), ngramstore.Katz(store)])
+            models["cached"] = Cached(KneserNey(store))
+            jobs = {
+                label: {**model_jobs(model, test, sentence), "freeze": model.freeze}
+                for label, model in models.items()
+            }
+            show({job: {label: timed(jobs[label][job]) for label in jobs} for job in jobs["mle"]})
+
+
+def run(command, **environment):
+    line = f"{sys.executable} -m ngramstore {command}" if command[0] != "/" else command
+    subprocess.run(line, shell=True, check=True, capture_output=True, env=os.environ | environment)
+
+
+COMMANDS = """--help
+ingest {0}.db {0}.txt;count {0}.db the;info {0}.db;sources {0}.db;prob {0}.db the
+score {0}.db {0}.test;perplexity {0}.db {0}.test;explain {0}.db the;good-turing {0}.db;models {0}.db
+tune {0}.db {0}.test;compare {0}.db {0}.test --order 3;predict {0}.db the;complete {0}.db 'the w'
+generate {0}.db;correct {0}.db typo.txt;rank {0}.db nbest.tsv;sql {0}.db 'select 1';top {0}.db
+stats {0}.db;collocations {0}.db;concordance {0}.db cat;plot {0}.db zipf x.png;split {0}.test
+publish {0}.db;unpublish {0}.db kneser_ney;freeze {0}.db {0}.frozen;score {0}.frozen {0}.test
+predict {0}.frozen the;export {0}.db x.arpa;score x.arpa {0}.test;export {0}.db x.counts
+import {0}.imported x.counts;check {0}.db;sync {0}.db empty;remove {0}.db {0}.txt"""
+
+
+def commands():
+    Path("typo.txt").write_text("teh cat sat\n")
+    Path("nbest.tsv").write_text("1\t0\tthe cat\n1\t0\tcat the\n")
+    Path("empty").mkdir()
+    columns = {}
+    for name in ("tiny", "mixed"):
+        prepare(name)[0].close()
+        Path(f"{name}.db").unlink()
+        listed = [
+            f"{sys.executable} -c 'import sqlalchemy'",
+            *COMMANDS.replace("\n", ";").split(";"),
+        ]
+        columns[name] = {
+            command.format("X").rpartition("/")[2]: timed(partial(run, command.format(name)))
+            for command in listed
+        }
+    show(columns)
+
+
+def first_run():
+    """With nothing compiled yet, and then again."""
+    prepare("tiny")[0].close()
+    listed = ["ingest tiny.db - < tiny.txt", "freeze tiny.db f", "score f tiny.test"]
+    listed += ["export f x.arpa", "freeze x.arpa f"]
+    cache = str(Path("numba").resolve())
+    jobs = {command: partial(run, command, NUMBA_CACHE_DIR=cache) for command in listed}
+    show({turn: {job: timed(jobs[job]) for job in jobs} for turn in ("first", "second")})
+
+
+if __name__ == "__main__":
+    parts = {
+        "library": library,
+        "estimators": estimators,
+        "commands": commands,
+        "first-run": first_run,
+    }
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    for part in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            parts[part]()
