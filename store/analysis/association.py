@@ -66,9 +66,8 @@ def collocations(
         pairs = ngram_counts(session, places, allowed, ignore_case=ignore_case)
         if ignore_case:
             # As real tables, since SQLite would join the case-folded subqueries with no index.
-            with session.interruptible():
-                common = f"SELECT * FROM ({pairs}) WHERE count >= {values['min_count']}"
-                given = Given(("w1", "w2", "count"), session.rows(common))
+            common = f"SELECT * FROM ({pairs}) WHERE count >= {values['min_count']}"
+            given = Given(("w1", "w2", "count"), session.rows(common))
             singles = Given(_WORD_COUNTS, _by_word(session, None, ignore_case=True).items())
             rows = run_on_rows("collocations", values, pairs=given, seconds=singles)
         else:

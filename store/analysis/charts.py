@@ -81,7 +81,7 @@ def growth(database: Database) -> Chart:
 
 def counts_of_counts(database: Database) -> Chart:
     series = []
-    with database.reading() as session, session.interruptible():
+    with database.reading() as session:
         for n in range(1, database.settings.order + 1):
             query = f"SELECT count, ngrams FROM counts_of_counts WHERE n = {n} ORDER BY count"
             if rows := session.rows(query):

@@ -1,12 +1,12 @@
 """Drawing a chart into a PNG or SVG file."""
 
-import io
 import math
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import DiskError, OptionError
+from ..errors import OptionError
+from ..text.databases import belongs_to_database
+from ..text.outputs import replacing
 from .charts import Chart
 
 if TYPE_CHECKING:
@@ -24,11 +24,11 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def require_drawable(path: Path, store_files: Iterable[Path]) -> None:
+def require_drawable(path: Path) -> None:
     """Refuse before any figure is worked out."""
     if path.suffix.lower() not in _SIGNATURE_FIELDS:
         raise OptionError(f"Cannot tell what to write to {path}. End its name with .png or .svg.")
-    if path.exists() and (path.resolve() in store_files or not _is_plot(path)):
+    if path.exists() and not _is_plot(path):
         raise OptionError(f"{path} exists and is not an earlier plot. Choose another name.")
     try:
         import matplotlib  # noqa: F401
@@ -37,7 +37,7 @@ def require_drawable(path: Path, store_files: Iterable[Path]) -> None:
 
 
 def _is_plot(path: Path) -> bool:
-    if not path.is_file():
+    if not path.is_file() or belongs_to_database(path):
         return False
     with path.open("rb") as file:
         start = file.read(2048)
@@ -48,19 +48,14 @@ def draw(chart: Chart, path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    picture, suffix = io.BytesIO(), path.suffix.lower()
+    suffix = path.suffix.lower()
     # As text, an SVG's labels can be searched, and use any font that the viewer has.
     with rc_context({"svg.fonttype": "none", "text.usetex": False}):
         figure = Figure(figsize=(max(7.5, 0.22 * len(chart.ticks)), 4.2), layout="constrained")
         _fill(figure.subplots(), chart)
         signed = {_SIGNATURE_FIELDS[suffix]: _SIGNATURE}
-        figure.savefig(picture, format=suffix[1:], dpi=120, metadata=signed)
-    try:
-        path.write_bytes(picture.getvalue())
-    except OSError as error:
-        raise DiskError(
-            f"Cannot write {path}: {error.strerror}. Check the folder and its free space."
-        ) from error
+        with replacing(path) as file:
+            figure.savefig(file, format=suffix[1:], dpi=120, metadata=signed)
 
 
 def _label(text: str) -> str:

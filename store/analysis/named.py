@@ -12,7 +12,7 @@ from importlib import resources
 from typing import Any, NamedTuple
 
 from ..database.guarded import add_basics, with_basics
-from ..database.session import Session
+from ..database.session import Session, allow_interrupts, explained
 from ..estimators.options import whole
 
 _PART = re.compile(r"/\*<(\w+)>\*/(.*?)/\*</\1>\*/", re.DOTALL)
@@ -42,18 +42,21 @@ def bounds(limit: int | None, min_count: int = 1) -> dict[str, Any]:
 
 
 def run_query(session: Session, name: str, values: Any = (), **parts: str) -> list[Any]:
-    with session.interruptible():
-        return with_basics(session).rows(_query(name, parts), values)
+    return with_basics(session).rows(_query(name, parts), values)
 
 
 def run_on_rows(name: str, values: Mapping[str, Any], **parts: Given) -> list[Any]:
     """Run a query on figures that are in no one store."""
     with closing(sqlite3.connect(":memory:")) as scratch:
         add_basics(scratch)
-        for part, (columns, rows) in parts.items():
-            scratch.execute(f"CREATE TABLE given_{part} ({', '.join(columns)})")
-            scratch.executemany(
-                f"INSERT INTO given_{part} VALUES ({', '.join('?' * len(columns))})", rows
-            )
+        allow_interrupts(scratch)
         query = _query(name, {part: f"SELECT * FROM given_{part}" for part in parts})
-        return scratch.execute(query, values).fetchall()
+        try:
+            for part, (columns, rows) in parts.items():
+                scratch.execute(f"CREATE TABLE given_{part} ({', '.join(columns)})")
+                scratch.executemany(
+                    f"INSERT INTO given_{part} VALUES ({', '.join('?' * len(columns))})", rows
+                )
+            return scratch.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise explained(error, "a temporary table") from error

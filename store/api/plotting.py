@@ -6,7 +6,6 @@ from pathlib import Path
 from ..analysis import charts
 from ..analysis.charts import Chart
 from ..analysis.drawing import draw, require_drawable
-from ..database.pool import open_paths
 from ..errors import InputError, OptionError
 from ..models.model import Model
 from ..text.marks import Text
@@ -32,7 +31,7 @@ def plot(
 ) -> Chart:
     if kind not in PLOTS:
         raise OptionError(f"There is no plot {kind!r}. Use one of {', '.join(PLOTS)}.")
-    require_drawable(path, open_paths())
+    require_drawable(path)
     if kind in _OF_COUNTS:
         if text is not None or models or order is not None:
             raise OptionError(f"The {kind} plot takes no text, model or order. Leave them out.")

@@ -8,7 +8,7 @@ from typing import Self
 
 from ..analysis.summary import StoreInfo, summarise
 from ..counting.budget import DEFAULT_MEMORY, Budget
-from ..database import counts, deriving, merging, removal
+from ..database import copies, counts, deriving, merging, removal
 from ..database.audit import check
 from ..database.handle import DEFAULT_TIMEOUT, Database
 from ..database.reports import MergeReport, RemovalReport
@@ -181,6 +181,14 @@ class Store(Ingesting, CountFiles, Analysis):
     def info(self) -> StoreInfo:
         """The store's settings and sizes."""
         return summarise(self._database)
+
+    def backup(self, path: PathLike, *, progress: Progress = silent) -> None:
+        """Copy one revision of the store to a new file, while others go on using it."""
+        copies.backup(self._database, os.fspath(path), progress)
+
+    def compact(self) -> int:
+        """Give the store's free space back to the disk. Return how many bytes that was."""
+        return copies.compact(self._database)
 
     def check(self) -> None:
         """Raise `DamagedStoreError` if a derived figure disagrees with the counts."""

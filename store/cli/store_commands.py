@@ -6,7 +6,7 @@ import click
 
 from ..api import Store
 from . import ingest_commands, options, source_commands
-from .output import print_fields, print_json
+from .output import plural, print_fields, print_json, printable, progress_bar
 
 # Shown only where they are set.
 _RARE_SETTINGS = ("pattern", "language", "map_digits", "drop", "fixed_vocabulary")
@@ -59,4 +59,42 @@ def count(database: str, ngram: str, as_json: bool) -> None:
             click.echo(found)
 
 
-COMMANDS = (*ingest_commands.COMMANDS, info, check, count, *source_commands.COMMANDS)
+@click.command()
+@options.database
+@click.argument("out")
+@options.as_json
+def backup(database: str, out: str, as_json: bool) -> None:
+    """Copy a store to the new file OUT, even while it is being written.
+
+    Example: ngramstore backup news.db news-monday.db
+    """
+    with Store.open(database, readonly=True) as store, progress_bar() as progress:
+        store.backup(out, progress=progress)
+    if as_json:
+        print_json({"path": out})
+    else:
+        click.echo(f"Wrote {printable(out)}.")
+
+
+@click.command()
+@options.database
+@options.as_json
+def compact(database: str, as_json: bool) -> None:
+    """Give a store's free space back to the disk.
+
+    Example: ngramstore compact news.db
+    """
+    with Store.open(database) as store, progress_bar() as progress:
+        progress("Compacting", None)
+        freed = store.compact()
+    if as_json:
+        print_json({"freed_bytes": freed})
+    else:
+        click.echo(f"Freed {plural(freed, 'byte')}.")
+
+
+COMMANDS = (
+    *ingest_commands.COMMANDS,
+    *(info, check, count, backup, compact),
+    *source_commands.COMMANDS,
+)

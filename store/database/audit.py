@@ -20,7 +20,7 @@ Fault = tuple[str, Query]
 
 
 def check(database: Database) -> None:
-    with database.reading() as session, session.interruptible():
+    with database.reading() as session:
         problems = [row[0] for row in session.rows("PRAGMA integrity_check(3)") if row[0] != "ok"]
         if not problems:
             problems = [

@@ -72,7 +72,7 @@ def _drop_views(session: Session, name: str) -> int:
 
 def set_reverse_index(database: Database, *, wanted: bool) -> None:
     """Index each order from its last word backwards, or drop those indexes."""
-    with database.writing() as session, session.interruptible():
+    with database.writing() as session:
         session.rows("PRAGMA temp_store = FILE")  # The sort is as large as the table.
         for n in range(2, database.settings.order + 1):
             counts = database.tables(n).counts.name

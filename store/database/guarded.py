@@ -12,7 +12,7 @@ from sqlalchemy import Engine, MetaData, NullPool, Table, create_engine
 
 from ..errors import InputError, OptionError, ReadOnlyError
 from .handle import Database
-from .session import Session, explained
+from .session import Session, explained, is_interruption
 
 Functions = Mapping[str, Callable[..., Any]]
 Values = Sequence[Any] | Mapping[str, Any]
@@ -121,7 +121,7 @@ def _explaining(session: Session, calls: _Calls) -> Iterator[None]:
                 "This SQL may only read: it cannot write, attach a file or change a setting. "
                 "To keep tables of your own in a store, use another SQLite client."
             ) from error
-        if code in _QUERY_FAULTS:
+        if code in _QUERY_FAULTS and not is_interruption(error):
             raise InputError(
                 f"Cannot run the query: {str(error).rstrip('.')}. Check its SQL and parameters; "
                 "`SELECT name FROM sqlite_master` lists the tables and views."
@@ -150,7 +150,6 @@ def stream(
         raise InputError("The query must be a str. Run SQLAlchemy statements on Store.engine.")
     with (
         database.reading() as session,
-        session.interruptible(),
         _guarded(session, functions) as calls,
         closing(session.driver.cursor()) as cursor,
     ):

@@ -4,25 +4,21 @@ import os
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import BusyError, DiskError, NgramStoreError
+from ..text.databases import COMPANION_SUFFIXES as COMPANION_SUFFIXES
+from ..text.databases import companions as companions
 from .pool import Pool
 from .session import Session
 
 CHECKPOINT_BYTES = 32 << 20
-COMPANION_SUFFIXES = ("-wal", "-shm", "-journal")
 
 # A writer that waits to leave DELETE mode keeps new readers out, so it waits in short spells.
 _SPELL_SECONDS = 0.1
 _FLUSH_SECONDS = 0.2
-
-
-def companions(path: Path) -> list[Path]:
-    """The store's file and those that SQLite keeps beside it."""
-    return [Path(f"{path}{suffix}") for suffix in ("", *COMPANION_SUFFIXES)]
 
 
 def _wal_bytes(path: Path) -> int | None:
@@ -41,23 +37,34 @@ def _waiting_at_most(seconds: float, session: Session, pool: Pool) -> Iterator[N
         session.rows(f"PRAGMA busy_timeout = {int(pool.timeout * 1000)}")
 
 
-def begin_writing(session: Session, pool: Pool, *, wal: bool) -> None:
-    """Take the write lock, waiting up to the pool's timeout."""
+def in_turn(session: Session, pool: Pool, attempt: Callable[[], object]) -> None:
+    """Try something that needs the write lock until it gets it, up to the pool's timeout."""
     deadline = time.monotonic() + pool.timeout
     with _waiting_at_most(min(_SPELL_SECONDS, pool.timeout), session, pool):
         while True:
             try:
-                session.rows("BEGIN IMMEDIATE")
-                # Asked under the lock, since a closing handle may just have switched it back.
-                if not wal or session.value("PRAGMA journal_mode") in ("wal", "memory"):
-                    return
-                session.roll_back()
-                # A file system that cannot do WAL keeps its mode, and readers wait there.
-                wal = session.value("PRAGMA journal_mode = WAL") == "wal"
+                attempt()
+                return
             except BusyError:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(random.SystemRandom().uniform(0, _SPELL_SECONDS / 2))
+
+
+def begin_writing(session: Session, pool: Pool, *, wal: bool) -> None:
+    """Take the write lock, waiting up to the pool's timeout."""
+
+    def begin() -> None:
+        session.rows("BEGIN IMMEDIATE")
+        # Asked under the lock, since a closing handle may just have switched it back.
+        is_wanted = wal
+        while is_wanted and session.value("PRAGMA journal_mode") not in ("wal", "memory"):
+            session.roll_back()
+            # A file system that cannot do WAL keeps its mode, and readers wait there.
+            is_wanted = session.value("PRAGMA journal_mode = WAL") == "wal"
+            session.rows("BEGIN IMMEDIATE")
+
+    in_turn(session, pool, begin)
 
 
 @contextmanager
@@ -115,12 +122,18 @@ def empty_wal(session: Session, pool: Pool) -> None:
     with suppress(BusyError, DiskError), _waiting_at_most(0, session, pool):
         try:
             session.rows("PRAGMA journal_size_limit = 0")
-            session.rows("BEGIN IMMEDIATE")
-            session.rows(f"PRAGMA user_version = {session.value('PRAGMA user_version')}")
-            session.rows("COMMIT")
+            _write_nothing(session)
         finally:
-            session.roll_back()
             session.rows(f"PRAGMA journal_size_limit = {limit}")
+
+
+def _write_nothing(session: Session) -> None:
+    try:
+        session.rows("BEGIN IMMEDIATE")
+        session.rows(f"PRAGMA user_version = {session.value('PRAGMA user_version')}")
+        session.rows("COMMIT")
+    finally:
+        session.roll_back()
 
 
 def put_to_rest(path: Path, *, readonly: bool) -> None:
@@ -132,6 +145,10 @@ def put_to_rest(path: Path, *, readonly: bool) -> None:
             session = pool.take()
             try:
                 session.rows("PRAGMA journal_mode = DELETE")
+                # A journal that a kill left before it took effect stays until the next write.
+                if Path(f"{path}-journal").exists():
+                    with suppress(BusyError):
+                        _write_nothing(session)
                 return
             except BusyError:
                 if not readonly:

@@ -11,14 +11,16 @@ from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ..errors import StoreFileError
-from .session import NOT_A_STORE, Session, explained
+from .session import NOT_A_STORE, Session, allow_interrupts, explained
 
 MEMORY = ":memory:"
 MINIMUM_SQLITE = (3, 34, 0)
 
 _PRAGMAS = {
     "page_size": 16384,  # Takes effect in a new file only.
-    "synchronous": "FULL",
+    # FULL, and in DELETE mode also a sync of the folder, which is what makes that commit durable.
+    "synchronous": "EXTRA",
+    "fullfsync": "ON",  # On macOS, a plain fsync stops at the drive's cache.
     "cache_size": -16 * 1024,
     "secure_delete": "ON",
     # The journal module checkpoints, under the write lock.
@@ -104,6 +106,7 @@ class Pool:
         connection = sqlite3.connect(
             target, timeout=self.timeout, uri=True, check_same_thread=False, cached_statements=512
         )
+        allow_interrupts(connection)
         try:
             for name, value in {**_PRAGMAS, "query_only": int(self.readonly)}.items():
                 connection.execute(f"PRAGMA {name} = {value}")

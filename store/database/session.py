@@ -1,8 +1,7 @@
 """One connection, used by one thread at a time."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -74,8 +73,21 @@ def _error_code(error: BaseException | None) -> int:
     return int(getattr(_cause(error), "sqlite_errorcode", 0)) & 0xFF
 
 
-def explained(error: BaseException, name: str) -> NgramStoreError:
-    """Turn a failure of SQLite into one of ours."""
+def allow_interrupts(connection: sqlite3.Connection) -> None:
+    """Let Ctrl-C stop a long statement: Python sees signals only while it runs Python code."""
+    connection.set_progress_handler(lambda: 0, 200_000)
+
+
+def is_interruption(error: BaseException) -> bool:
+    """sqlite3 swallows a KeyboardInterrupt in a callback. Our SQL functions raise nothing else."""
+    is_from_function = str(_cause(error)) == "user-defined function raised exception"
+    return is_from_function or _error_code(error) == sqlite3.SQLITE_INTERRUPT
+
+
+def explained(error: BaseException, name: str) -> BaseException:
+    """Turn a failure of SQLite into one of ours, or into the Ctrl-C that caused it."""
+    if is_interruption(error):
+        return KeyboardInterrupt()
     unforeseen = NgramStoreError, "SQLite failed on {name}: {cause}. Run `ngramstore check` on it."
     kind, message = _FAILURES.get(_error_code(error), unforeseen)
     return kind(message.format(name=name, cause=_cause(error)))
@@ -116,19 +128,6 @@ class Session:
             self.driver.executemany(sql, parameters)
         except sqlite3.Error as error:
             raise explained(error, self.name) from error
-
-    @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """Let Ctrl-C stop a long statement: Python sees signals only while it runs Python code."""
-        self.driver.set_progress_handler(lambda: 0, 1_000_000)
-        try:
-            yield
-        except NgramStoreError as error:
-            if _error_code(error.__cause__) == sqlite3.SQLITE_INTERRUPT:
-                raise KeyboardInterrupt from None
-            raise
-        finally:
-            self.driver.set_progress_handler(None, 0)
 
     def roll_back(self) -> None:
         # After some failures, such as a full disk, SQLite has rolled back already.

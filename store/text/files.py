@@ -12,8 +12,9 @@ from typing import BinaryIO
 
 from ..errors import InputError, OptionError
 from .content import Content
-from .lines import Line, split_lines
-from .paths import PathLike, label
+from .databases import belongs_to_database
+from .lines import MAX_LINE_CHARACTERS, Line, split_lines, within_line_limit
+from .paths import STANDARD_INPUT, PathLike, label
 from .tokenizers import first_unstorable
 
 OnRead = Callable[[int], None]
@@ -46,7 +47,17 @@ def decompressor(path: str) -> str | None:
 
 def read_exactly(path: PathLike, encoding: str) -> str:
     """A file's whole text, with its line ends as they are."""
-    return "".join(decode(Content(os.fspath(path), None), encoding, newline=""))
+    chunks = _named_text(path, encoding, newline="")
+    return "".join(within_line_limit(chunks, label(path), MAX_LINE_CHARACTERS))
+
+
+def _named_text(path: PathLike, encoding: str, newline: str | None = None) -> Iterator[str]:
+    name = os.fspath(path)
+    if "\0" in name:
+        raise InputError(f"{name!r} is not a path. Give the name of a file.")
+    if name != STANDARD_INPUT and belongs_to_database(name):
+        raise InputError(f"{label(name)} is a SQLite database, not text. Name a text file.")
+    yield from decode(Content(name, None), encoding, newline=newline)
 
 
 def decode(
@@ -114,7 +125,12 @@ def all_at_once(errors: list[InputError]) -> InputError:
     return InputError(f"{len(errors):,} files cannot be ingested. {' '.join(messages)}")
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield the lines of a file, read as ingest reads it. `-` is standard input."""
-    lines = split_lines(decode(Content(os.fspath(path), None), encoding), label(path))
+def read_lines(
+    path: PathLike, encoding: str = "utf-8", *, longest: int = MAX_LINE_CHARACTERS
+) -> Iterator[str]:
+    """Yield the lines of a file, read as ingest reads it. `-` is standard input.
+
+    A line of more than `longest` characters is refused.
+    """
+    lines = split_lines(_named_text(path, encoding), label(path), longest)
     return (Line(line.removeprefix("\ufeff")) for line in lines)

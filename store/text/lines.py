@@ -1,10 +1,12 @@
 """Lines of text."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
+
+# For a line that is read whole. The one line of the text8 corpus has 100 million.
+MAX_LINE_CHARACTERS = 1 << 27
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
 
@@ -24,23 +26,35 @@ def without_colours(text: str) -> str:
     return _COLOUR_CODE.sub("", text)
 
 
-def split_lines(chunks: Iterable[str], name: str, longest: int = sys.maxsize) -> Iterator[str]:
-    """Yield the lines of running text, without their line feeds."""
-    unfinished: list[str] = []
+def within_line_limit(chunks: Iterable[str], name: str, longest: int) -> Iterator[str]:
+    """Pass on running text, in chunks shorter than `longest`, until a line is longer."""
     number, length = 1, 0
     for chunk in chunks:
-        *lines, tail = chunk.split("\n")
-        if length + len(lines[0] if lines else tail) > longest:
+        ends = [end for end in map(chunk.find, "\n\r") if end >= 0]
+        length += min(ends, default=len(chunk))
+        if length > longest:
             raise InputError(
                 f"{name}, line {number}: more than {longest:,} characters in one line, which "
                 "has to be read whole. Break it into shorter lines."
             )
+        if ends:
+            number += chunk.count("\n")
+            length = len(chunk) - 1 - max(map(chunk.rfind, "\n\r"))
+        yield chunk
+
+
+def split_lines(
+    chunks: Iterable[str], name: str, longest: int = MAX_LINE_CHARACTERS
+) -> Iterator[str]:
+    """Yield the lines of running text, without their line feeds."""
+    unfinished: list[str] = []
+    for chunk in within_line_limit(chunks, name, longest):
+        *lines, tail = chunk.split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
             unfinished.clear()
-            number, length = number + len(lines), 0
             yield from lines
         unfinished.append(tail)
-        length += len(tail)
-    if length:
-        yield "".join(unfinished)
+    if last := "".join(unfinished):
+        unfinished.clear()
+        yield last

@@ -13,13 +13,14 @@ from ..errors import InputError
 from .lines import Line, line_feeds, split_lines
 from .marks import Text
 from .prose import sentence_lines
-from .tokenizers import Tokenizer, checked_tokens, require_storable
+from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require_storable
 
 QUOTE = "\0"
-MAX_PIECE_CHARACTERS = 1 << 22
+MAX_PIECE_CHARACTERS = MAX_TOKEN_CHARACTERS
 
 _PASSAGE_CHARACTERS = 1 << 16
 _CHUNK_LINES = 256
+_SPACES = " \n\t"
 
 
 def text_passages(tokenizer: Tokenizer, chunks: Iterable[str], name: str) -> Iterator[bytes]:
@@ -37,18 +38,19 @@ def _cut_at_white_space(chunks: Iterable[str], name: str) -> Iterator[bytes]:
     carried = ""
     line = 1
     for chunk in chunks:
-        cut = max(map(chunk.rfind, " \n\t")) + 1
-        if cut:
+        if len(carried) + len(chunk) > MAX_PIECE_CHARACTERS:
+            room = chunk[: MAX_PIECE_CHARACTERS - len(carried) + 1]
+            if not any(space in room for space in _SPACES):
+                raise InputError(
+                    f"{name}, line {line}: more than {MAX_PIECE_CHARACTERS:,} characters without "
+                    "a space, tab or line end. Put white space between the words."
+                )
+        if cut := max(map(chunk.rfind, _SPACES)) + 1:
             yield (carried + chunk[:cut]).encode()
             line += chunk.count("\n")
             carried = chunk[cut:]
         else:
             carried += chunk
-            if len(carried) > MAX_PIECE_CHARACTERS:
-                raise InputError(
-                    f"{name}, line {line}: more than {MAX_PIECE_CHARACTERS:,} characters without "
-                    "a space, tab or line end. Put white space between the words."
-                )
     yield f"{carried}\n".encode()
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import accumulate, chain, pairwise, repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from ..errors import DiskError, InputError, OptionError
+from ..errors import InputError, OptionError
+from .drafts import drafting, put_in_place
 from .files import read_lines
+from .outputs import write_errors
 from .paths import STANDARD_INPUT, PathLike
 
 Sentence = TypeVar("Sentence")
@@ -99,23 +100,22 @@ def split_file(
     for output in outputs:
         if output.exists() or output.is_symlink():
             raise OptionError(f"{output} already exists. Remove it, or choose another --prefix.")
-    try:
+    with write_errors(outputs[0]):
         return _write(zip(lines(), dealt, strict=False), outputs)
-    except OSError as error:
-        raise DiskError(
-            f"Cannot write {outputs[0]}: {error.strerror}. Check the folder and its free space."
-        ) from error
 
 
 def _write(lines: Iterable[tuple[str, int]], outputs: list[Path]) -> dict[Path, int]:
     sizes = [0] * len(outputs)
-    with TemporaryDirectory(dir=outputs[0].parent, prefix=".split") as folder:
-        drafts = [Path(folder, output.name) for output in outputs]
-        with ExitStack() as stack:
-            files = [stack.enter_context(draft.open("wb")) for draft in drafts]
+    with ExitStack() as drafted:
+        drafts = [drafted.enter_context(drafting(output)) for output in outputs]
+        with ExitStack() as opened:
+            files = [opened.enter_context(draft.open("xb")) for draft in drafts]
             for line, part in lines:
                 files[part].write(f"{line}\n".encode())
                 sizes[part] += 1
-        for draft, output in zip(drafts, outputs, strict=True):
-            draft.rename(output)
+        with ExitStack() as undo:
+            for draft, output in zip(drafts, outputs, strict=True):
+                put_in_place(draft, output, replace=False)
+                undo.callback(output.unlink)
+            undo.pop_all()
     return dict(zip(outputs, sizes, strict=True))

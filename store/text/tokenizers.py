@@ -14,6 +14,8 @@ from .patterns import compiled_pattern
 
 TOKENIZERS = ("words", "prose", "whitespace", "chars", "regex")
 
+MAX_TOKEN_CHARACTERS = 1 << 22
+
 _BYTE_ORDER_MARK = "\ufeff"
 
 _WORD = r"""(?x)
@@ -188,12 +190,17 @@ def checked_tokens(tokens: Any) -> Sequence[str]:
         )
     listed = list(tokens)
     try:
-        require_storable("".join(listed))
+        joined = "".join(listed)
     except TypeError:
         stranger = next(token for token in listed if not isinstance(token, str))
         raise InputError(
             f"A token must be a str, not {type(stranger).__name__}. Convert each with str()."
         ) from None
+    if len(joined) > MAX_TOKEN_CHARACTERS and max(map(len, listed)) > MAX_TOKEN_CHARACTERS:
+        raise InputError(
+            f"A token has more than {MAX_TOKEN_CHARACTERS:,} characters. Split it, or drop it."
+        )
+    require_storable(joined)
     if not all(listed):
         raise InputError("A token is the empty string. Drop empty tokens first.")
     return listed

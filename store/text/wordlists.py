@@ -8,7 +8,7 @@ from ..errors import InputError
 from .files import read_lines
 from .marks import FIXED_IDS
 from .paths import PathLike, label
-from .tokenizers import Tokenizer, checked_tokens
+from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens
 
 WordList = PathLike | Iterable[str]
 
@@ -32,7 +32,7 @@ def listed_words(words: Sequence[str], tokenizer: Tokenizer) -> list[str]:
 
 
 def _read(path: PathLike) -> Iterator[str]:
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, longest=MAX_TOKEN_CHARACTERS), 1):
         words = line.replace("\ufeff", "").split()
         if len(words) > 1 or any(map(_WORD_AND_COUNT.fullmatch, words)):
             raise InputError(

@@ -13,7 +13,7 @@ from ..marks import Text
 from ..passages import sentence_passages, text_passages
 from ..paths import label
 from ..tokenizers import Tokenizer
-from .json_records import MAX_DOCUMENT_CHARACTERS, json_texts, looks_like_json
+from .json_records import json_texts, looks_like_json
 from .parquet import MAGIC, parquet_texts
 from .tables import looks_like_table, table_texts
 
@@ -83,7 +83,7 @@ class Document:
         return "csv" if is_meant or looks_like_table(head, self._field) else "text"
 
     def _texts(self) -> Iterator[Text]:
-        lines = split_lines(self._chunks, self._name, MAX_DOCUMENT_CHARACTERS)
+        lines = split_lines(self._chunks, self._name)
         texts: Iterator[Text | None]
         if self.format == "parquet":
             texts = parquet_texts(self._content, self._field)

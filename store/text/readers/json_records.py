@@ -1,5 +1,6 @@
 """JSON Lines, and JSON documents that are a list of objects."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -7,10 +8,11 @@ from itertools import chain
 from typing import Any
 
 from ...errors import InputError
+from ..lines import MAX_LINE_CHARACTERS
 from ..marks import Text
 from .fields import FENCE, as_text, field_error, nested
 
-MAX_DOCUMENT_CHARACTERS = 1 << 27
+MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
 
 _START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
@@ -63,9 +65,8 @@ def _records(lines: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
 
 
 def _whole(lines: Iterator[str], name: str) -> str:
-    kept, size = [], 0
+    kept, size = io.StringIO(), 0
     for line in lines:
-        kept.append("" if line.startswith(FENCE) else line)
         size += len(line) + 1
         if size > MAX_DOCUMENT_CHARACTERS:
             raise InputError(
@@ -73,7 +74,8 @@ def _whole(lines: Iterator[str], name: str) -> str:
                 f"may have at most {MAX_DOCUMENT_CHARACTERS:,} characters. Save the file as JSON "
                 "Lines, one object a line."
             )
-    return "\n".join(kept)
+        kept.write("\n" if line.startswith(FENCE) else f"{line}\n")
+    return kept.getvalue().removesuffix("\n")
 
 
 def _values(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ...errors import InputError
+from ..lines import MAX_LINE_CHARACTERS
 from .fields import FENCE, field_error, matching, plain_name
 
 MAX_CELL_CHARACTERS = 1 << 24
@@ -51,8 +52,12 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
     """Yield one column. `usual` is the separator that the file's name suggests."""
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    head = list(islice(lines, _HEAD_LINES))
-    if not "".join(head).strip("\ufeff \t") and len(head) < _HEAD_LINES:
+    head = _head(lines)
+    if (
+        sum(map(len, head)) <= MAX_CELL_CHARACTERS
+        and len(head) < _HEAD_LINES
+        and not "".join(head).strip("\ufeff \t")
+    ):
         return
     head[0] = head[0].lstrip("\ufeff")
     header, column = _layout(head, name, field, usual)
@@ -75,6 +80,16 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
         is_header = header.line and plain_name(row[column]) == repeated[column]
         if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
             yield row[column]
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    """The lines that may hold the header. They are fewer if they are huge."""
+    head = []
+    for line in islice(lines, _HEAD_LINES):
+        head.append(line)
+        if sum(map(len, head)) > MAX_CELL_CHARACTERS:
+            break
+    return head
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -132,11 +147,19 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
     """Yield each row with the number of its first line."""
     again: deque[str] = deque()
     taken: list[str] = []
+    size = 0
 
     def feed() -> str | None:
+        nonlocal size
         line = again.popleft() if again else next(lines, None)
         if line is not None:
+            size = len(line) + (size + 1 if taken else 0)
             taken.append(line)
+            if size > MAX_LINE_CHARACTERS:
+                raise InputError(
+                    f"{name}, line {number}: more than {MAX_LINE_CHARACTERS:,} characters in one "
+                    "row. Check its quoting, or break it into shorter rows."
+                )
         return line if line is None else line.lstrip("\ufeff") + "\n"
 
     separator, number = header.separator, header.line + 1
