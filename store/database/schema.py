@@ -90,6 +90,20 @@ source_tokens = Table(
     Column("ids", LargeBinary, nullable=False),
     PrimaryKeyConstraint("source_id", "position"),
 )
+source_counts = Table(
+    "source_counts",
+    metadata,
+    *_integers("source_id", "n", "position"),
+    Column("ngrams", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("source_id", "n", "position"),
+)
+imported_orders = Table(
+    "imported_orders",
+    metadata,
+    Column("n", Integer, primary_key=True),
+    *_integers("given", "implied", "total"),
+    Column("accepted", Boolean, nullable=False),
+)
 
 
 def aggregate_names(kind: Kind) -> list[str]:

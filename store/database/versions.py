@@ -9,7 +9,7 @@ from ..errors import StoreFileError
 from .session import Session, explained
 
 # The newest revision in migrations/, named here so that opening a store need not load Alembic.
-CURRENT_FORMAT = "0002"
+CURRENT_FORMAT = "0003"
 
 # Alembic keeps the running migration in module globals.
 _migrating = threading.Lock()
