@@ -1,18 +1,25 @@
 """Reading raw counts, with words as text."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
+from itertools import chain
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import select
 
-from ..errors import InputError
+from ..counting.scratch import ScratchFile
+from ..counting.tallies import Tally, stack
+from ..errors import DamagedStoreError, InputError
+from ..text.marks import FIXED_IDS
 from .aggregates import key_starts_with
 from .handle import Database
 from .lookups import word_id
-from .schema import OrderTables, words
-from .session import PARAMETER, to_sql
+from .schema import OrderTables
+from .session import to_sql
+from .stored_windows import _pages
+from .vocabulary import spellings
 
-_PAGE_ROWS = 4096
+_HELD_PAGES = 16
 
 
 @cache
@@ -35,24 +42,21 @@ def count_of(database: Database, ngram: list[str]) -> int:
     return rows[0][0] if rows else 0
 
 
-@cache
-def _page_sql(tables: OrderTables) -> str:
-    spelled = [
-        select(words.c.word).where(words.c.id == key).scalar_subquery() for key in tables.key
-    ]
-    page = select(*spelled, tables.counts.c["count"], *tables.key)
-    after = tuple_(*tables.key) > tuple_(*[PARAMETER] * tables.n)
-    return to_sql(page.where(after).order_by(*tables.key).limit(_PAGE_ROWS))
-
-
 def each_ngram(database: Database, n: int) -> Iterator[tuple[tuple[str, ...], int]]:
-    """Page by key: a cursor left open would keep writers out."""
-    last = (0,) * n
-    while True:
+    """Copy one revision's rows out first: a read left open for the caller would stop writers."""
+    held: list[Tally] = []
+    with closing(ScratchFile(None)) as spilled:
         with database.reading() as session:
-            rows = session.rows(_page_sql(database.tables(n)), last)
-        for row in rows:
-            yield row[:n], row[n]
-        if len(rows) < _PAGE_ROWS:
-            return
-        last = rows[-1][n + 1 :]
+            spelled = spellings(session) | {id_: mark for mark, id_ in FIXED_IDS.items()}
+            for page in _pages(session, database.tables(n), [], starts_only=False):
+                (held if len(held) < _HELD_PAGES else spilled).append(stack(page[:n], page[n:]))
+        for page in chain(held, spilled.read(range(len(spilled)))):
+            *ids, counts = page.tolist()
+            try:
+                words = [list(map(spelled.__getitem__, place)) for place in ids]
+            except KeyError:
+                raise DamagedStoreError(
+                    f"The store {database.pool.name} counts a word that it does not list. "
+                    "Restore a copy."
+                ) from None
+            yield from zip(zip(*words, strict=True), counts, strict=True)

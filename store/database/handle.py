@@ -2,34 +2,47 @@
 
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Self
 
-from ..errors import OptionError, StoreFileError
+from ..errors import OptionError, ReadOnlyError, StoreFileError
 from ..text.wordlists import WordList, listed_words, read_words
 from . import journal
 from .pool import MEMORY, Pool
 from .schema import OrderTables, order_tables
+from .session import Session
 from .settings import Settings, checked_order, read_settings, write_settings
 from .transactions import Transactions
-from .versions import holds_store, migrate
+from .versions import CURRENT_FORMAT, known_format, migrate, require_upgradable, stored_format
 from .vocabulary import VocabularyWriter, spellings
 
 DEFAULT_TIMEOUT = 60.0
 
 
 class Database(Transactions):
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, options: dict[str, Any] | None = None) -> None:
+        """`options` are those that the store must have been made with."""
         super().__init__(pool)
         with self.reading() as session:
-            if not holds_store(session):
+            if not (found := stored_format(session)):
                 raise StoreFileError(f"{pool.name} is an empty file. Ingest text to make a store.")
             self.settings = read_settings(session)
+            self.settings.require(options or {}, pool.name)
+            if found != CURRENT_FORMAT and not pool.readonly:
+                require_upgradable(session, found)
         self.tokenizer = self.settings.make_tokenizer()
         self.folder = pool.path.parent if pool.path else None
         # Also runs when the handle is dropped, or Python exits, without close().
         self.close = weakref.finalize(self, _close, pool)
+        try:
+            if found != CURRENT_FORMAT and not (not pool.readonly and self._upgrade()):
+                pool.close_idle()
+                pool.has_stand_ins = True
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
     def open(cls, name: str, *, readonly: bool, timeout: float) -> Self:
@@ -69,8 +82,7 @@ class Database(Transactions):
                     f"The store {name} already exists. Use Store.open(), or pass exist_ok=True."
                 )
             pool.create = False
-            database = cls(pool)
-            database.settings.require(options, name)
+            database = cls(pool, options)
             if vocabulary is not None and not is_new:
                 database._require_vocabulary(vocabulary)
         except BaseException:
@@ -85,11 +97,27 @@ class Database(Transactions):
             raise StoreFileError("Cannot pickle a store that is in memory. Keep it in a file.")
         return partial(self.open, readonly=pool.readonly, timeout=pool.timeout), (str(pool.path),)
 
+    @contextmanager
+    def writing(self, *, wal: bool = True) -> Iterator[Session]:
+        with super().writing(wal=wal) as session:
+            known_format(session)  # A newer version may have upgraded it since it was opened.
+            yield session
+
     def tables(self, n: int) -> OrderTables:
         return order_tables(n, self.settings.order)
 
     def checked_order(self, order: Any) -> int:
         return checked_order(order, self.settings.order, "this store counts")
+
+    def _upgrade(self) -> bool:
+        """Migrate in one transaction, unless the file or its folder is read-only."""
+        try:
+            with self.writing() as session:
+                if known_format(session) != CURRENT_FORMAT:  # Or another process got there first.
+                    migrate(session, self.settings.order)
+        except ReadOnlyError:
+            return False
+        return True
 
     def _require_vocabulary(self, words: Sequence[str]) -> None:
         with self.reading() as session:
@@ -104,10 +132,10 @@ def _create_if_empty(
     transactions: Transactions, settings: Settings, vocabulary: Sequence[str] | None
 ) -> bool:
     with transactions.reading() as session:
-        if holds_store(session):
+        if stored_format(session):
             return False
     with transactions.writing(wal=False) as session:
-        if holds_store(session):  # Another process got there first.
+        if stored_format(session):  # Another process got there first.
             return False
         migrate(session, settings.order)
         write_settings(session, settings)

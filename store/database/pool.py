@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ..errors import StoreFileError
 from .session import NOT_A_STORE, Session, allow_interrupts, explained
+from .versions import add_stand_ins
 
 MEMORY = ":memory:"
 MINIMUM_SQLITE = (3, 34, 0)
@@ -52,6 +53,8 @@ class Pool:
         self.readonly = readonly
         self.timeout = timeout
         self.closed = False
+        # Set for an older store that is read as it is.
+        self.has_stand_ins = False
         self._idle: list[Session] = []
         self._engine = create_engine(
             "sqlite://", creator=self._connect, poolclass=NullPool, isolation_level="AUTOCOMMIT"
@@ -95,9 +98,16 @@ class Pool:
 
     def _open(self) -> Session:
         try:
-            return Session(self._engine.connect(), self.name)
+            session = Session(self._engine.connect(), self.name)
         except DBAPIError as error:
             raise explained(error, self.name) from error
+        try:
+            if self.has_stand_ins:
+                add_stand_ins(session)
+        except BaseException:
+            session.close()
+            raise
+        return session
 
     def _connect(self) -> sqlite3.Connection:
         # Not mode=ro, which cannot recover from a crash. SQLite falls back to it where it must.

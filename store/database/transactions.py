@@ -8,6 +8,7 @@ from ..errors import BusyError, ReadOnlyError
 from . import journal
 from .pool import Pool
 from .session import Session
+from .versions import drop_stale_stand_ins
 
 
 class Transactions:
@@ -24,6 +25,8 @@ class Transactions:
         try:
             if is_outermost:
                 session.rows("BEGIN")
+                if self.pool.has_stand_ins:
+                    drop_stale_stand_ins(session)
             yield session
         finally:
             if is_outermost:

@@ -40,7 +40,7 @@ def require_replaceable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None
         )
     if not status or not stat.S_ISREG(status.st_mode):
         return
-    for given in map(os.fspath, inputs):
+    for given in (os.fspath(given) for given in inputs):
         if _is_file(_STANDARD_INPUT_DESCRIPTOR if given == STANDARD_INPUT else given, status):
             raise OptionError(f"The output {label(name)} is also an input. Choose another name.")
     if not os.access(name, os.R_OK | os.W_OK):
