@@ -68,7 +68,8 @@ def _make():
         connection.executescript("""
             CREATE TABLE my_words (word TEXT PRIMARY KEY, note TEXT);
             INSERT INTO my_words VALUES ('cat', 'pet'), ('mat', 'thing');
-            CREATE VIEW my_counts AS SELECT word, note, count FROM my_words JOIN unigrams ON w1 = word;
+            CREATE VIEW my_counts AS
+                SELECT word, note, count FROM my_words JOIN unigrams ON w1 = word;
             UPDATE source_records SET path = '/corpus/notes.txt' WHERE is_file;
             VACUUM;
         """)

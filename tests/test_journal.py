@@ -1,14 +1,19 @@
 """Real threads and processes on one file."""
 
+import multiprocessing
 import os
+import re
+import shutil
+import signal
 import sqlite3
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 from pytest import approx
-from support import T_BIGRAMS, T, memory_store, output_of, python, sql, zipf_corpus
+from support import ROOT, T_BIGRAMS, T, memory_store, output_of, python, sql, zipf_corpus
 
 from ngramstore import BusyError, DiskError, KneserNey, Store
 
@@ -172,3 +177,157 @@ def test_a_generator_may_read_the_store_but_not_write_it(store_t):
         with pytest.raises(BusyError, match="in a list first"):
             store.ingest(str(store.ingest(["a"])) for _ in range(1))
         store.check()
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+def test_a_model_works_on_both_sides_of_a_worker(store_t, method):
+    code = """
+import multiprocessing, sys
+from ngramstore import KneserNey, Store
+model = KneserNey(Store.open("s.db"))
+before = model.prob("b", "a")
+with multiprocessing.get_context(sys.argv[1]).Pool(1) as workers:
+    print(before, workers.apply(model.prob, ["b", "a"]), model.prob("b", "a"))
+"""
+    assert list(map(float, output_of(code, method).split())) == approx([0.35] * 3)
+    store_t.check()
+
+
+def test_listing_ngrams_keeps_to_one_revision(store, monkeypatch):
+    monkeypatch.setattr("ngramstore.database.counts._HELD_PAGES", 1)
+    store.ingest([f"w{n}" for n in range(40_000)], source="text")
+    ngrams = store.ngrams(2)
+    first = next(ngrams)
+    store.remove("text")
+    assert {first, *ngrams} == {
+        (pair, 1) for n in range(40_000) for pair in [("<s>", f"w{n}"), (f"w{n}", "</s>")]
+    }
+
+
+def test_a_long_evaluation_keeps_to_one_revision(store_t):
+    model, half = KneserNey(store_t), ["a b " * 100] * 2000
+
+    def text():
+        yield from half
+        store_t.ingest(["a b"] * 9)
+        yield from half
+
+    before = model.evaluate(half).perplexity
+    assert model.evaluate(text()).perplexity == approx(before)
+    assert model.evaluate(half).perplexity != approx(before)
+
+
+def test_a_journal_that_never_took_effect_is_cleared(store_t):
+    store_t.close()
+    with open("s.db-journal", "wb") as journal:  # noqa: PTH123
+        journal.write(bytes(512))
+    Store.open("s.db", readonly=True).close()
+    assert files() == ["s.db"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_writes_that_the_system_refuses_change_nothing(store_t):
+    code = """
+import resource
+from ngramstore import DiskError, Store
+with Store.open("s.db") as store:
+    store.ingest([])
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, -1))
+    for write in (lambda: store.ingest(map(str, range(50_000))), store.compact,
+                  lambda: store.backup("copy.db")):
+        try:
+            write()
+        except DiskError:
+            print("refused")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+"""
+    store_t.close()
+    assert output_of(code).split() == ["refused"] * 3
+    assert files() == ["s.db"]
+    with Store.open("s.db") as store:
+        assert dict(store.ngrams(2)) == T_BIGRAMS
+        store.check()
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_a_call_returns_only_after_its_writes_are_synced(tmp_path):
+    code = """
+import os
+from ngramstore import Store
+store = Store.create("s.db")
+for step in (lambda: store.ingest(["a b"], source="x"), lambda: store.ingest(["c"]),
+             lambda: store.remove("x"), store.compact, lambda: store.backup("copy.db"),
+             store.close, list):
+    os.write(1, b"returned")
+    step()
+"""
+    calls = "trace=write,pwrite64,fsync,fdatasync,openat,unlink,link"
+    tracing = ["strace", "-y", "-o", "trace", "-e", calls]
+    if subprocess.run([*tracing, "true"]).returncode:
+        pytest.skip("tracing is not permitted")
+    subprocess.run([*tracing, *python(code)], check=True, stdout=subprocess.DEVNULL)
+    folder, unsynced, returns = str(tmp_path.resolve()), set(), 0
+    for line in (tmp_path / "trace").read_text().splitlines():
+        call, _, arguments = line.partition("(")
+        file = (re.findall(r"^\d+<(.*?)>", arguments) or [""])[0]
+        if '"returned"' in line:
+            assert not unsynced
+            returns += 1
+        elif call in ("fsync", "fdatasync"):
+            unsynced.discard(file)
+        elif call == "pwrite64" and re.search(r"(\.db|-wal|-[0-9a-f]{12})$", file):
+            unsynced.add(file)
+        elif call == "link" or (call == "unlink" and 's.db-journal") = 0' in line):
+            unsynced.add(folder)
+    assert returns == 7
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs timers")
+def test_ctrl_c_stops_a_statement_that_would_never_end(store_t):
+    code = """
+import signal
+from ngramstore import Store
+numbers = "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+with Store.open("s.db") as store:
+    for term in ["i", "ln(i)", "prob('a')"] * 3:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            store.sql(f"{numbers} SELECT max({term}) FROM n")
+        except KeyboardInterrupt:
+            print(store.ingest(["a"]).tokens)
+"""
+    assert output_of(code).split() == ["1"] * 9
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("stuck_in", ["Revision.write", "journal.checkpoint_if_large"])
+def test_ctrl_c_ends_a_command_that_is_inside_one_long_call(store_t, stuck_in):
+    code = f"""
+import hashlib, os, signal, threading
+from ngramstore.__main__ import main
+from ngramstore.database import journal
+from ngramstore.database.revision import Revision
+
+def stuck(*_):
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+
+{stuck_in} = stuck
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+    store_t.close()
+    command = python(code, "ingest", "s.db", "-")
+    done = subprocess.run(command, input="x", capture_output=True, text=True, timeout=120)
+    is_saved = stuck_in.startswith("journal")
+    assert (done.returncode, "already being saved" in done.stderr) == (130, is_saved)
+    with Store.open("s.db", readonly=True) as store:
+        assert store.count("x") == is_saved
+    assert files() == ["s.db"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_writers_readers_and_kills_under_stress():
+    script = [sys.executable, ROOT / "scripts" / "stressing.py"]
+    subprocess.run([*script, "--seconds", "3", "--kills", "24", "--seed", "1"], check=True)

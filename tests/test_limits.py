@@ -93,6 +93,20 @@ def test_the_token_limit_is_exact(store):
             attempt()
 
 
+@pytest.mark.parametrize("tokenizer", ["words", "chars"])
+@pytest.mark.parametrize("pair", ["\u0301\u0323", "🇪🇸"])
+def test_an_endless_run_of_marks_or_flags(tokenizer, pair):
+    with Store.create(":memory:", tokenizer=tokenizer) as store:
+        assert store.ingest(["a" + pair * 1000]).sentences == 1
+        with pytest.raises(InputError, match="more than 2,000 combining marks"):
+            store.ingest(["a" + pair * 1_000_000])
+
+
+def test_a_url_that_ends_in_endless_punctuation():
+    with Store.create(":memory:") as store:
+        assert store.tokenize("www.a" + "." * 500_000) == ["www.a", "." * 500_000]
+
+
 def test_the_line_limit_is_exact():
     assert list(split_lines(["a\nbc", "de", "\nf"], "t", 4)) == ["a", "bcde", "f"]
     with pytest.raises(InputError, match="line 2"):

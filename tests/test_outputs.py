@@ -178,7 +178,7 @@ def test_a_split_leaves_only_its_parts():
 
 def test_a_backup_is_one_revision_in_one_file(store):
     store.ingest(zipf_corpus(0, 200), source="text")
-    sql("s.db", "CREATE TABLE mine AS SELECT zeroblob(20000000) AS filler")
+    sql("s.db", "CREATE TABLE mine AS SELECT zeroblob(40000000) AS filler")
     before, steps = all_counts(store), []
 
     def write_meanwhile(stage, share):
@@ -188,7 +188,7 @@ def test_a_backup_is_one_revision_in_one_file(store):
     assert len(steps) > 1
     assert [name for name in files() if not name.startswith("s.db")] == ["copy.db"]
     assert sql("copy.db", "PRAGMA journal_mode") == [("delete",)]
-    assert sql("copy.db", "SELECT length(filler) FROM mine") == [(20_000_000,)]
+    assert sql("copy.db", "SELECT length(filler) FROM mine") == [(40_000_000,)]
     with Store.open("copy.db") as copy:
         copy.check()
         assert all_counts(copy) == before

@@ -3,12 +3,16 @@
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 
+from ..database import commits
+
 INTERRUPTED = 130
 
-_GRACE_SECONDS = 0.7
+_GRACE_SECONDS = 0.6
+_TOO_LATE = b"\nThe change was already being saved. Look at the store before you repeat it.\n"
 
 
 def watch_for_interrupt() -> None:
@@ -24,6 +28,8 @@ def watch_for_interrupt() -> None:
     def watch() -> None:
         while listener.recv(1)[0] != signal.SIGINT:
             pass
+        if commits.begun.intersection(sys.argv):
+            os.write(2, _TOO_LATE)
         time.sleep(_GRACE_SECONDS)
         os._exit(INTERRUPTED)
 

@@ -16,7 +16,7 @@ from .pool import MEMORY
 from .revision import Progress
 from .session import Session, explained
 
-_PAGES_AT_A_TIME = 512
+_PAGES_AT_A_TIME = 2048
 
 
 def require_free(name: str) -> None:
@@ -45,6 +45,9 @@ def backup(database: Database, name: str, progress: Progress) -> None:
         raise OptionError(f"Cannot keep a backup in {name!r}. Give the name of a file.")
 
     def report(status: int, left: int, pages: int) -> None:
+        # Bit by bit, since Ctrl-C cannot stop one long sync at the end.
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
         progress("Copying", 1 - left / pages)
 
     with new_store_file(name) as draft:
@@ -71,7 +74,8 @@ def compact(database: Database) -> int:
         before = _size(session)
     session = pool.take()
     try:
-        journal.in_turn(session, pool, lambda: session.rows("VACUUM"))
+        with journal.flushing(pool):
+            journal.in_turn(session, pool, lambda: session.rows("VACUUM"))
         if pool.path:
             journal.empty_wal(session, pool)
         return max(before - _size(session), 0)

@@ -5,6 +5,7 @@ import re
 from ..errors import OptionError
 from ..estimators.estimator import Estimator
 from .handle import Database
+from .journal import flushing
 from .model_views import lookup_view, seen_view
 from .session import Session
 
@@ -72,7 +73,7 @@ def _drop_views(session: Session, name: str) -> int:
 
 def set_reverse_index(database: Database, *, wanted: bool) -> None:
     """Index each order from its last word backwards, or drop those indexes."""
-    with database.writing() as session:
+    with database.writing() as session, flushing(database.pool):
         session.rows("PRAGMA temp_store = FILE")  # The sort is as large as the table.
         for n in range(2, database.settings.order + 1):
             counts = database.tables(n).counts.name

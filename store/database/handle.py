@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ..errors import OptionError, ReadOnlyError, StoreFileError
 from ..text.wordlists import WordList, listed_words, read_words
-from . import journal
+from . import commits, journal
 from .pool import MEMORY, Pool
 from .schema import OrderTables, order_tables
 from .session import Session
@@ -102,6 +102,7 @@ class Database(Transactions):
         with super().writing(wal=wal) as session:
             known_format(session)  # A newer version may have upgraded it since it was opened.
             yield session
+            commits.begun.add(self.pool.name)
 
     def tables(self, n: int) -> OrderTables:
         return order_tables(n, self.settings.order)
@@ -112,7 +113,7 @@ class Database(Transactions):
     def _upgrade(self) -> bool:
         """Migrate in one transaction, unless the file or its folder is read-only."""
         try:
-            with self.writing() as session:
+            with super().writing() as session:
                 if known_format(session) != CURRENT_FORMAT:  # Or another process got there first.
                     migrate(session, self.settings.order)
         except ReadOnlyError:

@@ -15,12 +15,17 @@ from .patterns import compiled_pattern
 TOKENIZERS = ("words", "prose", "whitespace", "chars", "regex")
 
 MAX_TOKEN_CHARACTERS = 1 << 22
+# Normalising a run of marks, and pairing flag letters, take time in the square of its length.
+MAX_MARKS = 2000
+
+_MARK = r"[\p{M}\p{Regional_Indicator}]"
+_LONG_RUN = f"(?<!{_MARK}){_MARK}{{{MAX_MARKS + 1}}}"
 
 _BYTE_ORDER_MARK = "\ufeff"
 
 _WORD = r"""(?x)
     (?i: [a-z][a-z0-9+]{1,15}:// | www\. )            # a URL,
-    (?: [^<>"“”«»()\[\]。，、]+ | \([^()]{0,200}\) )+  # with brackets only in pairs,
+    (?: [^<>"“”«»()\[\]。，、] | \([^()]{0,200}\) )+   # with brackets only in pairs,
     (?<! [.,;:!?'’*…] )                               # less the punctuation after it
   | (?: \p{L}\p{M}*\. ){2,8} (?! [\p{L}\p{N}] )       # U.S.  e.g.
   | [\p{L}\p{N}]
@@ -161,7 +166,13 @@ class Tokenizer:
 
 
 def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    text = text.translate(_INVISIBLE)
+    if len(text) > MAX_MARKS and not text.isascii() and compiled_pattern(_LONG_RUN).search(text):
+        raise InputError(
+            f"The text has more than {MAX_MARKS:,} combining marks or flag letters in a row. "
+            "Remove them, or use the whitespace tokenizer."
+        )
+    return unicodedata.normalize("NFC", text)
 
 
 def _characters(text: str) -> list[str]:
