@@ -1,5 +1,6 @@
-"""Commands that list, remove and combine the text that stores hold."""
+"""Commands that list, import, remove and combine the sources that stores hold."""
 
+import os
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -7,9 +8,14 @@ from typing import Any
 import click
 
 from ..api import Store, read_lines
+from ..counting.budget import Budget
+from ..database.schema import MAX_ORDER
+from ..formats.counts import IMPORT_FORMATS, count_files, longest_ngram
+from ..text.finding import find_inputs, require_paths
+from ..text.tokenizers import TOKENIZERS
 from . import options
 from .output import plural, print_json, print_table, printable, progress_bar
-from .reports import print_report
+from .reports import print_import, print_report
 
 _labels = click.option(
     "--corpus",
@@ -66,8 +72,9 @@ def remove(database: str, names: tuple[str, ...], as_json: bool, **given: Any) -
 @click.command()
 @options.database
 @click.argument("word")
+@options.memory
 @options.as_json
-def forget(database: str, word: str, as_json: bool) -> None:
+def forget(database: str, word: str, memory: int, as_json: bool) -> None:
     """Erase a word, counting <unk> in its place. For WORD, - reads it from standard input.
 
     Example: ngramstore forget typing.db hunter2
@@ -75,7 +82,7 @@ def forget(database: str, word: str, as_json: bool) -> None:
     if word == "-":  # Keeps a secret out of the shell's history.
         word = next(read_lines("-"), "").strip()
     with Store.open(database) as store, progress_bar() as progress:
-        occurrences = store.forget(word, progress=progress)
+        occurrences = store.forget(word, memory=memory, progress=progress)
     if as_json:
         print_json({"occurrences": occurrences})
     elif occurrences:
@@ -140,4 +147,52 @@ def derive(database: str, new: str, as_json: bool, **given: Any) -> None:
         click.echo(f"Made {printable(new)}: {', '.join(sizes)}, {plural(info.words, 'word')}.")
 
 
-COMMANDS = (sources, remove, forget, merge, derive)
+@click.command("import")
+@options.database
+@click.argument("paths", metavar="FILE...", nargs=-1)
+@click.option("--order", type=int, help="Of a new store.  [default: the longest n-gram's]")
+@click.option(
+    "--tokenizer", type=click.Choice(TOKENIZERS), help="Of a new store.  [default: whitespace]"
+)
+@click.option("--lowercase", is_flag=True, default=None, help="Count and query in lower case.")
+@click.option("--format", type=click.Choice(IMPORT_FORMATS), default="auto", show_default=True)
+@click.option("--encoding", help="The files' encoding.  [default: as last time, else utf-8]")
+@click.option("--include", metavar="GLOB", multiple=True, help="Read only such files.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Skip such files and folders.")
+@click.option("--corpus", metavar="LABEL", help="A label for these files.")
+@click.option("--skip-longer", is_flag=True, help="Leave out n-grams above the store's order.")
+@click.option("--derive-lower", is_flag=True, help="Let models use counts that longer ones imply.")
+@options.memory
+@options.as_json
+def import_(database: str, paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Add count files: SRILM's, Google Web 1T, Google Books or Parquet. - is standard input.
+
+    Creates DB if it is missing.
+
+    Example: ngramstore import web.db counts.txt.gz
+    """
+    if not paths and not given["derive_lower"]:
+        raise click.UsageError("Name the files to import.")
+    require_paths(paths)  # First, so that a mistyped path creates no store.
+    settings = {name: given.pop(name) for name in ("order", "tokenizer", "lowercase")}
+    if not os.path.lexists(database):
+        if not paths:
+            Store.open(database)  # Says that there is no store.
+        settings["tokenizer"] = settings["tokenizer"] or "whitespace"
+        if settings["order"] is None:
+            settings["order"] = _order_of(paths, given)
+    with Store.create(database, exist_ok=True, **settings) as store, progress_bar() as progress:
+        report = store.import_counts(paths, progress=progress, **given)
+    print_import(report, as_json=as_json)
+
+
+def _order_of(paths: tuple[str, ...], given: dict[str, Any]) -> int | None:
+    """None if there is no telling: a pipe can be read only once."""
+    files, _ = count_files(find_inputs(paths, given["include"], given["exclude"]))
+    if not all(file.status for file in files):
+        return None
+    reading = given["encoding"] or "utf-8", given["format"], Budget(given["memory"])
+    return min(max((longest_ngram(file, *reading) for file in files), default=0), MAX_ORDER) or None
+
+
+COMMANDS = (import_, sources, remove, forget, merge, derive)

@@ -12,16 +12,20 @@ from numpy.typing import NDArray
 
 from ..counting.budget import Budget
 from ..errors import OptionError, StoreFileError
+from ..text.marks import Ids
 from ..text.wordlists import WordList, listed_words, read_words
 from .handle import Database
+from .imports import Imports
 from .journal import companions
 from .keeper import Keeper, require_text
 from .pool import MEMORY
 from .revision import Progress, revise
+from .saved import copy_definitions
 from .selection import Selection
 from .settings import Settings
 from .sources import Record
 from .transfer import Origin, Transfer
+from .vocabulary import VocabularyWriter, each_word, find_ids, spelled_parts
 
 
 @dataclass(frozen=True)
@@ -65,64 +69,85 @@ def derive(
             records, counts = origin.records, origin.word_counts
         else:
             records = selection.records(origin.sources, database.folder)
-            counts = _word_counts(origin, records)
+            counts = _word_counts(origin, records, settings.order, budget)
         ranked = _by_frequency(origin, counts)
         vocabulary = _fixed_vocabulary(origin, ranked, counts, cut)
-        with _new_store(name, settings, vocabulary, database.pool.timeout) as new:
+        settings = replace(settings, fixed_vocabulary=vocabulary is not None)
+        with _new_store(name, settings, database.pool.timeout) as new:
+            with new.writing(wal=False) as writing:
+                for words in vocabulary or ():
+                    VocabularyWriter(writing).enlist(words)
             named = [(old, None if counts_only else origin.source_for(old, new)) for old in records]
             with revise(new, budget, progress) as revision:
-                keeper = Keeper(revision)
-                transfer = Transfer(origin, revision, keeper)
+                keeper, imports = Keeper(revision), Imports(revision, progress)
+                transfer = Transfer(origin, revision, keeper, imports)
                 # In the order of their first appearance, the ids would spell out the text's start.
                 transfer.learn(ranked)
                 if selection.is_everything:
                     transfer.carry_all(named, [])
                 else:
-                    transfer.carry_texts(named)
+                    transfer.carry_sources(named)
                 keeper.flush()
+                imports.finish(accept=origin.is_accepted)
+                copy_definitions(database, session, new, revision.session, alone=counts_only)
     if name == MEMORY:
         return new
     return Database.open(name, readonly=False, timeout=database.pool.timeout)
 
 
-def _word_counts(origin: Origin, records: list[Record]) -> NDArray[np.int64]:
-    counts = np.zeros(origin.id_limit, np.int64)
+def _word_counts(
+    origin: Origin, records: list[Record], order: int, budget: Budget
+) -> NDArray[np.int64]:
+    counts = np.zeros_like(origin.word_counts)
+    if imported := {record.id for record in records if record.source.is_imported}:
+        implied = set()
+        for block in origin.kept_counts.completed(budget, imported):
+            if (block.counts > block.given).any():
+                implied.add(len(block.ngrams))
+            if len(block.ngrams) == 1:
+                counts[block.ngrams[0]] = block.counts
+        origin.require_imports_at(order, implied)
     for record in records:
-        require_text(record, "derive a store of chosen sources", "Ingest them into a new store.")
-        for stream in origin.sources.text(record.id):
-            np.add.at(counts, stream, 1)
+        if record.id not in imported:
+            action = "derive a store of chosen sources"
+            require_text(record, action, "Ingest them into a new store.")
+            for stream in origin.sources.text(record.id):
+                np.add.at(counts, stream, 1)
     return counts
 
 
-def _by_frequency(origin: Origin, counts: NDArray[np.int64]) -> list[int]:
+def _by_frequency(origin: Origin, counts: NDArray[np.int64]) -> Ids:
     """The ids of the words that occur, commonest first, and then in the order of their spelling."""
-    amounts = counts.tolist()
-    ranked = sorted(
-        (-amounts[id_], word, id_) for id_, word in origin.words.items() if amounts[id_]
-    )
-    return [id_ for _, _, id_ in ranked]
+    ids = np.fromiter((id_ for id_, _ in each_word(origin.session)), np.int32)
+    ids = ids[counts[ids] > 0]
+    return ids[np.argsort(-counts[ids], kind="stable")]
 
 
 def _fixed_vocabulary(
-    origin: Origin, ranked: list[int], counts: NDArray[np.int64], cut: Cut
-) -> list[str] | None:
-    was_fixed = origin.database.settings.fixed_vocabulary
-    listed = sorted(origin.words.values()) if was_fixed else None
+    origin: Origin, ranked: Ids, counts: NDArray[np.int64], cut: Cut
+) -> Iterator[list[str]] | None:
+    """The new store's word list, in parts."""
+    session, was_fixed = origin.session, origin.database.settings.fixed_vocabulary
+    is_cut = cut.min_count is not None or cut.max_words is not None
+    ids = ranked[counts[ranked] >= (cut.min_count or 1)]
     if cut.listed is not None:
         wanted = listed_words(read_words(cut.listed), origin.database.tokenizer)
-        if listed is not None and (lost := set(wanted).difference(listed)):
+        known = find_ids(session, wanted)
+        if was_fixed and (lost := set(wanted).difference(known)):
             raise OptionError(
                 f"The list has {min(lost)!r}, which the fixed vocabulary of {origin.name} lacks, "
                 "so where it stood was not kept. Take it off the list, or ingest the files again."
             )
-        listed = wanted
-    if cut.min_count is not None or cut.max_words is not None:
-        allowed = set(origin.words.values() if listed is None else listed)
-        common = (origin.words[id_] for id_ in ranked if counts[id_] >= (cut.min_count or 1))
-        listed = [word for word in common if word in allowed][: cut.max_words]
-    if listed == []:
+        if wanted and not is_cut:
+            return iter([wanted])
+        ids = ids[np.isin(ids, list(known.values()))]
+    elif not is_cut:
+        if not was_fixed:
+            return None
+        ids = np.fromiter((id_ for id_, _ in each_word(session)), np.int32)
+    if not len(ids):
         raise OptionError("No word would be left. Lower the minimum count, or list other words.")
-    return listed
+    return (words for _, words in spelled_parts(session, ids[: cut.max_words]))
 
 
 def _require_free(name: str) -> None:
@@ -135,17 +160,15 @@ def _require_free(name: str) -> None:
 
 
 @contextmanager
-def _new_store(
-    name: str, settings: Settings, vocabulary: list[str] | None, timeout: float
-) -> Iterator[Database]:
+def _new_store(name: str, settings: Settings, timeout: float) -> Iterator[Database]:
     """A file gets its name only once it is whole."""
     options = {option: value for option, value in asdict(settings).items() if value is not None}
     if name == MEMORY:
-        yield Database.create(name, options, vocabulary, exist_ok=False, timeout=timeout)
+        yield Database.create(name, options, exist_ok=False, timeout=timeout)
         return
     draft = Path(name).with_name(f".ngramstore-{os.urandom(6).hex()}")
     try:
-        new = Database.create(str(draft), options, vocabulary, exist_ok=False, timeout=timeout)
+        new = Database.create(str(draft), options, exist_ok=False, timeout=timeout)
         with closing(new):
             yield new
         _require_free(name)

@@ -5,18 +5,23 @@ from .pool import Pool
 from .schema import source_records, words
 from .session import Session
 
+_COPY = "main.ngramstore_surviving"
+
 
 def rewrite_tables_of_text(session: Session) -> None:
     """Write the tables that hold words and names afresh.
 
     `secure_delete` zeroes a row where it stands, but not the copies that it left in the unused
-    parts of pages as the tree was balanced. Emptying a table zeroes all its pages.
+    parts of pages as the tree was balanced. Emptying a table zeroes all its pages. The
+    copy waits in the store's own file, since a temporary table would be held in memory.
     """
     for table in (words.name, source_records.name):
-        session.rows(f"CREATE TEMP TABLE surviving AS SELECT * FROM main.{table}")
-        session.rows(f"DELETE FROM main.{table}")
-        session.rows(f"INSERT INTO main.{table} SELECT * FROM temp.surviving")
-        session.rows("DROP TABLE temp.surviving")
+        session.rows(f"CREATE TABLE {_COPY} AS SELECT * FROM main.{table} WHERE 0")
+        for source, target in ((f"main.{table}", _COPY), (_COPY, f"main.{table}")):
+            # OR FAIL needs no journal for the statement, which would be held in memory too.
+            session.rows(f"INSERT OR FAIL INTO {target} SELECT * FROM {source}")
+            session.rows(f"DELETE FROM {source}")
+        session.rows(f"DROP TABLE {_COPY}")
 
 
 def empty_log(pool: Pool) -> None:

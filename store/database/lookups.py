@@ -7,8 +7,9 @@ from sqlalchemy import func, select
 
 from ..counting.changes import LAST_BUCKET
 from ..estimators.evidence import Context, Kind, Level, Statistics
-from ..text.marks import UNKNOWN_ID
+from ..text.marks import START_ID, UNKNOWN_ID
 from .aggregates import Expression, context_aggregates, is_predicted, key_starts_with
+from .gaps import require_estimable
 from .schema import OrderTables, count_buckets, order_tables, store_info, words
 from .session import PARAMETER, Session, to_sql
 
@@ -31,10 +32,24 @@ def fetch_state(session: Session) -> tuple[int, int]:
 
 
 def fetch_statistics(session: Session, kinds: tuple[Kind, ...]) -> Statistics:
+    """Every model and every frozen copy starts here, so unusable imports are refused here."""
+    require_estimable(session, len(kinds))
     counts_of_counts = [dict.fromkeys(range(1, LAST_BUCKET + 1), 0) for _ in kinds]
     for n, bucket, raw, continuation in session.rows(_BUCKETS, [len(kinds)]):
         counts_of_counts[n - 1][bucket] = raw if kinds[n - 1] == "count" else continuation
     return Statistics(fetch_state(session)[1], counts_of_counts)
+
+
+def fetch_total(session: Session, unigrams: OrderTables) -> int:
+    """The sum of the unigrams' counts, `<s>` among them."""
+    return sum(figure or 0 for figure in session.rows(_total_sql(unigrams))[0])
+
+
+@cache
+def _total_sql(unigrams: OrderTables) -> str:
+    starts = select(unigrams.counts.c["count"]).where(unigrams.key[0] == START_ID)
+    predicted = select(unigrams.contexts.c.total)
+    return to_sql(select(starts.scalar_subquery(), predicted.scalar_subquery()))
 
 
 def fetch_occurrences(session: Session, tables: OrderTables) -> int:

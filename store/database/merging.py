@@ -1,18 +1,20 @@
 """Adding other stores to one."""
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, zip_longest
 
 from ..counting.budget import Budget
 from ..errors import OptionError
 from ..text import paths
+from .gaps import imported
 from .handle import Database
+from .imports import Imports
 from .keeper import Keeper, require_text
 from .reports import MergeReport
 from .revision import Progress, Revision, revise
 from .sources import NO_DIGEST, Record, Source, Sources
 from .transfer import Origin, Transfer
-from .vocabulary import spellings
+from .vocabulary import each_word
 
 
 def merge(
@@ -21,7 +23,9 @@ def merge(
     report = MergeReport()
     merged = [database]
     with revise(database, budget, progress) as revision:
-        keeper = Keeper(revision)
+        keeper, imports = Keeper(revision), Imports(revision, progress)
+        origins_accept = False
+        all_accept = all(order.accepted for order in imported(revision.session))
         for other in others:
             if any(_is_same(other, earlier) for earlier in merged):
                 raise OptionError(
@@ -31,8 +35,12 @@ def merge(
             merged.append(other)
             progress(f"Reading {other.pool.name}", None)
             with other.reading() as session:
-                _merge_one(Origin(other, session), revision, keeper, report)
+                origin = Origin(other, session)
+                _merge_one(origin, revision, keeper, imports, report)
+            origins_accept |= origin.is_accepted
+            all_accept &= all(order.accepted for order in origin.imported)
             keeper.flush()
+        imports.finish(accept=origins_accept and all_accept)
     return report
 
 
@@ -41,7 +49,9 @@ def _is_same(one: Database, other: Database) -> bool:
     return one is other or bool(path and other_path and path.samefile(other_path))
 
 
-def _merge_one(origin: Origin, revision: Revision, keeper: Keeper, report: MergeReport) -> None:
+def _merge_one(
+    origin: Origin, revision: Revision, keeper: Keeper, imports: Imports, report: MergeReport
+) -> None:
     _require_compatible(origin, revision)
     named: list[tuple[Record, Source | None]] = []
     already_in = []
@@ -56,10 +66,11 @@ def _merge_one(origin: Origin, revision: Revision, keeper: Keeper, report: Merge
                 report.renamed[source.name] = placed.name
         else:
             action = f"merge {origin.name} without counting twice a source that both stores hold"
-            require_text(record, action, "Remove it from the store that you merge into first.")
+            if not record.source.is_imported:
+                require_text(record, action, "Remove it from the store that you merge into first.")
             already_in.append(record)
             report.unchanged.append(source.name)
-    Transfer(origin, revision, keeper).carry_all(named, already_in)
+    Transfer(origin, revision, keeper, imports).carry_all(named, already_in)
     report.sentences += origin.sizes[0] - sum(record.sentences for record in already_in)
     report.tokens += origin.sizes[1] - sum(record.tokens for record in already_in)
 
@@ -72,8 +83,9 @@ def _require_compatible(origin: Origin, revision: Revision) -> None:
             f"{ours.pool.name} is ({ours.tokenizer}). Ingest its text instead."
         )
     is_fixed = ours.settings.fixed_vocabulary
+    pairs = zip_longest(each_word(revision.session), each_word(origin.session), fillvalue=(0, ""))
     if is_fixed != theirs.settings.fixed_vocabulary or (
-        is_fixed and set(spellings(revision.session).values()) != set(origin.words.values())
+        is_fixed and any(one != other for (_, one), (_, other) in pairs)
     ):
         raise OptionError(
             f"Cannot merge {origin.name}: it and {ours.pool.name} do not have the same fixed "

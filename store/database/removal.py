@@ -5,14 +5,16 @@ import numpy as np
 from ..counting.budget import Budget
 from ..errors import InputError, OptionError
 from ..text.marks import FIXED_IDS, UNKNOWN_ID
+from .aggregates import fetch_counts
 from .handle import Database
+from .imports import Imports
 from .keeper import Keeper, require_text
 from .reports import RemovalReport
 from .revision import Progress, revise
 from .selection import Selection
 from .session import Session
 from .sources import NO_DIGEST, Sources, pack_ids
-from .stored_windows import stored_windows
+from .stored_windows import text_windows
 from .vocabulary import find_ids
 
 
@@ -22,13 +24,18 @@ def remove(
     if selection.is_everything:
         raise OptionError("Nothing was chosen. Name the sources to remove, a label or an age.")
     with revise(database, budget, progress) as revision:
-        keeper = Keeper(revision)
+        keeper, imports = Keeper(revision), Imports(revision, progress)
         records = selection.records(keeper.sources, database.folder)
         for record in records:
-            require_text(record, "remove it", "Ingest the other sources into a new store.")
+            if not record.source.is_imported:
+                require_text(record, "remove it", "Ingest the other sources into a new store.")
         for record in records:
-            keeper.take_back(record)
+            if record.source.is_imported:
+                imports.take_back(record, keeper.sources)
+            else:
+                keeper.take_back(record)
             revision.erase()
+        imports.finish()
     return RemovalReport(
         sentences=sum(record.sentences for record in records),
         tokens=sum(record.tokens for record in records),
@@ -38,21 +45,23 @@ def remove(
 
 def forget(database: Database, word: str, budget: Budget, progress: Progress) -> int:
     """Count the word as `<unk>` wherever it stood, which keeps the counts those of a text."""
-    order, occurrences = database.settings.order, 0
+    order = database.settings.order
     with revise(database, budget, progress) as revision:
         word_id = _find_word(database, revision.session, word)
         if word_id is None:
             return 0
-        for tally in stored_windows(database, revision.session, order, holding=word_id):
-            is_word = tally[:-1] == word_id
-            occurrences += int(tally[-1, is_word[-1]].sum())
-            revision.count_windows(tally, -1)
-            tally[:-1][is_word] = UNKNOWN_ID
-            revision.count_windows(tally, 1)
-        _mask_kept_text(Sources(revision.session), word_id)
+        session, imports = revision.session, Imports(revision, progress)
+        occurrences = fetch_counts(session, database.tables(1), ("count",), np.array([[word_id]]))
+        for tally, weight in text_windows(database, session, order, budget, holding=word_id):
+            revision.count_windows(tally, -weight)
+            tally[:-1][tally[:-1] == word_id] = UNKNOWN_ID
+            revision.count_windows(tally, weight)
+        imports.mask(word_id)
+        imports.finish()
+        _mask_kept_text(Sources(session), word_id)
         revision.vocabulary.strike(word_id)
         revision.erase()
-    return occurrences
+    return int(occurrences[0, 0])
 
 
 def _find_word(database: Database, session: Session, word: str) -> int | None:

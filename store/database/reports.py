@@ -20,6 +20,28 @@ class IngestReport:
 
 
 @dataclass
+class ImportReport:
+    """What an import counted and skipped, and what became of each file.
+
+    `rows` has the rows counted at each order, and `implied` the n-grams of all imports whose counts
+    come from longer ones. Models answer if the counts are complete, or were accepted as they are.
+    """
+
+    rows: list[int]
+    implied: list[int] = field(default_factory=list)
+    is_complete: bool = True
+    tagged: int = 0
+    longer: int = 0
+    crossing: int = 0
+    dropped: int = 0
+    added: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    moved: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+
+@dataclass
 class RemovalReport:
     """The sources that were removed, and their sizes in all."""
 

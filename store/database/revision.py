@@ -9,12 +9,15 @@ from sqlalchemy import delete, func, select
 from ..counting.budget import Budget
 from ..counting.sorter import Sorter
 from ..counting.tallies import Tally, stack, without_zeros
+from ..counting.totals import exact_sum, require_fitting
 from ..counting.windows import StreamWindows
 from ..counting.worker import Worker
-from ..text.marks import Ids
+from ..text.marks import END_ID, Ids
 from .erasure import empty_log, rewrite_tables_of_text
+from .gaps import imported
 from .handle import Database
 from .journal import flushing
+from .lookups import fetch_total
 from .schema import count_buckets
 from .session import Session
 from .stored_windows import stored_windows
@@ -53,6 +56,7 @@ class Revision:
         self._waiting: dict[int, list[Ids]] = {1: [], -1: []}
         self._waiting_tokens = {1: 0, -1: 0}
         self._size = 0
+        self._growth = 0
         self._takes_back = False
         self._erases = False
 
@@ -67,6 +71,7 @@ class Revision:
     def count(self, stream: Ids, weight: int) -> None:
         """Add (1) or take back (-1) the next part of a token stream."""
         self._expect(len(stream), weight)
+        self._growth += weight * (len(stream) + int(np.count_nonzero(stream == END_ID)))
         self._waiting[weight].append(stream)
         self._waiting_tokens[weight] += len(stream)
         if self._waiting_tokens[weight] > self.block_size // 2:
@@ -75,6 +80,7 @@ class Revision:
     def count_windows(self, tally: Tally, weight: int) -> None:
         """Add or take back windows of the top order, each with how often it occurs."""
         self._expect(tally.shape[1], weight)
+        self._growth += weight * exact_sum(tally[-1])
         self.worker.submit(self._top.add, stack(tally[:-1], tally[-1:] * weight))
 
     def _expect(self, size: int, weight: int) -> None:
@@ -106,7 +112,8 @@ class Revision:
         self.worker.finish()
         order, session = self.database.settings.order, self.session
         in_top = select(func.sum(count_buckets.c.by_count)).where(count_buckets.c.n == order)
-        if 0 < (session.execute(in_top).scalar() or 0) < self._top.size:
+        is_smaller = 0 < (session.execute(in_top).scalar() or 0) < self._top.size
+        if is_smaller and not imported(session):  # Only text can be read back from its counts.
             for tally in stored_windows(self.database, session, order):
                 self.count_windows(tally, 1)
             session.execute(delete(count_buckets))
@@ -115,6 +122,9 @@ class Revision:
                 session.execute(delete(tables.contexts))
 
     def _write_counts(self, progress: Progress) -> None:
+        # No count or aggregate of any order exceeds the sum of the unigrams.
+        total = fetch_total(self.session, self.database.tables(1)) + self._growth
+        require_fitting(total, f"The counts in {self.session.name}")
         for weight in self._waiting:
             self._submit_waiting(weight)
         self.vocabulary.clear_cache()

@@ -1,9 +1,15 @@
 """Definitions of models, kept in the store by name."""
 
+import json
+from contextlib import suppress
+from typing import Any
+
 from sqlalchemy import delete, insert, select
 
+from ..text import paths
 from .handle import Database
 from .schema import saved_models
+from .session import Session
 
 
 def definitions(database: Database) -> dict[str, str]:
@@ -18,3 +24,24 @@ def put_definition(database: Database, name: str, definition: str | None) -> Non
         session.execute(delete(saved_models).where(saved_models.c.name == name))
         if definition is not None:
             session.execute(insert(saved_models).values(name=name, definition=definition))
+
+
+def copy_definitions(
+    old: Database, reading: Session, new: Database, writing: Session, *, alone: bool
+) -> None:
+    """Copy the models that the new store has the orders for. If `alone`, none that name others."""
+
+    def carried(model: dict[str, Any]) -> bool:
+        if "parts" in model:
+            return all(map(carried, model["parts"]))
+        if "store" not in model:
+            return bool(model["options"]["order"] <= new.settings.order)
+        model["store"] = paths.portable_name(paths.located(model["store"], old.folder), new.folder)
+        return not alone
+
+    for row in reading.execute(select(saved_models)).all():
+        with suppress(ValueError, KeyError, TypeError):  # It did not load in the old store either.
+            if carried(model := json.loads(row.definition)):
+                writing.execute(
+                    insert(saved_models), {"name": row.name, "definition": json.dumps(model)}
+                )

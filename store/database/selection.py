@@ -27,6 +27,7 @@ class SourceInfo:
     has_text: bool
     encoding: str | None
     field: str | None
+    is_imported: bool = False
 
 
 SourceName = paths.PathLike | SourceInfo
@@ -50,7 +51,8 @@ def _info(record: Record) -> SourceInfo:
         bool(source.is_file),
         bool(record.has_text),
         source.encoding,
-        source.field,
+        None if source.is_imported else source.field,
+        source.is_imported,
     )
 
 

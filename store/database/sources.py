@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import delete, func, insert, select, update
 
-from ..errors import DamagedStoreError
+from ..errors import DamagedStoreError, InputError
 from ..text.files import ZSTD_MODULE
 from ..text.marks import END_ID, Ids
 from .batches import ListedQuery
@@ -20,6 +20,8 @@ from .session import PARAMETER, Session, to_sql
 
 # In place of the digest of a text in which a word has been forgotten.
 NO_DIGEST = ""
+# The `format` of a source that gave counts, and no text. Its `field` is then the file's layout.
+IMPORTED = "counts"
 
 
 class Source(NamedTuple):
@@ -41,6 +43,10 @@ class Source(NamedTuple):
     encoding: str | None = None
     format: str | None = None
     field: str | None = None
+
+    @property
+    def is_imported(self) -> bool:
+        return self.format == IMPORTED
 
 
 class Record(NamedTuple):
@@ -153,7 +159,9 @@ class Sources:
         return bool(self._session.rows(self._sql.file_after, [number]))
 
     def files_other_than(self, names: Container[str]) -> list[Record]:
-        listed = self._session.execute(select(records.c.name).where(records.c.is_file)).scalars()
+        """Files of text only: an imported one is often deleted once it is in."""
+        of_text = records.c.is_file, records.c.format.is_distinct_from(IMPORTED)
+        listed = self._session.execute(select(records.c.name).where(*of_text)).scalars()
         return list(self.files_named([name for name in listed if name not in names]).values())
 
     def add(self, source: Source, *, keep_text: bool, time: str | None = None) -> OpenRecord:
@@ -167,6 +175,11 @@ class Sources:
 
     def reopen(self, record: Record) -> OpenRecord:
         """Go on where the source's text ends."""
+        if record.source.is_imported:
+            raise InputError(
+                f"{record.source.name} was imported as counts, and has changed since. Import it "
+                "again, or leave it out with --exclude."
+            )
         self._session.rows(self._sql.touch, [_now(), record.id])
         return OpenRecord(record.id, record.has_text, record.sentences + record.tokens)
 

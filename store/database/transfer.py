@@ -1,6 +1,6 @@
 """Carrying text and counts from one store into a revision of another."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +11,17 @@ from ..counting.tallies import Tally
 from ..errors import OptionError
 from ..text import paths
 from ..text.marks import END_ID, UNKNOWN_ID, Ids
+from .gaps import imported
 from .handle import Database
+from .imports import Imports
 from .keeper import Keeper
+from .kept_counts import UNNAMED, KeptCounts
+from .lookups import fetch_total
 from .revision import Revision
 from .session import Session
 from .sources import Record, Source, Sources
-from .stored_windows import stored_windows
-from .vocabulary import spellings
+from .stored_windows import text_windows, word_counts
+from .vocabulary import spelled_parts
 
 
 class Origin:
@@ -29,16 +33,18 @@ class Origin:
         self.name = database.pool.name
         self.sources = Sources(session)
         self.records = self.sources.where()
-        self.words = spellings(session)
-        self.id_limit = max(self.words, default=UNKNOWN_ID) + 1
+        self.kept_counts = KeptCounts(database, session)
+        self.imported = imported(session)
 
     @cached_property
     def word_counts(self) -> NDArray[np.int64]:
-        """How often each word id occurs."""
-        counts = np.zeros(self.id_limit, np.int64)
-        for ids, amounts in stored_windows(self.database, self.session, 1):
-            counts[ids] = amounts
-        return counts
+        return word_counts(self.database, self.session)
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether its imports have implied counts, which models may use."""
+        orders = self.imported
+        return any(order.implied for order in orders) and all(order.accepted for order in orders)
 
     @cached_property
     def sizes(self) -> tuple[int, int]:
@@ -53,7 +59,30 @@ class Origin:
     def unkept_sentences(self) -> int:
         return self.sizes[0] - sum(record.sentences for record in self.records if record.has_text)
 
+    @property
+    def has_unkept_text(self) -> bool:
+        kept = sum(r.tokens + 2 * r.sentences for r in self.records if r.has_text)
+        kept += self.imported[0].total if self.imported else 0
+        return fetch_total(self.session, self.database.tables(1)) > kept
+
+    def require_imports_at(self, order: int, implied: Container[int]) -> None:
+        """`implied` has the orders at which the imports in question lean on longer n-grams."""
+        if order > self.database.settings.order:
+            raise OptionError(
+                f"{self.name} holds counts that were imported at order "
+                f"{self.database.settings.order}, and order {order} cannot be had from those. "
+                "Import the files into a store of that order."
+            )
+        if order in implied:
+            raise OptionError(
+                f"Some imported {order}-grams of {self.name} have their counts from longer ones, "
+                f"which a store of order {order} would lose. Export the counts with --order "
+                f"{order}, and import that file."
+            )
+
     def require_order(self, order: int) -> None:
+        if self.imported:
+            self.require_imports_at(order, [one.n for one in self.imported if one.implied])
         if order > self.database.settings.order and self.unkept_sentences:
             raise OptionError(
                 f"{self.name} counts up to order {self.database.settings.order}, and order {order} "
@@ -77,38 +106,50 @@ class Origin:
 class Transfer:
     """Word ids are translated as they are met, so that only words in use are added."""
 
-    def __init__(self, origin: Origin, revision: Revision, keeper: Keeper) -> None:
+    def __init__(
+        self, origin: Origin, revision: Revision, keeper: Keeper, imports: Imports
+    ) -> None:
         self._origin = origin
         self._revision = revision
         self._keeper = keeper
-        self._ids = np.full(origin.id_limit, -1, np.int32)
+        self._imports = imports
+        self._ids = np.full(len(origin.word_counts), -1, np.int32)
         self._ids[: UNKNOWN_ID + 1] = range(UNKNOWN_ID + 1)
 
-    def learn(self, ids: list[int]) -> None:
+    def learn(self, ids: Tally) -> None:
         """Translate these words now, and number the new ones in this order."""
-        self._ids[ids] = self._revision.vocabulary.ids([self._origin.words[id_] for id_ in ids])
+        vocabulary = self._revision.vocabulary
+        for part, words in spelled_parts(self._origin.session, ids):
+            self._ids[part] = vocabulary.ids(words)
+            vocabulary.clear_cache()  # No word is asked for twice.
 
-    def carry_texts(self, chosen: list[tuple[Record, Source | None]]) -> None:
-        """Count kept texts again, each under a new record or as unnamed text."""
+    def carry_sources(self, chosen: list[tuple[Record, Source | None]]) -> None:
+        """Count what sources kept, each under a new record or without a name."""
         for record, source in chosen:
+            if record.source.is_imported:
+                self._carry_imported(record, source)
+                continue
             opened = source and self._keeper.open(source, time=record.ingested_at)
             for stream in self._text(record):
                 self._keeper.add(stream, opened)
 
     def carry_all(self, named: list[tuple[Record, Source | None]], left_out: list[Record]) -> None:
-        """Add everything but some kept texts. Each other record is in `named`."""
+        """Add everything but some sources. Each other record is in `named`."""
         origin, revision = self._origin, self._revision
-        if not origin.unkept_sentences:  # Text is several times as quick to read as its counts.
-            self.carry_texts(named)
+        self._carry_counts(UNNAMED, UNNAMED)
+        if not origin.has_unkept_text:  # Text is several times as quick to read as its counts.
+            self.carry_sources(named)
             return
         order = revision.database.settings.order
-        for tally in stored_windows(origin.database, origin.session, order):
-            revision.count_windows(np.vstack([self._translated(tally[:-1]), tally[-1:]]), 1)
+        for tally, weight in text_windows(origin.database, origin.session, order, revision.budget):
+            revision.count_windows(self._translated_tally(tally), weight)
         for record in left_out:
             for stream in self._text(record):
                 revision.count(stream, -1)
         for record, source in named:
-            if source:
+            if record.source.is_imported:
+                self._carry_imported(record, source)
+            elif source:
                 opened = self._keeper.open(
                     source, has_text=record.has_text, time=record.ingested_at
                 )
@@ -118,6 +159,21 @@ class Transfer:
                 else:
                     self._keeper.grow(opened, record.sentences, record.tokens)
 
+    def _carry_imported(self, record: Record, source: Source | None) -> None:
+        opened = source and self._keeper.open(source, has_text=False, time=record.ingested_at)
+        if opened:
+            self._keeper.grow(opened, record.sentences, record.tokens)
+        self._carry_counts(record.id, opened.id if opened else UNNAMED)
+
+    def _carry_counts(self, old_id: int, new_id: int) -> None:
+        kept = self._origin.kept_counts
+        for part in kept.parts(old_id):
+            if part.n <= self._revision.database.settings.order:
+                self._imports.add(new_id, self._translated_tally(kept.read(part)))
+
+    def _translated_tally(self, tally: Tally) -> Tally:
+        return np.vstack([self._translated(tally[:-1]), tally[-1:]])
+
     def _text(self, record: Record) -> Iterator[Ids]:
         return map(self._translated, self._origin.sources.text(record.id))
 
@@ -125,6 +181,6 @@ class Transfer:
         translated: Ids = self._ids.take(ids)
         if (is_new := translated < 0).any():
             fresh = ids[is_new]
-            self.learn(sorted(set(fresh.tolist())))
+            self.learn(np.unique(fresh))
             translated[is_new] = self._ids.take(fresh)
         return translated

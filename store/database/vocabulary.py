@@ -14,9 +14,13 @@ from .schema import store_info, words
 from .session import PARAMETER, Session, to_sql
 
 _MOST_WORDS = 1024
+_MOST_SPELLED = 8192
 
 _IDS_OF = ListedQuery(select(words.c.word, words.c.id), words.c.word)
 _ALL_WORDS = to_sql(select(words.c.id, words.c.word).where(words.c.id > UNKNOWN_ID))
+_WORDS_AFTER = to_sql(
+    select(words).where(words.c.word > PARAMETER).order_by(words.c.word).limit(_MOST_WORDS)
+)
 _LAST_ID = to_sql(select(func.max(words.c.id)))
 _FINISH = to_sql(
     update(store_info).values(
@@ -39,6 +43,22 @@ def spellings(session: Session) -> dict[int, str]:
     return dict(session.rows(_ALL_WORDS))
 
 
+def spelled_parts(session: Session, ids: Tally) -> Iterator[tuple[Tally, list[str]]]:
+    """Ids that exist, a few thousand at a time, with their words."""
+    for start in range(0, len(ids), _MOST_SPELLED):
+        part = ids[start : start + _MOST_SPELLED]
+        found = dict(_spelling_statement().run(session, Packed(part[None])))
+        yield part, [found[id_] for id_ in part.tolist()]
+
+
+def each_word(session: Session) -> Iterator[tuple[int, str]]:
+    """Every word but the marks, after its id, in the order of their spelling."""
+    last = ""
+    while rows := session.rows(_WORDS_AFTER, [last]):
+        yield from (row for row in rows if row[0] > UNKNOWN_ID)
+        last = rows[-1][1]
+
+
 def token_ids(session: Session, tokens: list[str]) -> Ids:
     """Give each token its id, and that of `<unk>` if the store lacks it."""
     ids = dict.fromkeys(tokens, UNKNOWN_ID)
@@ -51,6 +71,11 @@ def token_ids(session: Session, tokens: list[str]) -> Ids:
 def _insert_sql(size: int) -> str:
     one_row = to_sql(insert(words).prefix_with("OR FAIL").values(id=0, word=""))
     return one_row.partition("VALUES")[0] + "VALUES " + ",".join(["(?,?)"] * size)
+
+
+@cache
+def _spelling_statement() -> BatchStatement:
+    return BatchStatement(select(words).where(words.c.id.in_(select(batch_table(1)))))
 
 
 @cache
@@ -95,9 +120,10 @@ class VocabularyWriter:
         return np.fromiter(map(cache.__getitem__, tokens), np.int32, len(tokens))
 
     def enlist(self, listed: list[str]) -> None:
-        """Give a new store its fixed vocabulary."""
+        """Give a new store its fixed vocabulary, or the next part of it."""
         self._add(listed)
-        self._session.execute(update(store_info).values(vocabulary_size=len(listed) + 2))
+        size = store_info.c.vocabulary_size + len(listed)
+        self._session.execute(update(store_info).values(vocabulary_size=size))
 
     def _add(self, missing: list[str]) -> None:
         for part in _slices(missing):

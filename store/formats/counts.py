@@ -1,0 +1,104 @@
+"""Count files in and out: which files hold counts, and which reader or writer each needs."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from ..counting.budget import Budget
+from ..counting.tallies import Tally
+from ..database.count_intake import Rows
+from ..database.handle import Database
+from ..database.journal import companions
+from ..database.stored_windows import stored_counts
+from ..database.word_table import read_word_table
+from ..errors import InputError, OptionError
+from ..text.content import Content
+from ..text.files import OnRead, decode
+from ..text.finding import Input
+from ..text.outputs import compressing, replacing
+from ..text.paths import PathLike, label
+from ..text.readers.parquet import MAGIC
+from .count_parquet import parquet_rows, write_parquet
+
+IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet")
+EXPORT_FORMATS = ("counts", "parquet")
+
+# What Google's collections have beside their counts: totals, indexes and notes.
+_NO_COUNTS = re.compile(r"total|\dgm\.idx|.*totalcounts.*|readme(\.\w+)?", re.IGNORECASE)
+
+
+def require_format(format: str, known: tuple[str, ...]) -> None:
+    if format not in known:
+        raise OptionError(f"Unknown format {format!r}. Use one of {', '.join(known)}.")
+
+
+def count_files(found: list[Input]) -> tuple[list[Input], list[str]]:
+    """Tell the files to read from those that came along with them, and are only named."""
+    places = {file.real for file in found}
+    files, ignored = [], []
+    for file in found:
+        folder, name = os.path.split(file.real)
+        # Web 1T lists its unigrams twice, the second time sorted by count.
+        twin = name.replace("vocab_cs", "vocab")
+        is_repeat = twin != name and os.path.join(folder, twin) in places  # noqa: PTH118
+        if is_repeat or (len(found) > 1 and _NO_COUNTS.fullmatch(name)):
+            ignored.append(label(file.path))
+        else:
+            files.append(file)
+    return files, ignored
+
+
+def _is_parquet(content: Content, format: str) -> bool:
+    if content.starts_with(b"SQLite format 3\0"):
+        raise InputError(
+            f"{label(content.path)} is a SQLite database, not a count file. To add another store, "
+            "use `merge`."
+        )
+    is_named = content.path.lower().endswith((".parquet", ".pq"))
+    return format == "parquet" or (format == "auto" and (is_named or content.starts_with(MAGIC)))
+
+
+def read_rows(
+    content: Content, encoding: str, format: str, on_read: OnRead, *, budget: Budget
+) -> Iterator[Rows]:
+    if _is_parquet(content, format):
+        return parquet_rows(content, budget)
+    from .count_text import parsed, text_rows  # It loads numba.
+
+    chunks = decode(content, encoding, on_read)
+    return text_rows(parsed(chunks, label(content.path), format, budget), budget)
+
+
+def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> int:
+    from .count_text import parsed
+
+    content = Content(file.path, file.size)
+    batches = (
+        parquet_rows(content, budget)
+        if _is_parquet(content, format)
+        else parsed(decode(content, encoding), label(file.path), format, budget)
+    )
+    return max((int(batch.lengths.max(initial=0)) for batch in batches), default=0)
+
+
+def export_counts(database: Database, path: PathLike, format: str, order: int) -> list[int]:
+    written = [0] * order
+    own_files = companions(database.pool.path) if database.pool.path else ()
+    with database.reading() as session:
+
+        def tallies() -> Iterator[Tally]:
+            for n in range(1, order + 1):
+                for tally in stored_counts(database, session, n):
+                    written[n - 1] += tally.shape[1]
+                    yield tally
+
+        words = read_word_table(database, session)
+        if format == "parquet":
+            with replacing(path, own_files) as file:
+                write_parquet(file, words, tallies(), order)
+        else:
+            from .count_text import write_text
+
+            with compressing(path, own_files) as file:
+                write_text(file, words, tallies())
+    return written
