@@ -54,7 +54,7 @@ def read_once(path, chance):
             (pair,) = store.sql(f"SELECT {count}, {count}", list("abcd"))
         else:
             # Now and then long enough to be scored in several batches.
-            between = ["q1 q2 q3 " * 50] * (1500 if chance.random() < 0.05 else 1)
+            between = ["q1 q2 q3 " * 50] * (4000 if chance.random() < 0.05 else 1)
             scores = MaximumLikelihood(store).score_many(["a b", *between, "c d"], eos=False)
             pair = scores[0], scores[-1]
         require(pair[0] == pair[1], f"a reader saw part of a write: {pair}")

@@ -205,7 +205,7 @@ def test_listing_ngrams_keeps_to_one_revision(store, monkeypatch):
 
 
 def test_a_long_evaluation_keeps_to_one_revision(store_t):
-    model, half = KneserNey(store_t), ["a b " * 100] * 2000
+    model, half = KneserNey(store_t), ["a b " * 100] * 4000
 
     def text():
         yield from half

@@ -11,6 +11,7 @@ from ..counting.budget import DEFAULT_MEMORY, Budget
 from ..database import copies, counts, deriving, merging, removal
 from ..database.audit import check
 from ..database.handle import DEFAULT_TIMEOUT, Database
+from ..database.repair import repair
 from ..database.reports import MergeReport, RemovalReport
 from ..database.revision import Progress, silent
 from ..database.selection import Labels, Selection, SourceInfo, SourceNames, list_sources
@@ -190,9 +191,13 @@ class Store(Ingesting, CountFiles, Analysis):
         """Give the store's free space back to the disk. Return how many bytes that was."""
         return copies.compact(self._database)
 
-    def check(self) -> None:
-        """Raise `DamagedStoreError` if a derived figure disagrees with the counts."""
-        check(self._database)
+    def check(self, *, progress: Progress = silent) -> None:
+        """Raise `DamagedStoreError` if a page is damaged, or the counts and figures disagree."""
+        check(self._database, progress)
+
+    def repair(self, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent) -> list[str]:
+        """Rebuild what `check` finds wrong, and return its findings. All is mended, or nothing."""
+        return repair(self._database, Budget(memory), progress)
 
     def close(self) -> None:
         self._database.close()

@@ -28,18 +28,26 @@ def info(database: str, as_json: bool) -> None:
 
 @click.command()
 @options.database
+@click.option("--repair", is_flag=True, help="Rebuild what can be derived.")
+@options.memory
 @options.as_json
-def check(database: str, as_json: bool) -> None:
+def check(database: str, repair: bool, memory: int, as_json: bool) -> None:
     """Recompute every derived figure from the raw counts.
 
     Example: ngramstore check news.db
     """
-    with Store.open(database, readonly=True) as store:
-        store.check()
+    repaired = []
+    with Store.open(database, readonly=not repair) as store, progress_bar() as progress:
+        if repair:
+            repaired = store.repair(memory=memory, progress=progress)
+        else:
+            store.check(progress=progress)
     if as_json:
-        print_json({"ok": True})
-    else:
-        click.echo("ok")
+        print_json({"ok": True, "repaired": repaired} if repair else {"ok": True})
+        return
+    for problem in repaired:
+        click.echo(f"Repaired: {printable(problem)}")
+    click.echo("ok")
 
 
 @click.command()

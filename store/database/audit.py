@@ -1,48 +1,72 @@
-"""Recomputing every derived figure from the raw counts, in SQL that the writer does not use."""
+"""Checking a store's pages, and every derived figure against the raw counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from sqlalchemy import ColumnElement, Select, and_, func, literal, or_, select, union_all
+from sqlalchemy import Select, func, select, union_all
 
-from ..counting.changes import LAST_BUCKET
 from ..errors import DamagedStoreError
-from ..text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID
-from .aggregates import is_predicted, summed
+from ..text.marks import START_ID, UNKNOWN_ID
+from .gaps import imported
 from .handle import Database
-from .schema import HEAVY_FOLLOWERS, OrderTables, count_buckets, source_records, store_info, words
-from .session import Session
+from .imported_audit import damaged_imports, loose_chain_faults
+from .revision import Progress
+from .schema import OrderTables, count_buckets, source_records, store_info, words
+from .session import Session, to_sql
 from .sources import Sources, sizes
+from .survey import MalformedError, Survey
 
 Query: TypeAlias = "Select[*tuple[Any, ...]]"
 # What is wrong, and a query that finds a row if it is.
 Fault = tuple[str, Query]
 
 
-def check(database: Database) -> None:
+def check(database: Database, progress: Progress) -> None:
     with database.reading() as session:
-        problems = [row[0] for row in session.rows("PRAGMA integrity_check(3)") if row[0] != "ok"]
-        if not problems:
-            problems = [
-                problem
-                for problem, query in _faults(database)
-                if session.execute(query.limit(1)).first()
-            ]
-            problems += _damaged_texts(session)
-    if problems:
+        found = problems(database, session, progress)
+    if found:
         raise DamagedStoreError(
-            f"The store {database.pool.name} is inconsistent: {'; '.join(problems)}. It was "
-            "damaged or edited by hand. Restore a copy, or ingest the text into a new store."
+            f"The store {database.pool.name} is inconsistent: {'; '.join(found)}. It was damaged "
+            "or edited by hand. Try `ngramstore check --repair` (repair() in Python), or restore "
+            "a copy."
         )
 
 
-def _faults(database: Database) -> Iterator[Fault]:
-    order = database.settings.order
-    yield from _vocabulary_faults(database.tables(1), is_fixed=database.settings.fixed_vocabulary)
-    for n in range(1, order + 1):
-        yield from _aggregate_faults(database.tables(n))
-        if n < order:
-            yield from _chain_faults(database.tables(n), database.tables(n + 1))
+def problems(database: Database, session: Session, progress: Progress) -> list[str]:
+    progress("Checking pages", None)
+    return damaged_pages(session) or list(_wrong_figures(database, session, progress))
+
+
+def damaged_pages(session: Session) -> list[str]:
+    return [row[0] for row in session.rows("PRAGMA integrity_check(3)") if row[0] != "ok"]
+
+
+def _wrong_figures(database: Database, session: Session, progress: Progress) -> Iterator[str]:
+    settings, has_imports = database.settings, bool(imported(session))
+    vocabulary = _vocabulary_faults(database.tables(1), is_fixed=settings.fixed_vocabulary)
+    yield from _found(session, vocabulary)
+    lower = None
+    for n in range(1, settings.order + 1):
+        progress(f"Checking {n}-grams", None)
+        tables = database.tables(n)
+        try:
+            survey = Survey(session, tables)
+        except MalformedError:
+            yield f"a {n}-gram's count is not a whole number above 0"
+            return
+        yield from _wrong_aggregates(session, tables, survey)
+        if lower and has_imports:
+            yield from _found(session, loose_chain_faults(database.tables(n - 1), tables))
+        elif lower:
+            yield from _broken_links(n - 1, lower, survey)
+        lower = survey
+    progress("Checking sources", None)
+    yield from _damaged_texts(session)
+    yield from damaged_imports(database, session)
+
+
+def _found(session: Session, faults: Iterable[Fault]) -> Iterator[str]:
+    return (problem for problem, query in faults if session.execute(query.limit(1)).first())
 
 
 def _difference(stored: Query, computed: Query) -> Query:
@@ -66,68 +90,31 @@ def _vocabulary_faults(unigrams: OrderTables, *, is_fixed: bool) -> Iterator[Fau
         yield "the words are not those that have counts", _difference(listed, counted)
 
 
-def _aggregate_faults(tables: OrderTables) -> Iterator[Fault]:
-    n, counts = tables.n, tables.counts
-    yield f"a {n}-gram's count is below 1", select(counts).where(counts.c["count"] < 1)
-    context: list[ColumnElement[Any]] = list(tables.key[:-1])
-    figures = [figure for kind in tables.kinds for figure in summed(counts.c[kind])]
-    grouped = (
-        select(*(context or [literal(NO_WORD)]), *(figure.label(None) for figure in figures))
-        .where(is_predicted(tables))
-        .group_by(*context)
-        .subquery()
-    )
-    followers = list(grouped.c)[-3]
-    heavy = select(grouped).where(followers >= (HEAVY_FOLLOWERS if context else 1))
-    yield f"the aggregates of {n}-grams are wrong", _difference(select(tables.contexts), heavy)
-    for kind in tables.kinds:
-        capped = func.min(counts.c[kind], LAST_BUCKET)
-        numbers = range(1, LAST_BUCKET + 1)
-        recounted = select(*(func.count().filter(capped == k) for k in numbers))
-        stored = count_buckets.c[f"by_{kind}"]
-        listed = select(*(func.total(stored).filter(count_buckets.c.bucket == k) for k in numbers))
-        yield (
-            f"the {kind} buckets of {n}-grams are wrong",
-            _difference(
-                listed.where(count_buckets.c.n == n), recounted.where(is_predicted(tables))
-            ),
-        )
+def _wrong_aggregates(session: Session, tables: OrderTables, survey: Survey) -> Iterator[str]:
+    if survey.prints["aggregates"] != survey.prints["stored aggregates"]:
+        yield f"the aggregates of {tables.n}-grams are wrong"
+    for kind, recounted in zip(tables.kinds, survey.buckets.tolist(), strict=True):
+        number = count_buckets.c[f"by_{kind}"]
+        listed = select(count_buckets.c.bucket, number).filter_by(n=tables.n).where(number != 0)
+        stored = dict(session.rows(to_sql(listed)))
+        if stored != {bucket: size for bucket, size in enumerate(recounted, 1) if size}:
+            yield f"the {kind} buckets of {tables.n}-grams are wrong"
 
 
-def _chain_faults(lower: OrderTables, higher: OrderTables) -> Iterator[Fault]:
+def _broken_links(n: int, lower: Survey, higher: Survey) -> Iterator[str]:
     """Each occurrence extends by one word on either side, unless its sentence ends there."""
-    count, continuation = lower.counts.c["count"], lower.counts.c.continuation
-    total = func.sum(higher.counts.c["count"])
-    starts, ends = lower.key[0] == START_ID, lower.key[-1] == END_ID
-    suffix, prefix = higher.key[1:], higher.key[:-1]
-    yield (
-        f"counts or continuation counts of {lower.n}-grams disagree with the {higher.n}-grams",
-        _mismatches(lower, ~starts, select(*suffix, total, func.count()).group_by(*suffix)),
-    )
-    yield (
-        f"counts of {lower.n}-grams disagree with the totals of their followers",
-        _mismatches(lower, ~ends, select(*prefix, total).group_by(*prefix)),
-    )
-    yield (
-        f"a {lower.n}-gram that starts a sentence has a wrong continuation count",
-        select(count).where(starts, continuation != count),
-    )
-
-
-def _mismatches(tables: OrderTables, covered: ColumnElement[bool], computed: Query) -> Query:
-    """Find a row unless `computed` gives exactly the covered rows. Cheaper than sorting both."""
-    expected = computed.subquery()
-    stored = zip(tables.counts.c, expected.c, strict=False)
-    joined = expected.outerjoin(tables.counts, and_(*(left == right for left, right in stored)))
-    tally = select(func.count().label("expected"), func.count(tables.key[0]).label("found"))
-    totals = tally.select_from(joined).subquery()
-    size = select(func.count()).select_from(tables.counts).where(covered).scalar_subquery()
-    return select(totals).where(or_(totals.c.found != totals.c.expected, totals.c.found != size))
+    ours, theirs = lower.prints, higher.prints
+    if ours["preceded counts"] != theirs["suffix counts"]:
+        yield f"counts of {n}-grams disagree with the {n + 1}-grams that end with them"
+    if ours["followed counts"] != theirs["prefix counts"]:
+        yield f"counts of {n}-grams disagree with the totals of their followers"
+    if ours["continuations"] != theirs["suffixes"] or ours["surplus at starts"]:
+        yield f"continuation counts of {n}-grams are wrong"
 
 
 def _damaged_texts(session: Session) -> Iterator[str]:
     sources = Sources(session)
-    for record in session.execute(select(source_records).where(source_records.c.has_text)).all():
+    for record in session.execute(select(source_records).where(source_records.c.has_text)):
         parts = [(0, 0), *map(sizes, sources.text(record.id))]
         if tuple(map(sum, zip(*parts, strict=True))) != (record.sentences, record.tokens):
             yield f"the kept text of {record.name} is not of the recorded size"
