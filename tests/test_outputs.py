@@ -61,6 +61,16 @@ def test_no_output_replaces_a_store_or_its_journals(store_t, name):
     store_t.check()
 
 
+def test_no_store_takes_the_name_of_a_journal(store_t):
+    with pytest.raises(StoreFileError, match="for a journal"):
+        Store.create("s.db-journal")
+
+
+def test_a_plot_does_not_replace_its_own_text(cli, store_t):
+    store_t.plot("zipf", "p.svg")
+    assert "also an input" in cli("plot", "s.db", "delta", "p.svg", "--file", "p.svg", status=1)
+
+
 def test_a_damaged_store_is_not_replaced_either(store_t):
     store_t.close()
     write("cut.db", Path("s.db").read_bytes()[:5000])

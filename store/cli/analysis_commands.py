@@ -11,6 +11,7 @@ from ..analysis.concordance import GROUPINGS, Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
 from ..api import Store, read_lines
 from ..api.analysis import PLOTS
+from ..text.outputs import require_replaceable
 from . import options
 from .model_options import Command
 from .output import percent, plural, print_fields, print_json, printable
@@ -242,6 +243,7 @@ def plot(
     """
     if file is not None and sentence is not None:
         raise click.UsageError("Give either --file or --sentence, not both.")
+    require_replaceable(out, [] if file is None else [file])
     text = sentence if file is None else read_lines(file, encoding)
     with Store.open(database, readonly=True) as store:
         chart = store.plot(kind, out, text, **chosen)

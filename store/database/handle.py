@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Self
 
 from ..errors import OptionError, ReadOnlyError, StoreFileError
+from ..text.databases import COMPANION_SUFFIXES, belongs_to_database
 from ..text.wordlists import WordList, listed_words, read_words
 from . import commits, journal
 from .pool import MEMORY, Pool
@@ -74,6 +75,8 @@ class Database(Transactions):
             options = {**options, "fixed_vocabulary": True}
             vocabulary = read_words(vocabulary)
         settings = Settings(**options)
+        if name.endswith(COMPANION_SUFFIXES) and belongs_to_database(name.rpartition("-")[0]):
+            raise StoreFileError(f"SQLite needs the name {name} for a journal. Choose another.")
         pool = Pool(name, create=True, timeout=timeout)
         try:
             is_new = _create_if_empty(Transactions(pool), settings, vocabulary)
