@@ -13,9 +13,6 @@ from ..text.marks import END_ID, FIXED_IDS, START_ID, Ids
 from .reports import ImportReport
 from .revision import Revision
 
-# A string, its place in a list and in a dictionary, and a slot of the reader's table.
-BYTES_PER_WORD = 400
-
 _NOT_LOOKED_UP, _TAGGED, _DROPPED = -1, -2, -3
 
 
@@ -65,9 +62,7 @@ class CountIntake:
                     yield self._tally(pieces.compress(is_counted, axis=1), counts)
 
     def _learn(self, rows: Rows) -> None:
-        vocabulary = self._revision.vocabulary
-        if len(vocabulary) * BYTES_PER_WORD > self._revision.budget.vocabulary:
-            vocabulary.clear_cache()
+        self._revision.vocabulary.trim_cache(self._revision.budget.vocabulary)
         tokenizer = self._revision.database.tokenizer
         spelled = [tokenizer.spell(word) if word else "" for word in rows.words]
         ids = [FIXED_IDS.get(word, _NOT_LOOKED_UP) or _TAGGED for word in spelled]

@@ -121,7 +121,7 @@ class Transfer:
         vocabulary = self._revision.vocabulary
         for part, words in spelled_parts(self._origin.session, ids):
             self._ids[part] = vocabulary.ids(words)
-            vocabulary.clear_cache()  # No word is asked for twice.
+            vocabulary.trim_cache(self._revision.budget.vocabulary)
 
     def carry_sources(self, chosen: list[tuple[Record, Source | None]]) -> None:
         """Count what sources kept, each under a new record or without a name."""

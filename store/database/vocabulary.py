@@ -13,6 +13,9 @@ from .batches import BatchStatement, ListedQuery, Packed, batch_table
 from .schema import store_info, words
 from .session import PARAMETER, Session, to_sql
 
+# A string, and its places in the lists and tables that hold it on its way in.
+BYTES_PER_WORD = 400
+
 _MOST_WORDS = 1024
 _MOST_SPELLED = 8192
 
@@ -105,6 +108,10 @@ class VocabularyWriter:
     def clear_cache(self) -> None:
         self._cache = dict(FIXED_IDS)
         self._cache_is_whole = False
+
+    def trim_cache(self, memory: int) -> None:
+        if len(self._cache) * BYTES_PER_WORD > memory:
+            self.clear_cache()
 
     def ids(self, tokens: list[str]) -> Ids:
         """Give each token its id, adding the words that are new, or else counting them unknown."""

@@ -90,8 +90,6 @@ def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> Non
         if end == start:
             split, count = start, 0
         elif layout == BY_YEAR:
-            while _is_blank(text[start]):
-                start += 1
             split = start
             while split < end and text[split] != _TAB:
                 split += 1

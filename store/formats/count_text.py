@@ -8,7 +8,8 @@ import numpy as np
 
 from ..counting.budget import Budget
 from ..counting.tallies import Tally
-from ..database.count_intake import BYTES_PER_WORD, Rows
+from ..database.count_intake import Rows
+from ..database.vocabulary import BYTES_PER_WORD
 from ..database.word_table import WordTable
 from ..errors import InputError, OptionError
 from ..text.interner import Interner

@@ -24,7 +24,10 @@ IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet")
 EXPORT_FORMATS = ("counts", "parquet")
 
 # What Google's collections have beside their counts: totals, indexes and notes.
-_NO_COUNTS = re.compile(r"total|\dgm\.idx|.*totalcounts.*|readme(\.\w+)?", re.IGNORECASE)
+_NO_COUNTS = re.compile(
+    r"[/\\](1gms[/\\]total|\dgm\.idx|(googlebooks-[\w-]+-)?totalcounts-\d+(\.txt)?|readme(\.\w+)?)$",
+    re.IGNORECASE,
+)
 
 
 def require_format(format: str, known: tuple[str, ...]) -> None:
@@ -41,7 +44,7 @@ def count_files(found: list[Input]) -> tuple[list[Input], list[str]]:
         # Web 1T lists its unigrams twice, the second time sorted by count.
         twin = name.replace("vocab_cs", "vocab")
         is_repeat = twin != name and os.path.join(folder, twin) in places  # noqa: PTH118
-        if is_repeat or (len(found) > 1 and _NO_COUNTS.fullmatch(name)):
+        if is_repeat or (len(found) > 1 and _NO_COUNTS.search(file.real)):
             ignored.append(label(file.path))
         else:
             files.append(file)
