@@ -8,9 +8,10 @@ from typing import Self
 
 from ..analysis.summary import StoreInfo, summarise
 from ..counting.budget import DEFAULT_MEMORY, Budget
-from ..database import counts, deriving, merging, removal
+from ..database import copies, counts, deriving, merging, removal
 from ..database.audit import check
 from ..database.handle import DEFAULT_TIMEOUT, Database
+from ..database.repair import repair
 from ..database.reports import MergeReport, RemovalReport
 from ..database.revision import Progress, silent
 from ..database.selection import Labels, Selection, SourceInfo, SourceNames, list_sources
@@ -182,9 +183,21 @@ class Store(Ingesting, CountFiles, Analysis):
         """The store's settings and sizes."""
         return summarise(self._database)
 
-    def check(self) -> None:
-        """Raise `DamagedStoreError` if a derived figure disagrees with the counts."""
-        check(self._database)
+    def backup(self, path: PathLike, *, progress: Progress = silent) -> None:
+        """Copy one revision of the store to a new file, while others go on using it."""
+        copies.backup(self._database, os.fspath(path), progress)
+
+    def compact(self) -> int:
+        """Give the store's free space back to the disk. Return how many bytes that was."""
+        return copies.compact(self._database)
+
+    def check(self, *, progress: Progress = silent) -> None:
+        """Raise `DamagedStoreError` if a page is damaged, or the counts and figures disagree."""
+        check(self._database, progress)
+
+    def repair(self, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent) -> list[str]:
+        """Rebuild what `check` finds wrong, and return its findings. All is mended, or nothing."""
+        return repair(self._database, Budget(memory), progress)
 
     def close(self) -> None:
         self._database.close()

@@ -11,14 +11,17 @@ from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ..errors import StoreFileError
-from .session import NOT_A_STORE, Session, explained
+from .session import NOT_A_STORE, Session, allow_interrupts, explained
+from .versions import add_stand_ins
 
 MEMORY = ":memory:"
 MINIMUM_SQLITE = (3, 34, 0)
 
 _PRAGMAS = {
     "page_size": 16384,  # Takes effect in a new file only.
-    "synchronous": "FULL",
+    # FULL, and in DELETE mode also a sync of the folder, which is what makes that commit durable.
+    "synchronous": "EXTRA",
+    "fullfsync": "ON",  # On macOS, a plain fsync stops at the drive's cache.
     "cache_size": -16 * 1024,
     "secure_delete": "ON",
     # The journal module checkpoints, under the write lock.
@@ -50,6 +53,8 @@ class Pool:
         self.readonly = readonly
         self.timeout = timeout
         self.closed = False
+        # Set for an older store that is read as it is.
+        self.has_stand_ins = False
         self._idle: list[Session] = []
         self._engine = create_engine(
             "sqlite://", creator=self._connect, poolclass=NullPool, isolation_level="AUTOCOMMIT"
@@ -93,9 +98,16 @@ class Pool:
 
     def _open(self) -> Session:
         try:
-            return Session(self._engine.connect(), self.name)
+            session = Session(self._engine.connect(), self.name)
         except DBAPIError as error:
             raise explained(error, self.name) from error
+        try:
+            if self.has_stand_ins:
+                add_stand_ins(session)
+        except BaseException:
+            session.close()
+            raise
+        return session
 
     def _connect(self) -> sqlite3.Connection:
         # Not mode=ro, which cannot recover from a crash. SQLite falls back to it where it must.
@@ -104,6 +116,7 @@ class Pool:
         connection = sqlite3.connect(
             target, timeout=self.timeout, uri=True, check_same_thread=False, cached_statements=512
         )
+        allow_interrupts(connection)
         try:
             for name, value in {**_PRAGMAS, "query_only": int(self.readonly)}.items():
                 connection.execute(f"PRAGMA {name} = {value}")
