@@ -119,6 +119,16 @@ def test_a_model_with_no_backoff_form_is_refused(store_t, make, reason):
     assert not Path("x.arpa").exists()
 
 
+@pytest.mark.parametrize(("name", "options"), FREEZABLE)
+def test_pruned_and_incomplete_imported_counts_freeze_exactly(zipf, name, options):
+    rows = (row for n in (1, 3) for row in zipf.ngrams(n))
+    write("c.txt", "".join(f"{' '.join(ngram)}\t{count}\n" for ngram, count in rows if count > 1))
+    with memory_store(HELD_OUT[:20], order=3) as store:
+        store.import_counts("c.txt", derive_lower=True)
+        model = load_model(store, name, **options)
+        assert by_token(model.freeze(), HELD_OUT) == approx(by_token(model, HELD_OUT), abs=1e-5)
+
+
 def test_an_empty_store_is_refused(store):
     with pytest.raises(ngramstore.EmptyStoreError):
         KneserNey(store).freeze()
@@ -311,6 +321,10 @@ def test_commands_take_a_frozen_or_arpa_file(store_t, cli):
     ]:
         assert list(map(float, cli("score", path, "-", stdin=text).split())) == expected
     assert cli("predict", "model", "a") == cli("predict", "s.db", "a")
+    assert "t.arpa.gz " in cli("compare", "s.db", "t.arpa.gz", "t.txt", "--model", "katz")
+    assert "FrozenModel" in cli("tune", "s.db", "t.txt", "--mix", "t.arpa.gz")
+    assert cli("export", "s.db", "-").endswith("\\end\\\n")
+    assert cli("export", "s.db", "-", "--format", "counts", "--order", "1").count("\n") == 5
     assert "KneserNey" in cli("info", "model")
     assert cli("check", "model") == "ok\n"
     assert "finished model" in cli("score", "model", "t.txt", "--model", "katz", status=1)

@@ -65,7 +65,7 @@ def save_model(store: Store, name: str, model: Model) -> None:
     """
     if not isinstance(name, str) or not name or name in BUILT_IN or first_unstorable(name) >= 0:
         raise OptionError(f"Cannot save a model as {name!r}. Give a name that is not built in.")
-    put_definition(store._database, name, json.dumps(describe(model, store)))
+    put_definition(store._database, name, json.dumps(_with_files(describe(model, store))))
 
 
 def delete_model(store: Store, name: str) -> None:
@@ -88,15 +88,8 @@ def describe(model: base.Model, home: Store) -> dict[str, Any]:
             "parts": [describe(p, home) for p in parts],
         }
     if isinstance(model, FrozenModel):
-        if not model.path:
-            raise OptionError(
-                "Cannot save a model with a frozen part that has no file. Save that part, or turn "
-                "its ARPA file into one with `ngramstore freeze`, and load it from there."
-            )
-        return {
-            "class": "FrozenModel",
-            "file": portable_name(str(model.path), home._database.folder),
-        }
+        file = model.path and portable_name(str(model.path), home._database.folder)
+        return {"class": "FrozenModel", "file": file}
     if not isinstance(model, StoreModel) or type(model) not in _CLASSES.values():
         raise OptionError(f"Cannot save {model!r}. Only ngramstore's own model classes can be.")
     described = {"class": type(model).__name__, "options": model.options}
@@ -106,6 +99,17 @@ def describe(model: base.Model, home: Store) -> dict[str, Any]:
     if not path:
         raise OptionError("Cannot save a model of another store that is in memory. Use a file.")
     return {**described, "store": portable_name(str(path), home._database.folder)}
+
+
+def _with_files(described: dict[str, Any]) -> dict[str, Any]:
+    if described["class"] == "FrozenModel" and not described["file"]:
+        raise OptionError(
+            "Cannot save a model with a frozen part that has no file. Save that part, or turn its "
+            "ARPA file into one with `ngramstore freeze`, and load it from there."
+        )
+    for part in described.get("parts", ()):
+        _with_files(part)
+    return described
 
 
 def _saved(store: Store, name: str) -> str:

@@ -118,10 +118,9 @@ class Model(model.Model):
         """Write an ARPA file, pruned as by `freeze`. Return each order's number of n-grams."""
         from ..formats.arpa_writing import ArpaWriter  # It loads numba.
 
-        inputs = [store.pool.path for store in _stores(self) if store.pool.path]
-        require_replaceable(path, inputs)
+        require_replaceable(path)
         table, _ = pruned(self, Pruning(**pruning), workspace(self, memory))
-        ArpaWriter(table, spells_space=self.tokenizer.name == "chars").write(path, inputs)
+        ArpaWriter(table, spells_space=self.tokenizer.name == "chars").write(path)
         return list(table.sizes)
 
 
@@ -213,11 +212,7 @@ def _remade(table: Any, provenance: file.Provenance, threads: int | None) -> Fro
     return model
 
 
-def _stores(model: model.Model) -> list[Database]:
-    return [origin for origin in model.origins if isinstance(origin, Database)]
-
-
 def workspace(model: model.Model, memory: int) -> Workspace:
     """Temporary files go beside a store if they can, since the system's folder is often small."""
-    folders = (store.folder for store in _stores(model) if store.folder)
+    folders = (each.folder for each in model.origins if isinstance(each, Database) and each.folder)
     return Workspace(Budget(memory), next((f for f in folders if os.access(f, os.W_OK)), None))

@@ -10,7 +10,7 @@ import click
 from .. import api
 from ..api import FrozenModel, Mixture, Model, Store, read_lines
 from ..errors import OptionError
-from ..text.outputs import require_replaceable
+from ..text.outputs import STANDARD_OUTPUT, require_replaceable
 from ..text.tokenizers import TOKENIZERS
 from . import options
 from .model_options import Command, model_choice, opened_model
@@ -51,7 +51,8 @@ def _arpa_options(function: Command) -> Command:
 
 
 def _report(out: str, sizes: list[int], as_json: bool, **others: Any) -> None:
-    print_fields({"path": out, "ngrams": sizes, **others}, as_json=as_json)
+    if out != STANDARD_OUTPUT:
+        print_fields({"path": out, "ngrams": sizes, **others}, as_json=as_json)
 
 
 @click.command()

@@ -12,10 +12,10 @@ from .model_options import model_command
 from .output import percent, print_fields, print_json, print_table
 
 
-@model_command()
+@model_command
 @click.argument("word")
 @click.option("--context", default="", help="The words before. Write <s> for a sentence's start.")
-def prob(store: Store, model: Model, word: str, context: str, as_json: bool) -> None:
+def prob(model: Model, word: str, context: str, as_json: bool) -> None:
     """Print the probability of a word after a context.
 
     Example: ngramstore prob news.db york --context new
@@ -33,10 +33,10 @@ def prob(store: Store, model: Model, word: str, context: str, as_json: bool) -> 
     print_json({**fields, "is_distribution": model.is_distribution})
 
 
-@model_command()
+@model_command
 @click.argument("file")
 @options.encoding
-def score(store: Store, model: Model, file: str, encoding: str, as_json: bool) -> None:
+def score(model: Model, file: str, encoding: str, as_json: bool) -> None:
     """Print one log10 score for each line of FILE (- is standard input).
 
     Example: ngramstore score news.db candidates.txt
@@ -51,10 +51,10 @@ def score(store: Store, model: Model, file: str, encoding: str, as_json: bool) -
         sys.stdout.write("%.6f\n" * len(scores) % tuple(scores.tolist()))
 
 
-@model_command()
+@model_command
 @click.argument("file")
 @options.encoding
-def perplexity(store: Store, model: Model, file: str, encoding: str, as_json: bool) -> None:
+def perplexity(model: Model, file: str, encoding: str, as_json: bool) -> None:
     """Print the perplexity of FILE (- is standard input), with and without unknown words.
 
     Example: ngramstore perplexity news.db test.txt
@@ -66,9 +66,9 @@ def perplexity(store: Store, model: Model, file: str, encoding: str, as_json: bo
     print_fields(fields, as_json=as_json)
 
 
-@model_command()
+@model_command
 @click.argument("sentence")
-def explain(store: Store, model: Model, sentence: str, as_json: bool) -> None:
+def explain(model: Model, sentence: str, as_json: bool) -> None:
     """Print each token's probability, and the counts and weights that it is made of.
 
     Example: ngramstore explain news.db "new york city"

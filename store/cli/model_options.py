@@ -52,12 +52,16 @@ def model_choice(function: Command) -> Command:
     return command
 
 
+def finished_model(path: str, **arpa: Any) -> FrozenModel:
+    is_frozen = kind_of(path) == "frozen"
+    return FrozenModel.load(path) if is_frozen else FrozenModel.from_arpa(path, **arpa)
+
+
 @contextmanager
 def opened_model(
     path: str,
     choice: dict[str, Any],
     *,
-    writable: bool = False,
     arpa: dict[str, Any] | None = None,
     for_stores_only: bool = False,
 ) -> Iterator[tuple[Store | None, Model]]:
@@ -66,10 +70,10 @@ def opened_model(
     if kind != "arpa" and (arpa.get("tokenizer") or arpa.get("lowercase")):
         raise OptionError(f"{path} has its own tokenizer. Leave out --tokenizer and --lowercase.")
     if kind == "store":
-        with Store.open(path, readonly=not writable) as store:
+        with Store.open(path, readonly=True) as store:
             yield store, load_model(store, **choice)
         return
-    model = FrozenModel.load(path) if kind == "frozen" else FrozenModel.from_arpa(path, **arpa)
+    model = finished_model(path, **arpa)
     if not for_stores_only and choice not in ({"order": None}, {"order": model.order}):
         raise OptionError(
             f"{path} is a finished model of order {model.order}. Leave out --model, --order and "
@@ -78,11 +82,23 @@ def opened_model(
     yield None, model
 
 
-def model_command(*, writes_with: str = "") -> Callable[[Command], click.Command]:
-    """Make a command that takes DB and a choice of model, and is called with the store and model.
+def model_command(function: Command) -> click.Command:
+    """Make a command that takes DB and a choice of model, and is called with the model."""
 
-    The store is read-only unless the option named by `writes_with` is given. A command that has
-    such an option needs a store; the others are given None for a frozen or ARPA file.
+    @model_choice
+    @options.as_json
+    @wraps(function)
+    def command(database: str, choice: dict[str, Any], **arguments: Any) -> None:
+        with opened_model(database, choice) as (_, model):
+            function(model, **arguments)
+
+    return click.command()(options.database(command))
+
+
+def store_model_command(*, writes_with: str = "") -> Callable[[Command], click.Command]:
+    """As `model_command`, for a command that is also given the store.
+
+    The store is read-only unless the option named by `writes_with` is given.
     """
 
     def decorate(function: Command) -> click.Command:
@@ -90,13 +106,10 @@ def model_command(*, writes_with: str = "") -> Callable[[Command], click.Command
         @options.as_json
         @wraps(function)
         def command(database: str, choice: dict[str, Any], **arguments: Any) -> None:
-            writable = arguments.get(writes_with) is not None
-            with opened_model(database, choice, writable=writable) as (store, model):
-                if writes_with and not store:
-                    raise OptionError(
-                        f"{database} is a finished model. This command needs a store."
-                    )
-                function(store, model, **arguments)
+            if kind_of(database) != "store":
+                raise OptionError(f"{database} is a finished model. This command needs a store.")
+            with Store.open(database, readonly=arguments.get(writes_with) is None) as store:
+                function(store, load_model(store, **choice), **arguments)
 
         return click.command()(options.database(command))
 

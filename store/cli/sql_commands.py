@@ -5,7 +5,7 @@ import click
 from ..api import Model, Store, read_lines
 from ..api.analysis import view_name
 from . import options
-from .model_options import model_command
+from .model_options import store_model_command
 from .output import print_json
 from .rows import print_rows, row_formats
 
@@ -17,7 +17,7 @@ def _named_value(text: str) -> tuple[str, str]:
     return name.removeprefix(":"), value
 
 
-@model_command()
+@store_model_command()
 @click.argument("query")
 @click.argument("values", metavar="[VALUE]...", nargs=-1)
 @click.option(
@@ -58,7 +58,7 @@ def _report(as_json: bool, fields: dict[str, object], message: str) -> None:
         click.echo(message)
 
 
-@model_command(writes_with="name")
+@store_model_command(writes_with="name")
 @click.option("--name", default="", help="What to call the view.  [default: as the model]")
 def publish(store: Store, model: Model, name: str, as_json: bool) -> None:
     """Create views of a model's probabilities that any SQLite client can read.

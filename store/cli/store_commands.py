@@ -5,7 +5,9 @@ from dataclasses import asdict
 import click
 
 from ..api import Store
+from ..formats.recognising import kind_of
 from . import ingest_commands, options, source_commands
+from .model_options import finished_model
 from .output import plural, print_fields, print_json, printable, progress_bar
 
 # Shown only where they are set.
@@ -16,12 +18,17 @@ _RARE_SETTINGS = ("pattern", "language", "map_digits", "drop", "fixed_vocabulary
 @options.database
 @options.as_json
 def info(database: str, as_json: bool) -> None:
-    """Print a store's settings and sizes.
+    """Print the settings and sizes of a store, or of a frozen or ARPA file.
 
     Example: ngramstore info news.db
     """
-    with Store.open(database, readonly=True) as store:
-        fields = asdict(store.info())
+    if kind_of(database) == "store":
+        with Store.open(database, readonly=True) as store:
+            fields = asdict(store.info())
+    else:
+        model = finished_model(database)
+        fields = {name: getattr(model, name) for name in ("order", "estimator", "ngrams")}
+        fields |= {"tokenizer": str(model.tokenizer), "revision": model.revision}
     shown = {name: value for name, value in fields.items() if value or name not in _RARE_SETTINGS}
     print_fields(fields if as_json else shown, as_json=as_json)
 
@@ -32,16 +39,19 @@ def info(database: str, as_json: bool) -> None:
 @options.memory
 @options.as_json
 def check(database: str, repair: bool, memory: int, as_json: bool) -> None:
-    """Recompute every derived figure from the raw counts.
+    """Recompute every derived figure from the raw counts, or verify a frozen or ARPA file.
 
     Example: ngramstore check news.db
     """
     repaired = []
-    with Store.open(database, readonly=not repair) as store, progress_bar() as progress:
-        if repair:
-            repaired = store.repair(memory=memory, progress=progress)
-        else:
-            store.check(progress=progress)
+    if kind_of(database) != "store" and not repair:
+        finished_model(database).check()
+    else:
+        with Store.open(database, readonly=not repair) as store, progress_bar() as progress:
+            if repair:
+                repaired = store.repair(memory=memory, progress=progress)
+            else:
+                store.check(progress=progress)
     if as_json:
         print_json({"ok": True, "repaired": repaired} if repair else {"ok": True})
         return

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..api import Model, SpellingCorrector, Store, read_lines
+from ..api import Model, SpellingCorrector, read_lines
 from ..errors import InputError
 from ..text.files import read_exactly
 from ..text.nbest import read_candidates, read_references
@@ -29,11 +29,11 @@ def _words(context: click.Context, parameter: click.Parameter, path: str | None)
     return [word for line in lines for word in line.split()]
 
 
-@model_command()
+@model_command
 @click.argument("context", default="")
 @_top
 @click.option("--prefix", default="", help="Only tokens that start with this.")
-def predict(store: Store, model: Model, context: str, k: int, prefix: str, as_json: bool) -> None:
+def predict(model: Model, context: str, k: int, prefix: str, as_json: bool) -> None:
     """Print the likeliest tokens after a context. Write <s> for a sentence's start.
 
     Example: ngramstore predict news.db "new" -k 5
@@ -45,12 +45,12 @@ def predict(store: Store, model: Model, context: str, k: int, prefix: str, as_js
         print_table(["word", "probability"], [[word, f"{p:.4g}"] for word, p in found])
 
 
-@model_command()
+@model_command
 @click.argument("text", default="")
 @_top
 @click.option("--words", default=1, show_default=True, help="Look up to this many words ahead.")
 @_trust_options
-def complete(store: Store, model: Model, text: str, as_json: bool, **choices: Any) -> None:
+def complete(model: Model, text: str, as_json: bool, **choices: Any) -> None:
     """Print suggestions for text as typed, half a word included.
 
     Example: ngramstore complete news.db "the wea"
@@ -63,7 +63,7 @@ def complete(store: Store, model: Model, text: str, as_json: bool, **choices: An
         print_table(["suggestion", "probability"], rows)
 
 
-@model_command()
+@model_command
 @click.argument("prompt", default="")
 @click.option("-n", "--number", default=1, show_default=True, help="How many sentences.")
 @click.option("--seed", type=int, help="The same seed gives the same sentences.")
@@ -71,7 +71,7 @@ def complete(store: Store, model: Model, text: str, as_json: bool, **choices: An
 @click.option("--top-k", type=int, help="Draw from this many of the likeliest words.")
 @click.option("--top-p", default=1.0, help="Draw from the likeliest that hold this much.")
 @click.option("--max-length", default=100, show_default=True, help="Tokens after the prompt.")
-def generate(store: Store, model: Model, as_json: bool, **choices: Any) -> None:
+def generate(model: Model, as_json: bool, **choices: Any) -> None:
     """Print sentences sampled from the model.
 
     Example: ngramstore generate news.db "The" -n 3 --seed 1
@@ -85,7 +85,7 @@ def generate(store: Store, model: Model, as_json: bool, **choices: Any) -> None:
         click.echo(printable(separator.join(sentence)))
 
 
-@model_command()
+@model_command
 @click.argument("file")
 @click.option("--weight", default=1.0, show_default=True, help="Of the model's score.")
 @click.option("--bonus", default=0.0, show_default=True, help="For each token.")
@@ -93,7 +93,6 @@ def generate(store: Store, model: Model, as_json: bool, **choices: Any) -> None:
 @click.option("--references", metavar="FILE", help="Tune weight and bonus on lines of: id text.")
 @options.encoding
 def rank(
-    store: Store,
     model: Model,
     file: str,
     weight: float,
@@ -124,13 +123,11 @@ def rank(
         print_table(list(rows[0]), (list(row.values()) for row in rows), left={0, 1})
 
 
-@model_command()
+@model_command
 @click.argument("file")
 @_trust_options
 @options.encoding
-def correct(
-    store: Store, model: Model, file: str, encoding: str, as_json: bool, **trust: Any
-) -> None:
+def correct(model: Model, file: str, encoding: str, as_json: bool, **trust: Any) -> None:
     """Print FILE (- is standard input) with its spelling corrected; with --json, the corrections.
 
     Example: ngramstore correct news.db draft.txt > corrected.txt

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 import click
 
 from .. import api
-from ..api import Cached, KneserNey, Mixture, Model, Store, read_lines
+from ..api import Cached, Mixture, Model, Store, read_lines
 from ..api.catalogue import describe
 from . import options
-from .model_options import model_command
+from .model_options import opened_model, store_model_command
 from .output import percent, plural, print_json, print_table, printable
 
 
@@ -49,10 +49,10 @@ def split(
         click.echo(f"{printable(str(path))}: {plural(size, 'line')}")
 
 
-@model_command(writes_with="save")
+@store_model_command(writes_with="save")
 @click.argument("dev")
 @click.option("--save", metavar="NAME", help="Keep the tuned model in DB, for --model NAME.")
-@click.option("--mix", metavar="DB", multiple=True, help="Mix with this store's Kneser-Ney model.")
+@click.option("--mix", metavar="DB", multiple=True, help="Mix with this store or frozen model.")
 @click.option("--cache", type=int, metavar="WORDS", help="Mix with this many recent words.")
 @options.encoding
 def tune(
@@ -74,7 +74,7 @@ def tune(
         results = {"before": model.evaluate(sentences)}
         tuned = model.tune(sentences)
         if mix:
-            others = [KneserNey(stores.enter_context(Store.open(db, readonly=True))) for db in mix]
+            others = [stores.enter_context(opened_model(path, {"order": None}))[1] for path in mix]
             tuned = Mixture([tuned, *others]).tune(sentences)
         if cache is not None:
             tuned = Cached(tuned, size=cache).tune(sentences)
@@ -116,10 +116,13 @@ def compare(
     Example: ngramstore compare news.db test.txt --dev dev.txt
     """
     with ExitStack() as opened:
-        stores = [opened.enter_context(Store.open(path, readonly=True)) for path in databases]
+        subjects = {}
+        for path in databases:
+            store, model = opened.enter_context(opened_model(path, {"order": None}))
+            subjects["" if store and len(databases) == 1 else path] = store or model
         held_out = None if dev is None else read_lines(dev, encoding)
         text = read_lines(test, encoding)
-        found = api.compare(stores, text, held_out, models=models or None, orders=orders)
+        found = api.compare(subjects, text, held_out, models=models or None, orders=orders)
     if as_json:
         print_json([{k: value for k, value in vars(row).items() if k != "model"} for row in found])
         return

@@ -2,12 +2,9 @@
 
 import codecs
 from collections.abc import Iterator
-from contextlib import ExitStack
-from importlib import import_module
 
 from ..errors import InputError
-from ..text.content import Content
-from ..text.files import codec_name, decode, decompressor
+from ..text.files import codec_name, decode, decompressed, named_content
 from ..text.paths import label
 
 # How the chars tokenizer's space is written, since a space separates words.
@@ -22,7 +19,7 @@ class ArpaText:
     def __init__(self, path: str, encoding: str) -> None:
         self.name = label(path)
         self.line = 0
-        content = Content(path, None)
+        content = named_content(path)
         # Only the unigrams need decoding, so UTF-8 is taken as it is.
         if codec_name(encoding) == "utf-8":
             self._blocks = self._whole_lines(decompressed(content))
@@ -88,15 +85,3 @@ class ArpaText:
                     block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
                 )
         yield rest.rstrip(b"\r") + b"\n"
-
-
-def decompressed(content: Content) -> Iterator[bytes]:
-    with ExitStack() as stack:
-        raw = stack.enter_context(content.opened())
-        module = decompressor(content.path)
-        stream = stack.enter_context(import_module(module).open(raw)) if module else raw
-        try:
-            while chunk := stream.read(1 << 20):
-                yield chunk
-        except Exception as error:
-            raise InputError(f"truncated {error}") from error

@@ -1,7 +1,6 @@
 """Writing a frozen table as an ARPA file, laid out as KenLM's lmplz lays it out."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,9 +42,9 @@ class ArpaWriter:
     def bytes_of_headings(self) -> int:
         return sum(map(len, self._headings()))
 
-    def write(self, path: PathLike, inputs: Iterable[PathLike]) -> None:
+    def write(self, path: PathLike) -> None:
         *headings, ending = self._headings()
-        with compressing(path, inputs) as file:
+        with compressing(path) as file:
             for n, heading in enumerate(headings, 1):
                 file.write(heading)
                 if n <= self._table.order:

@@ -5,26 +5,20 @@ from typing import Literal
 
 from ..frozen.file import MAGIC
 from ..text.content import Content
+from ..text.databases import belongs_to_database
 from ..text.files import decompressor
 
 Kind = Literal["store", "frozen", "arpa"]
 
-_SQLITE = b"SQLite format 3\0"
 _BYTES_OF_NOTES = 1 << 20
 
 
 def kind_of(path: str) -> Kind:
-    """What is nothing else is called a store, whose errors say best what is wrong.
-
-    Not for a file that this process has open as a store: closing it would drop the locks.
-    """
-    if not os.path.isfile(path):  # noqa: PTH113 (Path's can raise)
+    """What is nothing else is called a store, whose errors say best what is wrong."""
+    if not os.path.isfile(path) or belongs_to_database(path):  # noqa: PTH113 (Path's can raise)
         return "store"
     with Content(path, None).opened() as file:
-        start = file.read(len(MAGIC))
-        if start.startswith(_SQLITE):
-            return "store"
-        start += file.read(_BYTES_OF_NOTES)
+        start = file.read(_BYTES_OF_NOTES)
     name = os.path.basename(path).lower()  # noqa: PTH119
     if start.startswith(MAGIC):
         return "frozen"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..counting.tallies import Places, Tally, starts_run
-from ..errors import OptionError
+from ..errors import DamagedStoreError, OptionError
 from ..estimators.search import Floats
 from ..text.marks import START_ID, Ids
 from . import lookup
@@ -120,7 +120,7 @@ class Builder:
                 "more. Use a lower order, or a smaller vocabulary."
             )
         if self._bounds[n] + wanted * self.table.width(n) > len(self._cells):
-            raise OptionError(
+            raise DamagedStoreError(
                 "There are more n-grams than the store's own figures say. Run `ngramstore check`."
             )
         self._cells[contexts] |= (classes << WORD_BITS).astype(np.uint32)
@@ -166,7 +166,7 @@ def backoff_weights(left: Floats, left_below: Floats) -> Floats:
 
 def require_listed(entries: Entries, n: int) -> None:
     if entries.min(initial=0) < 0:
-        raise OptionError(
-            f"Cannot freeze: some {n}-grams are kept while a shorter part of them is not. Run "
-            "`ngramstore check`. If the counts were imported, use an estimator that interpolates."
+        raise DamagedStoreError(
+            f"The store has {n}-grams whose shorter parts are missing or rarer. Run "
+            "`ngramstore check --repair`."
         )

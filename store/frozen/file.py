@@ -2,7 +2,6 @@
 
 import json
 import mmap
-import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DamagedStoreError, StoreFileError
+from ..text.databases import belongs_to_database
 from ..text.marks import FIXED_IDS
 from ..text.outputs import replacing
 from ..text.paths import PathLike, label
@@ -117,6 +117,8 @@ def load(path: PathLike) -> tuple[Table, Provenance, int]:
 
 
 def _mapped(path: PathLike) -> mmap.mmap:
+    if belongs_to_database(path):
+        raise StoreFileError(f"{label(path)} is a SQLite file. Open it with Store.open().")
     try:
         with open(path, "rb") as file:  # noqa: PTH123
             if file.read(len(MAGIC)) == MAGIC:
@@ -129,8 +131,8 @@ def _mapped(path: PathLike) -> mmap.mmap:
             f"Cannot open {label(path)}: {error.strerror}. Check the path and its permissions."
         ) from error
     raise StoreFileError(
-        f"{label(path)} is not a frozen model{' (it is empty)' * (not os.stat(path).st_size)}. "  # noqa: PTH116
-        "Make one from a store or an ARPA file with `ngramstore freeze`."
+        f"{label(path)} is not a frozen model. Make one from a store or an ARPA file with "
+        "`ngramstore freeze`."
     )
 
 

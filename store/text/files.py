@@ -5,10 +5,10 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
-from typing import BinaryIO
+from typing import IO, AnyStr, BinaryIO
 
 from ..errors import InputError, OptionError
 from .content import Content
@@ -23,6 +23,7 @@ ZSTD_MODULE = "compression.zstd" if sys.version_info >= (3, 14) else "backports.
 
 _DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": ZSTD_MODULE}
 _CHUNK_CHARACTERS = 1 << 17
+_CHUNK_BYTES = 1 << 20
 
 # A bad byte becomes a lone surrogate, so that its line can be counted in the decoded text.
 _MARK_BAD_BYTES = "ngramstore.mark"
@@ -51,13 +52,49 @@ def read_exactly(path: PathLike, encoding: str) -> str:
     return "".join(within_line_limit(chunks, label(path), MAX_LINE_CHARACTERS))
 
 
-def _named_text(path: PathLike, encoding: str, newline: str | None = None) -> Iterator[str]:
+def named_content(path: PathLike) -> Content:
+    """A file that a user has named as text."""
     name = os.fspath(path)
     if "\0" in name:
         raise InputError(f"{name!r} is not a path. Give the name of a file.")
     if name != STANDARD_INPUT and belongs_to_database(name):
         raise InputError(f"{label(name)} is a SQLite database, not text. Name a text file.")
-    yield from decode(Content(name, None), encoding, newline=newline)
+    return Content(name, None)
+
+
+def _named_text(path: PathLike, encoding: str, newline: str | None = None) -> Iterator[str]:
+    yield from decode(named_content(path), encoding, newline=newline)
+
+
+@contextmanager
+def _unpacked(content: Content) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """The file, and its bytes once decompressed."""
+    module = decompressor(content.path)
+    with content.opened() as raw:
+        if not module:
+            yield raw, raw
+            return
+        with import_module(module).open(raw) as stream:
+            yield raw, stream
+
+
+def _read(stream: IO[AnyStr], size: int, path: str) -> AnyStr:
+    try:
+        return stream.read(size)
+    except Exception as error:  # The four decompressors share no error class.
+        if isinstance(error, UnicodeError) or not decompressor(path):
+            raise
+        name = label(path)
+        raise InputError(
+            f"Cannot decompress {name}: {error}. The file is truncated (cut short), damaged or not "
+            f"a {name[name.rfind('.') :]} file. Fetch it again or rename it."
+        ) from error
+
+
+def decompressed(content: Content) -> Iterator[bytes]:
+    with _unpacked(content) as (_, stream):
+        while chunk := _read(stream, _CHUNK_BYTES, content.path):
+            yield chunk
 
 
 def decode(
@@ -69,13 +106,11 @@ def decode(
     """
     name = label(content.path)
     with ExitStack() as stack:
-        raw = stack.enter_context(content.opened())
-        module = decompressor(content.path)
-        stream: BinaryIO = stack.enter_context(import_module(module).open(raw)) if module else raw
+        raw, stream = stack.enter_context(_unpacked(content))
         text = io.TextIOWrapper(stream, codec_name(encoding), _MARK_BAD_BYTES, newline)
         stack.callback(text.detach)  # Leaves standard input open.
         line = 1
-        while chunk := _read_chunk(text, name, compressed=bool(module)):
+        while chunk := _read_chunk(text, content.path):
             bad = first_unstorable(chunk)
             if bad >= 0:
                 cause = "holds a NUL character" if chunk[bad] == "\0" else f"is not {encoding} text"
@@ -87,18 +122,12 @@ def decode(
             yield chunk
 
 
-def _read_chunk(text: io.TextIOWrapper, name: str, *, compressed: bool) -> str:
+def _read_chunk(text: io.TextIOWrapper, path: str) -> str:
     try:
-        return text.read(_CHUNK_CHARACTERS)
+        return _read(text, _CHUNK_CHARACTERS, path)
     except UnicodeError as error:
-        raise UndecodableError(f"{name}, line 1: is not {text.encoding} text ({error})") from error
-    except Exception as error:  # The four decompressors share no error class.
-        if not compressed:
-            raise
-        raise InputError(
-            f"Cannot decompress {name}: {error}. The file is cut short, damaged or not a "
-            f"{name[name.rfind('.') :]} file. Fetch it again or rename it."
-        ) from error
+        cause = f"is not {text.encoding} text ({error})"
+        raise UndecodableError(f"{label(path)}, line 1: {cause}") from error
 
 
 class UndecodableError(InputError):
