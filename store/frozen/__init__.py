@@ -1,0 +1,1 @@
+"""Read-only backoff models in memory-mapped tables."""
