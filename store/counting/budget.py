@@ -1,11 +1,20 @@
-"""How an ingest shares out its memory."""
+"""How an ingest shares out its memory and the cores."""
 
+import os
 from dataclasses import dataclass
 
 from ..errors import OptionError
 
 DEFAULT_MEMORY = 1 << 30
 MINIMUM_MEMORY = 16 << 20
+
+# An interpreter with numpy and a tokenizer loaded, and the text that is on its way there and back.
+_PROCESS_BYTES = 48 << 20
+
+
+def cores() -> int:
+    """Those that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,16 @@ class Budget:
     @property
     def vocabulary(self) -> int:
         return self.total // 4
+
+    @property
+    def word_pages(self) -> int:
+        """SQLite's cache while words are added, which go all over their index."""
+        return self.total // 16
+
+    @property
+    def processes(self) -> int:
+        """Those that tokenise have the share of the second sorter, which is still empty."""
+        return min(cores(), self.sorter // _PROCESS_BYTES)
 
     def block_size(self, order: int) -> int:
         """N-grams sorted at a time: few enough to stay in the processor's cache."""

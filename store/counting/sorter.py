@@ -1,17 +1,22 @@
 """Sorting and summing more n-grams than fit in memory."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from .budget import cores
+from .lanes import Lanes
 from .scratch import ScratchFile
 from .tallies import Tally, sum_repeats
 
 _SMALLEST_WINDOW = 256
 _WIDEST_REACH = 8
+# What sorting a block takes, for each number in its tally.
+_SORTING_BYTES = 16
 
 
 class _Run:
@@ -38,9 +43,13 @@ class Sorter:
 
     def __init__(self, order: int, *, memory: int, block_size: int, folder: Path | None) -> None:
         self._order = order
-        self._memory = memory
+        lane_bytes = block_size * (order + 3) * _SORTING_BYTES
+        lanes = max(min(cores(), memory // (2 * lane_bytes)), 1)
+        self._lanes = Lanes(lanes)
+        self._memory = memory - (lanes - 1) * lane_bytes
         self._block_size = block_size
         self._held: list[Tally] = []
+        self._held_bytes = 0
         self._spilled: list[range] = []
         self._scratch = ScratchFile(folder)
         self._size = 0
@@ -49,6 +58,7 @@ class Sorter:
     @property
     def size(self) -> int:
         """At least as many as there are distinct n-grams."""
+        self._hold(self._lanes.rest())
         return self._size
 
     @property
@@ -56,12 +66,16 @@ class Sorter:
         return self._merged / max(self._size, 1)
 
     def add(self, tally: Tally) -> None:
-        if not tally.shape[1]:
-            return
-        self._held.append(sum_repeats(tally, self._order))
-        self._size += self._held[-1].shape[1]
-        if sum(run.nbytes for run in self._held) > self._memory:
-            self._spill()
+        """The tally may be read after the call, so it must not be changed."""
+        if size := tally.shape[1]:
+            self._hold(self._lanes.put(partial(sum_repeats, tally, self._order), size))
+            self._spill_if_full()
+
+    def add_sorted(self, tally: Tally) -> None:
+        """Input: ascending, each n-gram once."""
+        if tally.shape[1]:
+            self._hold([tally])
+            self._spill_if_full()
 
     def blocks(self) -> Iterator[Tally]:
         """Yield the sum once, each n-gram in one block only."""
@@ -70,14 +84,24 @@ class Sorter:
             yield from self._merge(spilled + self._take_held())
 
     def close(self) -> None:
+        self._lanes.close()
         self._scratch.close()
 
+    def _hold(self, runs: Iterable[Tally]) -> None:
+        for run in runs:
+            self._held.append(run)
+            self._held_bytes += run.nbytes
+            self._size += run.shape[1]
+
     def _take_held(self) -> list[_Run]:
+        self._hold(self._lanes.rest())
         runs = [_Run(iter([tally])) for tally in self._held]
-        self._held = []
+        self._held, self._held_bytes = [], 0
         return runs
 
-    def _spill(self) -> None:
+    def _spill_if_full(self) -> None:
+        if self._held_bytes <= self._memory:
+            return
         first = len(self._scratch)
         # Small parts, since the last merge holds one from every run.
         part_size = max(self._block_size // 32, _SMALLEST_WINDOW)
@@ -104,7 +128,10 @@ class Sorter:
             self._merged += taken
             # Where one run is much denser than the rest, wider windows keep the blocks full.
             reach = min(max(reach * self._block_size / taken, 1), 2 * reach, _WIDEST_REACH)
-            if len(parts) == 1:
-                yield parts[0]
-            else:
-                yield sum_repeats(np.concatenate(parts, axis=1), self._order)
+            yield from self._lanes.put(partial(self._sum, parts), taken)
+        yield from self._lanes.rest()
+
+    def _sum(self, parts: list[Tally]) -> Tally:
+        if len(parts) == 1:
+            return parts[0]
+        return sum_repeats(np.concatenate(parts, axis=1), self._order)

@@ -66,9 +66,10 @@ class Encoder:
         # Either mark is a boundary. A sentence's start is implied by the last one's end.
         ids[ids == START_ID] = END_ID
         lengths = np.fromiter(map(len, tokenised), np.int32, len(pieces))
-        ends = self._offsets[-1] + lengths.cumsum(dtype=np.int32)
-        self._ids = np.concatenate([self._ids, ids])
-        self._offsets = np.concatenate([self._offsets, ends])
+        known = self._interner.known - len(pieces)
+        used = self._offsets[known]
+        self._ids = _extended(self._ids, used, ids)
+        self._offsets = _extended(self._offsets, known + 1, used + lengths.cumsum(dtype=np.int32))
 
     def _tokens(self, piece: str) -> list[str]:
         if piece[0] == QUOTE:
@@ -76,6 +77,15 @@ class Encoder:
         if piece in "\n\r":
             return [END]
         return self._tokenizer.split(piece)
+
+
+def _extended(array: Ids, used: int, more: Ids) -> Ids:
+    """Write after the used part, doubling the array when it is full."""
+    end = used + len(more)
+    if end > len(array):
+        array = np.concatenate([array[:used], np.empty(2 * end - used, np.int32)])
+    array[used:end] = more
+    return array
 
 
 @compiled
