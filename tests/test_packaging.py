@@ -12,6 +12,7 @@ LAYERS = [
     ["__main__", "__init__"],
     ["cli"],
     ["api"],
+    ["cluster"],
     ["tasks", "analysis", "formats"],
     ["models"],
     ["database"],

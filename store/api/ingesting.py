@@ -1,6 +1,9 @@
 """The methods of `Store` that take text in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 from ..counting.budget import DEFAULT_MEMORY, Budget
 from ..database import folders
@@ -12,6 +15,18 @@ from ..text.finding import Patterns, find_inputs
 from ..text.marks import Text
 from ..text.paths import PathLike
 from ..text.readers.documents import Reading
+
+
+@contextmanager
+def _on(scheduler: str | None, options: folders.FileOptions) -> Iterator[folders.FileOptions]:
+    if scheduler is None:
+        yield options
+        return
+    from ..cluster.connection import connected
+    from ..cluster.sharing import ClusterSharing
+
+    with connected(scheduler) as cluster:
+        yield replace(options, sharing=partial(ClusterSharing, cluster))
 
 
 class Ingesting:
@@ -52,18 +67,21 @@ class Ingesting:
         label_folders: bool = False,
         memory: int = DEFAULT_MEMORY,
         progress: Progress = silent,
+        scheduler: str | None = None,
     ) -> IngestReport:
-        """Count files, folders and glob patterns. All are committed, or none.
+        """Count files, folders, glob patterns and URLs. All are committed, or none.
 
         Of a file that is already in, only what has changed is counted. `field` names the text in
         JSON Lines, CSV or Parquet. It, `format` and `encoding` default to how the file was last
         read. With `label_folders`, each subfolder's name labels its files. `-` is standard input.
+        `scheduler` is the address of a Dask cluster, whose workers then read and count.
         """
         options = folders.FileOptions(
             Reading(encoding, format, field).checked(), corpus, label_folders
         )
         files = find_inputs(paths, include, exclude)
-        return folders.ingest_files(self._database, files, options, Budget(memory), progress)
+        with _on(scheduler, options) as options:
+            return folders.ingest_files(self._database, files, options, Budget(memory), progress)
 
     def sync(
         self,
@@ -79,6 +97,7 @@ class Ingesting:
         label_folders: bool = False,
         memory: int = DEFAULT_MEMORY,
         progress: Progress = silent,
+        scheduler: str | None = None,
     ) -> IngestReport:
         """Ingest a folder as `ingest_files` does, and remove the files that have gone from it.
 
@@ -88,6 +107,7 @@ class Ingesting:
             Reading(encoding, format, field).checked(), corpus, label_folders
         )
         listing = folders.Listing(folder, include, exclude)
-        return folders.sync(
-            self._database, listing, options, Budget(memory), progress, dry_run=dry_run
-        )
+        with _on(None if dry_run else scheduler, options) as options:
+            return folders.sync(
+                self._database, listing, options, Budget(memory), progress, dry_run=dry_run
+            )

@@ -55,6 +55,7 @@ _FILE_OPTIONS = (
     click.option("--exclude", metavar="GLOB", multiple=True, help="Skip such files and folders."),
     click.option("--corpus", metavar="LABEL", help="A label for these files."),
     click.option("--label-folders", is_flag=True, help="Label files by their subfolder's name."),
+    click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster."),
     options.memory,
     options.as_json,
 )
@@ -91,7 +92,7 @@ def _print(report: IngestReport, *, as_json: bool) -> None:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @_reads_files
 def ingest(database: str, paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Count files, folders, glob patterns or standard input (-).
+    """Count files, folders, glob patterns, URLs or standard input (-).
 
     Creates DB if it is missing. The options from --order to --keep-text are then fixed.
 

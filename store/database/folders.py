@@ -2,11 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..counting.budget import Budget
 from ..errors import InputError, OptionError
@@ -20,9 +20,11 @@ from .ingest import Ingest, ingesting, require_names, require_possible
 from .journal import COMPANION_SUFFIXES, companions
 from .keeper import require_text
 from .pool import open_paths
+from .process_sharing import ProcessSharing
 from .recognition import Change, Recogniser, reading_of
 from .reports import IngestReport
 from .revision import Progress
+from .sharing import SharedFile, Sharing
 from .sources import Sources
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -33,6 +35,7 @@ class FileOptions:
     reading: Reading
     corpus: str | None
     label_folders: bool
+    sharing: Callable[[Ingest, Progress], Sharing[Any]] = ProcessSharing
 
     def __post_init__(self) -> None:
         require_names(corpus=self.corpus, field=self.reading.field)
@@ -54,9 +57,25 @@ def ingest_files(
     database: Database, files: list[Input], options: FileOptions, budget: Budget, progress: Progress
 ) -> IngestReport:
     report = IngestReport()
-    with ingesting(database, report, budget, progress) as ingest:
-        _Pass(database, ingest.keeper.sources, ingest, options, report).read(files, progress)
+    with _writing(database, options, report, budget, progress) as work:
+        work.read(files, progress)
     return report
+
+
+@contextmanager
+def _writing(
+    database: Database,
+    options: FileOptions,
+    report: IngestReport,
+    budget: Budget,
+    progress: Progress,
+) -> Iterator["_Pass"]:
+    with (
+        ingesting(database, report, budget, progress) as ingest,
+        closing(options.sharing(ingest, progress)) as sharing,
+    ):
+        yield _Pass(database, ingest.keeper.sources, sharing, options, report)
+        sharing.finish()
 
 
 def require_folder(folder: paths.PathLike) -> str:
@@ -78,10 +97,9 @@ def sync(
     *,
     dry_run: bool,
 ) -> IngestReport:
-    def run(sources: Sources, ingest: Ingest | None) -> None:
+    def run(work: _Pass) -> None:
         # Listed under the lock, or a sync that had to wait would work from an old listing.
         files = find_inputs(require_folder(listing.folder), listing.include, listing.exclude)
-        work = _Pass(database, sources, ingest, options, report)
         recogniser = work.read(files, progress)
         # Asked again, since a disk may be unplugged meanwhile.
         work.remove_gone(recogniser, require_folder(listing.folder))
@@ -89,27 +107,28 @@ def sync(
     report = IngestReport()
     if dry_run:
         with database.reading() as session:
-            run(Sources(session), None)
+            run(_Pass(database, Sources(session), None, options, report))
     else:
-        with ingesting(database, report, budget, progress) as ingest:
-            run(ingest.keeper.sources, ingest)
+        with _writing(database, options, report, budget, progress) as work:
+            run(work)
     return report
 
 
 class _Pass:
-    """Goes through the files of one call. With no `ingest`, they are read but not counted."""
+    """Goes through the files of one call. With no `sharing`, they are read but not counted."""
 
     def __init__(
         self,
         database: Database,
         sources: Sources,
-        ingest: Ingest | None,
+        sharing: Sharing[Any] | None,
         options: FileOptions,
         report: IngestReport,
     ) -> None:
         self._database = database
         self._sources = sources
-        self._ingest = ingest
+        self._sharing = sharing
+        self._ingest = sharing.ingest if sharing else None
         self._options = options
         self._report = report
 
@@ -128,13 +147,16 @@ class _Pass:
         for file in files:
             try:
                 if file.status and recogniser.is_untouched(file, asked, label_of(file)):
-                    self._report.unchanged.append(paths.label(file.path))
+                    self._report.unchanged.append(file.label)
                 else:
                     self._read_one(file, recogniser, partial(on_read, done))
             except InputError as error:
                 errors.append(error)
                 self._ingest = None  # All is undone, so the rest is read only for its errors.
             done += file.size or 0
+        if self._sharing:
+            self._sharing.drain()
+            errors[:0] = self._sharing.errors  # No file is shared out after the first error here.
         if errors:
             raise all_at_once(errors)
         return recogniser
@@ -149,7 +171,7 @@ class _Pass:
                 self._ingest.revision.erase()
 
     def _read_one(self, file: Input, recogniser: Recogniser, on_read: OnRead) -> None:
-        label = paths.label(file.path)
+        label = file.label
         if not file.status:
             self._read_stream(file, label, on_read)
             return
@@ -169,17 +191,23 @@ class _Pass:
             if self._ingest:
                 self._ingest.apply(change, iter(()))
             return
-        passages = self._passages(content, reading_of(change.source), on_read)
-        if self._ingest:
-            self._ingest.apply(change, passages, self._before(change, content))
-        else:
+        reading = reading_of(change.source)
+        passages = self._passages(content, reading, on_read)
+        if not self._ingest or not self._sharing:
             deque(passages, 0)
+        elif not change.earlier and self._sharing.takes(content, reading):
+            record = self._ingest.open(change)
+            self._sharing.add(SharedFile(content, reading, change.source.sha256, record), on_read)
+        else:
+            self._sharing.drain()
+            self._ingest.apply(change, passages, self._before(change, content))
 
     def _read_stream(self, file: Input, label: str, on_read: OnRead) -> None:
         """A pipe cannot be read twice, so it is unnamed text."""
         if self._options.corpus is not None:
             raise OptionError(f"A corpus label needs a file, and {label} is none. Save it first.")
-        if self._ingest:
+        if self._ingest and self._sharing:
+            self._sharing.drain()
             passages = self._passages(Content(file.path, None), self._options.reading, on_read)
             self._ingest.intake.add(passages, None)
 

@@ -14,6 +14,7 @@ from ..errors import OptionError
 from ..text.marks import Text
 from ..text.passages import sentence_passages
 from ..text.prose import looks_like_prose
+from ..text.sample import Sample
 from ..text.tails import differing_tails
 from ..text.tokenizers import first_unstorable
 from .handle import Database
@@ -21,7 +22,8 @@ from .keeper import Keeper, require_text
 from .recognition import Change
 from .reports import IngestReport
 from .revision import Progress, Revision, revise
-from .sources import Source
+from .session import Session
+from .sources import OpenRecord, Source
 
 if TYPE_CHECKING:
     from .intake import Intake
@@ -53,23 +55,35 @@ class Ingest:
     def __init__(self, revision: Revision, report: IngestReport) -> None:
         self.revision = revision
         self.keeper = Keeper(revision)
-        self._report = report
+        self.sample = Sample()
+        self.report = report
 
     @cached_property
     def intake(self) -> "Intake":
         from .intake import Intake  # It loads numba, which only new text has a use for.
 
-        return Intake(self.revision, self.keeper)
+        return Intake(self.revision, self.keeper, self.sample)
+
+    @property
+    def has_intake(self) -> bool:
+        return "intake" in vars(self)
+
+    def open(self, change: Change) -> OpenRecord:
+        """Make way for a source that is counted from its start."""
+        if change.outdated:
+            self.keeper.take_back(change.outdated)
+        return self.keeper.open(change.source)
 
     def apply(
         self, change: Change, passages: Iterator[bytes], before: Iterator[bytes] | None = None
     ) -> None:
         """`before` is what the earlier version gave, of a file that has been appended to."""
+        if not change.earlier:
+            record = self.open(change)
+            self.intake.add(passages, record)
+            return
         if change.outdated:
             self.keeper.take_back(change.outdated)
-        if not change.earlier:
-            self.intake.add(passages, self.keeper.open(change.source))
-            return
         if change.source != change.earlier.source:
             self.keeper.sources.rewrite(change.earlier, change.source)
         if before:
@@ -79,22 +93,34 @@ class Ingest:
             self.intake.add(tail, record)
 
     def finish(self) -> None:
-        if "intake" in vars(self):
+        by_lines = self.revision.database.tokenizer.name in ("words", "whitespace")
+        if by_lines and looks_like_prose(self.sample.start.decode(errors="ignore")):
+            self.report.notes.append(_PROSE_NOTE)
+        if self.has_intake:
             self.intake.flush()
-            sample = self.intake.sample.decode(errors="ignore")
-            by_lines = self.revision.database.tokenizer.name in ("words", "whitespace")
-            if by_lines and looks_like_prose(sample):
-                self._report.notes.append(_PROSE_NOTE)
             del self.intake  # Frees the vocabulary's share of memory before the writing starts.
         self.keeper.flush()
-        self._report.sentences, self._report.tokens = self.keeper.sentences, self.keeper.tokens
+        self.report.sentences, self.report.tokens = self.keeper.sentences, self.keeper.tokens
+
+
+@contextmanager
+def _larger_cache(session: Session, size: int) -> Iterator[None]:
+    usual = session.value("PRAGMA cache_size")  # In KiB, negated.
+    session.rows(f"PRAGMA cache_size = {min(usual, -size // 1024)}")
+    try:
+        yield
+    finally:
+        session.rows(f"PRAGMA cache_size = {usual}")
 
 
 @contextmanager
 def ingesting(
     database: Database, report: IngestReport, budget: Budget, progress: Progress
 ) -> Iterator[Ingest]:
-    with revise(database, budget, progress) as revision:
+    with (
+        revise(database, budget, progress) as revision,
+        _larger_cache(revision.session, budget.word_pages),
+    ):
         ingest = Ingest(revision, report)
         yield ingest
         ingest.finish()

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..text.encoder import Encoder
 from ..text.marks import Ids
+from ..text.sample import Sample
 from .keeper import Keeper
 from .revision import Revision
 from .session import Session
 from .sources import OpenRecord
 from .vocabulary import token_ids
 
-_SAMPLE_BYTES = 1 << 15
 _BYTES_PER_TOKEN = 4
 
 
@@ -33,22 +33,19 @@ class _KnownWords:
 
 
 class Intake:
-    """`sample` is the start of the first text, for advice on how to read it."""
-
-    def __init__(self, revision: Revision, keeper: Keeper) -> None:
+    def __init__(self, revision: Revision, keeper: Keeper, sample: Sample) -> None:
+        self._sample = sample
         self._revision = revision
         self._keeper = keeper
         tokenizer, memory = revision.database.tokenizer, revision.budget.vocabulary
         self._encoder = Encoder(tokenizer, revision.vocabulary, memory)
         self._pending: list[tuple[OpenRecord | None, bytearray]] = []
         self._pending_bytes = 0
-        self.sample = b""
 
     def add(self, passages: Iterable[bytes], record: OpenRecord | None) -> None:
         """Count one document. With a record, its sizes and text are kept too."""
         for passage in passages:
-            if len(self.sample) < _SAMPLE_BYTES:
-                self.sample += passage[: _SAMPLE_BYTES - len(self.sample)]
+            self._sample.add(passage)
             if not self._pending or self._pending[-1][0] is not record:
                 self._pending.append((record, bytearray()))
             self._pending[-1][1].extend(passage)

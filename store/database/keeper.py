@@ -1,5 +1,7 @@
 """Counting sources' token streams in and out, with their records and kept text in step."""
 
+from typing import NamedTuple, Self
+
 from ..errors import InputError
 from ..text.marks import Ids
 from .revision import Revision
@@ -12,6 +14,18 @@ def require_text(record: Record, action: str, remedy: str) -> None:
             f"Cannot {action}: the store keeps no text of {record.source.name}, only its counts "
             f"(keep_text=False). {remedy}"
         )
+
+
+class KeptPart(NamedTuple):
+    """What a source keeps of a part of its token stream."""
+
+    sentences: int
+    tokens: int
+    packed: bytes
+
+    @classmethod
+    def of(cls, stream: Ids, *, keep_text: bool) -> Self:
+        return cls(*sizes(stream), pack_ids(stream) if keep_text and len(stream) else b"")
 
 
 class Keeper:
@@ -39,14 +53,23 @@ class Keeper:
 
     def keep(self, stream: Ids, record: OpenRecord) -> tuple[int, int]:
         """Add to a source a part that is counted already, and return that part's sizes."""
-        if len(stream) and record.keeps_text:
-            self._texts.append((record.id, record.position, pack_ids(stream)))
-        sentences, tokens = sizes(stream)
-        self.grow(record, sentences, tokens)
-        self._unwritten_tokens += len(stream)
+        part = KeptPart.of(stream, keep_text=record.keeps_text)
+        self._keep(part, record)
+        return part.sentences, part.tokens
+
+    def add_counted(self, part: KeptPart, record: OpenRecord) -> None:
+        """Add the next part of a source that others count."""
+        self._keep(part, record)
+        self.sentences += part.sentences
+        self.tokens += part.tokens
+
+    def _keep(self, part: KeptPart, record: OpenRecord) -> None:
+        if part.packed:
+            self._texts.append((record.id, record.position, part.packed))
+        self.grow(record, part.sentences, part.tokens)
+        self._unwritten_tokens += part.sentences + part.tokens
         if self._unwritten_tokens > self._revision.block_size // 2:
             self.flush()
-        return sentences, tokens
 
     def grow(self, record: OpenRecord, sentences: int, tokens: int) -> None:
         self._growth.append((sentences, tokens, record.id))

@@ -34,8 +34,11 @@ def _inode(status: os.stat_result) -> int:
     return status.st_ino % 2**63  # SQLite's integers are signed.
 
 
-def _stamp(status: os.stat_result, now: int) -> str | None:
+def _stamp(file: Input, now: int) -> str | None:
     """A file's times vouch for its content only once the file system's clock has moved on."""
+    status = file.status
+    if file.url or not status:
+        return None
     tick = _SECOND // 20 if status.st_mtime_ns % (_SECOND // 100) else 2 * _SECOND
     if max(status.st_mtime_ns, status.st_ctime_ns) > now - tick:
         return None
@@ -77,7 +80,7 @@ class Recogniser:
         if own and self._is_vouched_for(own.source, file):
             content, sha256 = Content(file.path, size), own.source.sha256
         else:
-            content = Content.of(file.path, size)
+            content = Content.of(file.path, size, file.url)
             size, sha256 = content.size or 0, content.sha256()
         if own and (own.source.sha256 == sha256 or _extends(content, own.source)):
             match: Record | None = own
@@ -87,7 +90,7 @@ class Recogniser:
         reading = asked.over(reading_of(last.source) if last else Reading())
         corpus = corpus or (last.source.corpus if last else None)
         link = file.link and paths.portable_name(file.link, self._folder)
-        stamp = _stamp(file.status, self._now)
+        stamp = _stamp(file, self._now)
         source = Source(name, True, sha256, size, corpus, path, link, inode, stamp, *reading)
         change = _change(source, content, own, match)
         self._claimed.update(record.id for record in (change.earlier, change.outdated) if record)
@@ -95,7 +98,7 @@ class Recogniser:
 
     def _is_vouched_for(self, old: Source, file: Input) -> bool:
         assert file.status
-        now = _stamp(file.status, self._now), _inode(file.status), file.status.st_size
+        now = _stamp(file, self._now), _inode(file.status), file.status.st_size
         return old.stamp is not None and now == (old.stamp, old.inode, old.bytes)
 
     def gone_from(self, real: str) -> Iterator[Record]:

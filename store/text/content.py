@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from .paths import STANDARD_INPUT, file_errors
+from .urls import Url
 
 _HELD_BYTES = 1 << 20
 
 
 class _Prefix(io.RawIOBase):
-    def __init__(self, file: io.FileIO, size: int) -> None:
+    def __init__(self, file: io.RawIOBase, size: int) -> None:
         self._file = file
         self._size = size
         self._position = 0
@@ -34,18 +35,23 @@ class _Prefix(io.RawIOBase):
 class Content(NamedTuple):
     """The first `size` bytes, so that a file which grows meanwhile is counted as it was hashed.
 
-    With no size, it is a stream that is read once, to its end.
+    With no size, it is a stream that is read once, to its end. With a `start`, it is a slice of
+    the file. With a `url`, the path only names it.
     """
 
     path: str
     size: int | None
     held: bytes | None = None
+    url: Url | None = None
+    start: int = 0
 
     @classmethod
-    def of(cls, path: str, size: int | None) -> Self:
+    def of(cls, path: str, size: int | None, url: Url | None = None) -> Self:
         """Read a small file once and for all."""
         if size is None or size > _HELD_BYTES:
-            return cls(path, size)
+            return cls(path, size, url=url)
+        if url:
+            return cls(path, size, url=url).loaded()
         # Three system calls, against seven through a file object. Each hands over the GIL.
         with file_errors(path):
             descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
@@ -56,6 +62,11 @@ class Content(NamedTuple):
             finally:
                 os.close(descriptor)
         return cls(path, len(held), held)
+
+    def loaded(self) -> Self:
+        with self.opened() as file:
+            held = file.read(self.size or 0)
+        return self._replace(size=len(held), held=held)
 
     def prefix(self, size: int) -> Self:
         return self._replace(size=size, held=self.held and self.held[:size])
@@ -69,8 +80,13 @@ class Content(NamedTuple):
             if self.path == STANDARD_INPUT:
                 yield sys.stdin.buffer
             else:
-                with io.FileIO(self.path) as file:
+                with self.whole_file(seekable=self.start > 0) as file:
+                    if self.start:
+                        file.seek(self.start)
                     yield io.BufferedReader(file if self.size is None else _Prefix(file, self.size))
+
+    def whole_file(self, *, seekable: bool = True) -> io.RawIOBase:
+        return self.url.open(seekable=seekable) if self.url else io.FileIO(self.path)
 
     def starts_with(self, magic: bytes) -> bool:
         """Never true of a stream, which cannot be looked into."""

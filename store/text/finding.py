@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..errors import InputError
-from .paths import STANDARD_INPUT, PathLike, file_errors
+from .paths import STANDARD_INPUT, PathLike, file_errors, label, storable
+from .urls import Url, is_url, local_path
 
 Patterns = str | Iterable[str]
 
@@ -18,7 +19,8 @@ class Input(NamedTuple):
     """A path as given and with links followed. Pipes and standard input have no status.
 
     `link` is where the file was found, if that is a link to it. `below` is its path from the
-    folder that was searched, and empty for a file that was named itself.
+    folder that was searched, and empty for a file that was named itself. Of a `url`, only the size
+    is known, and the paths hold no credentials.
     """
 
     path: str
@@ -26,6 +28,11 @@ class Input(NamedTuple):
     status: os.stat_result | None
     link: str | None = None
     below: str = ""
+    url: Url | None = None
+
+    @property
+    def label(self) -> str:
+        return storable(self.real) if self.url else label(self.path)
 
     @property
     def size(self) -> int | None:
@@ -65,25 +72,30 @@ def find_inputs(
     """List each file once, however many paths lead to it. Folders are read in name order."""
     wanted = _Filter(_listed(include), _listed(exclude))
     found: dict[str, Input] = {}
-    for path in require_paths(paths):
+    for path in _expanded_paths(paths):
         with file_errors(path):
             for file in _inputs(path, wanted):
                 found.setdefault(file.real, file)
     return list(found.values())
 
 
-def require_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:
-    """Expand patterns, and refuse a path that leads nowhere."""
+def require_paths(paths: PathLike | Iterable[PathLike]) -> None:
+    """Refuse a path, pattern or URL that leads nowhere."""
+    for path in filter(is_url, _expanded_paths(paths)):
+        next(Url(path).files(), None)
+
+
+def _expanded_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:
     expanded = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if not isinstance(given, str | os.PathLike) or given == "" or "\0" in os.fspath(given):
             raise InputError(f"{given!r} is not a path. To add text itself, use ingest().")
-        expanded += _expanded(os.fspath(given))
+        expanded += _expanded(local_path(os.fspath(given)))
     return expanded
 
 
 def _expanded(path: str) -> list[str]:
-    if path == STANDARD_INPUT or os.path.exists(path):
+    if path == STANDARD_INPUT or is_url(path) or os.path.exists(path):
         return [path]
     if glob.escape(path) == path:
         with file_errors(path):
@@ -98,6 +110,9 @@ def _inputs(path: str, wanted: _Filter) -> Iterator[Input]:
     if path == STANDARD_INPUT:
         yield Input(path, path, None)
         return
+    if is_url(path):
+        yield from _remote(Url(path), wanted)
+        return
     status, real = os.stat(path), os.path.realpath(path)
     parent, name = os.path.split(path)
     if stat.S_ISDIR(status.st_mode):
@@ -108,6 +123,13 @@ def _inputs(path: str, wanted: _Filter) -> Iterator[Input]:
     elif wanted.admits(name if os.path.isabs(path) else path.replace(os.sep, "/")):
         link = os.path.join(os.path.realpath(parent), name) if os.path.islink(path) else None
         yield Input(path, real, status, link)
+
+
+def _remote(given: Url, wanted: _Filter) -> Iterator[Input]:
+    for url, size, below in given.files():
+        if wanted.admits(below or url.bare.rpartition("/")[2]):
+            status = os.stat_result((stat.S_IFREG, 0, 0, 1, 0, 0, size, 0, 0, 0))
+            yield Input(url.bare, url.name, status, None, below, url)
 
 
 def _walk(shown: str, real: str, below: str, wanted: _Filter) -> Iterator[Input]:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
+from .urls import Url, is_url
 
 PathLike = str | os.PathLike[str]
 
@@ -32,6 +33,8 @@ def file_errors(path: PathLike) -> Iterator[None]:
 
 def label(path: PathLike) -> str:
     name = os.fspath(path)
+    if is_url(name):
+        return storable(Url(name).bare)
     return "standard input" if name == STANDARD_INPUT else storable(name)
 
 
@@ -42,6 +45,8 @@ def storable(name: str) -> str:
 
 def portable_name(real: str, folder: Path | None) -> str:
     """Name a file from the store's folder, so that the two can move together."""
+    if is_url(real):
+        return storable(real)
     parent, separator, name = real.rpartition(os.sep)
     return storable(portable_prefix(parent + separator, folder) + name)
 
@@ -56,6 +61,8 @@ def portable_prefix(real: str, folder: Path | None) -> str:
 
 def located(name: str, folder: Path | None) -> str:
     """Where a portable name leads."""
+    if is_url(name):
+        return name
     if "\\x" in name:
         name = _SPELLED_BYTE.sub(lambda byte: os.fsdecode(bytes.fromhex(byte[1])), name)
     return os.path.normpath(os.path.join(folder or "", name))
@@ -63,6 +70,8 @@ def located(name: str, folder: Path | None) -> str:
 
 def is_gone(path: str) -> bool:
     """Whether there is certainly no file here. One that cannot be reached may still exist."""
+    if is_url(path):
+        return False
     try:
         os.stat(path)
     except (FileNotFoundError, NotADirectoryError):

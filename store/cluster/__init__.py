@@ -1,0 +1,1 @@
+"""Reading and counting files on a Dask cluster."""
