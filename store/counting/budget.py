@@ -38,11 +38,6 @@ class Budget:
         return self.total // 4
 
     @property
-    def word_pages(self) -> int:
-        """SQLite's cache while words are added, which go all over their index."""
-        return self.total // 16
-
-    @property
     def processes(self) -> int:
         """Those that tokenise have the share of the second sorter, which is still empty."""
         return min(cores(), self.sorter // _PROCESS_BYTES)

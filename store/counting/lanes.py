@@ -24,13 +24,17 @@ class Lanes:
             if self._count < 2 or size < _SMALLEST_SHARED:
                 return [job()]
             self._pool = ThreadPoolExecutor(self._count, thread_name_prefix="ngramstore")
-        due = [self._running.popleft().result()] if len(self._running) == self._count else []
+        due = [self._oldest()] if len(self._running) == self._count else []
         self._running.append(self._pool.submit(job))
         return due
 
     def rest(self) -> Iterator[Tally]:
         while self._running:
-            yield self._running.popleft().result()
+            yield self._oldest()
+
+    def _oldest(self) -> Tally:
+        # glibc has a heap for each thread. What is kept for long must not swell them all.
+        return self._running.popleft().result().copy()
 
     def close(self) -> None:
         if self._pool:

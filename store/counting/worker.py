@@ -38,7 +38,7 @@ class Worker:
             done: Future[T] = Future()
             done.set_result(job(*arguments))
             return done
-        if len(self._waiting) >= _MOST_WAITING:
+        while self._waiting and (len(self._waiting) >= _MOST_WAITING or self._waiting[0].done()):
             self._waiting.popleft().result()
         future = self._pool.submit(job, *arguments)
         self._waiting.append(future)

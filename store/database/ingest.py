@@ -22,7 +22,6 @@ from .keeper import Keeper, require_text
 from .recognition import Change
 from .reports import IngestReport
 from .revision import Progress, Revision, revise
-from .session import Session
 from .sources import OpenRecord, Source
 
 if TYPE_CHECKING:
@@ -98,19 +97,13 @@ class Ingest:
             self.report.notes.append(_PROSE_NOTE)
         if self.has_intake:
             self.intake.flush()
-            del self.intake  # Frees the vocabulary's share of memory before the writing starts.
         self.keeper.flush()
         self.report.sentences, self.report.tokens = self.keeper.sentences, self.keeper.tokens
 
-
-@contextmanager
-def _larger_cache(session: Session, size: int) -> Iterator[None]:
-    usual = session.value("PRAGMA cache_size")  # In KiB, negated.
-    session.rows(f"PRAGMA cache_size = {min(usual, -size // 1024)}")
-    try:
-        yield
-    finally:
-        session.rows(f"PRAGMA cache_size = {usual}")
+    def close(self) -> None:
+        if self.has_intake:
+            self.intake.close()
+            del self.intake  # Frees the vocabulary's share of memory before the writing starts.
 
 
 @contextmanager
@@ -119,9 +112,8 @@ def ingesting(
 ) -> Iterator[Ingest]:
     with (
         revise(database, budget, progress) as revision,
-        _larger_cache(revision.session, budget.word_pages),
+        closing(Ingest(revision, report)) as ingest,
     ):
-        ingest = Ingest(revision, report)
         yield ingest
         ingest.finish()
 

@@ -1,10 +1,12 @@
 """Taking passages into a revision, in batches that may span many small documents."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future
 
 import numpy as np
 
-from ..text.encoder import Encoder
+from ..counting.worker import Worker
+from ..text.encoder import Encoder, Numbered
 from ..text.marks import Ids
 from ..text.sample import Sample
 from .keeper import Keeper
@@ -41,6 +43,8 @@ class Intake:
         self._encoder = Encoder(tokenizer, revision.vocabulary, memory)
         self._pending: list[tuple[OpenRecord | None, bytearray]] = []
         self._pending_bytes = 0
+        self._worker = Worker()
+        self._ahead: tuple[list[OpenRecord | None], Future[Numbered]] | None = None
 
     def add(self, passages: Iterable[bytes], record: OpenRecord | None) -> None:
         """Count one document. With a record, its sizes and text are kept too."""
@@ -51,7 +55,8 @@ class Intake:
             self._pending[-1][1].extend(passage)
             self._pending_bytes += len(passage)
             if self._pending_bytes > self._revision.block_size * _BYTES_PER_TOKEN:
-                self.flush()
+                self._worker.start()
+                self._advance()
 
     def known_ids(self, passages: Iterable[bytes]) -> Ids:
         """Encode text that was counted before, without counting it."""
@@ -61,8 +66,21 @@ class Intake:
         return np.concatenate([encoder.encode([passage])[0] for passage in passages])
 
     def flush(self) -> None:
+        while self._pending or self._ahead:
+            self._advance()
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _advance(self) -> None:
+        """Start to number the pending batch, and meanwhile count the one before it."""
+        earlier = self._ahead and (self._ahead[0], self._ahead[1].result())
+        self._ahead = None
         if self._pending:
-            streams = self._encoder.encode([passage for _, passage in self._pending])
-            for (record, _), stream in zip(self._pending, streams, strict=True):
-                self._keeper.add(stream, record)
+            job = self._encoder.numbering([passage for _, passage in self._pending])
+            self._ahead = [record for record, _ in self._pending], self._worker.submit(job)
             self._pending, self._pending_bytes = [], 0
+        if earlier:
+            records, numbered = earlier
+            for record, stream in zip(records, self._encoder.streams(numbered), strict=True):
+                self._keeper.add(stream, record)

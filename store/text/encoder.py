@@ -1,8 +1,8 @@
 """Passages to word ids, tokenising each distinct piece once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,6 +24,31 @@ class Vocabulary(Protocol):
     def __len__(self) -> int: ...
 
 
+class _Pieces:
+    """Piece p has the ids `ids[offsets[p] : offsets[p + 1]]`, once it has been learnt."""
+
+    def __init__(self) -> None:
+        self.interner = Interner()
+        self.ids = np.empty(0, np.int32)
+        self.offsets = np.zeros(1, np.int32)
+        self._learnt = 0
+
+    def learn(self, ids: Ids, lengths: Ids) -> None:
+        used = self.offsets[self._learnt]
+        ends = used + lengths.cumsum(dtype=np.int32)
+        self.ids = _extended(self.ids, used, ids)
+        self.offsets = _extended(self.offsets, self._learnt + 1, ends)
+        self._learnt += len(lengths)
+
+
+class Numbered(NamedTuple):
+    """Passages as the numbers of their pieces, with the pieces that are new."""
+
+    table: _Pieces
+    pieces: Ids
+    fresh: list[str]
+
+
 class Encoder:
     """Turns passages into token streams: the ids of each sentence's words, then `</s>`."""
 
@@ -32,25 +57,28 @@ class Encoder:
         self._vocabulary = vocabulary
         self._memory = memory
         self._previous = END_ID
-        self._forget()
-
-    def _forget(self) -> None:
-        self._interner = Interner()
-        # Piece p has the ids `_ids[_offsets[p] : _offsets[p + 1]]`.
-        self._ids = np.empty(0, np.int32)
-        self._offsets = np.zeros(1, np.int32)
+        self._table = _Pieces()
 
     def encode(self, passages: Sequence[bytes | bytearray]) -> list[Ids]:
         """Encode passages of successive documents. The first may go on from the last call."""
-        entries = max(self._interner.known, len(self._vocabulary))
-        if entries * _BYTES_PER_PIECE + 4 * self._interner.text_bytes > self._memory:
-            self._forget()
+        return self.streams(self.numbering(passages)())
+
+    def numbering(self, passages: Sequence[bytes | bytearray]) -> Callable[[], Numbered]:
+        """The first half of `encode`, as a job that may run beside the last one's second half."""
+        interner = self._table.interner
+        entries = max(interner.known, len(self._vocabulary))
+        if entries * _BYTES_PER_PIECE + 4 * interner.text_bytes > self._memory:
+            self._table = _Pieces()
             self._vocabulary.clear_cache()
-        pieces, fresh = self._interner.number(_DOCUMENT_BREAK.join(passages))
+        table = self._table
+        return lambda: Numbered(table, *table.interner.number(_DOCUMENT_BREAK.join(passages)))
+
+    def streams(self, numbered: Numbered) -> list[Ids]:
+        table, pieces, fresh = numbered
         if fresh:
-            self._learn(fresh)
+            self._learn(table, fresh)
         stream = np.empty(len(pieces) * 5 // 4, np.int32)
-        arguments = pieces, self._offsets, self._ids, self._previous
+        arguments = pieces, table.offsets, table.ids, self._previous
         while (size := _expand(*arguments, stream)) > len(stream):
             stream = np.empty(size, np.int32)
         stream = stream[:size]
@@ -60,16 +88,12 @@ class Encoder:
         edges = zip([-1, *breaks], [*breaks, len(stream)], strict=True)
         return [stream[after + 1 : before] for after, before in edges]
 
-    def _learn(self, pieces: list[str]) -> None:
+    def _learn(self, table: _Pieces, pieces: list[str]) -> None:
         tokenised = list(map(self._tokens, pieces))
         ids = self._vocabulary.ids(list(chain.from_iterable(tokenised)))
         # Either mark is a boundary. A sentence's start is implied by the last one's end.
         ids[ids == START_ID] = END_ID
-        lengths = np.fromiter(map(len, tokenised), np.int32, len(pieces))
-        known = self._interner.known - len(pieces)
-        used = self._offsets[known]
-        self._ids = _extended(self._ids, used, ids)
-        self._offsets = _extended(self._offsets, known + 1, used + lengths.cumsum(dtype=np.int32))
+        table.learn(ids, np.fromiter(map(len, tokenised), np.int32, len(pieces)))
 
     def _tokens(self, piece: str) -> list[str]:
         if piece[0] == QUOTE:

@@ -12,6 +12,8 @@ _NUL, _TAB, _LINE_FEED, _RETURN, _SPACE = b"\0\t\n\r "
 # Valid UTF-8 never holds this byte, so it can end each piece in the arena.
 _PIECE_END = 0xFF
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+# From this many slots on, memory matters more than how often the table is refilled.
+_LARGE_TABLE = 1 << 18
 
 
 @compiled
@@ -109,6 +111,7 @@ class Interner:
 
     def _grow(self, *, known: int, used: int) -> None:
         """Fill a larger table by reading the arena as text: each piece keeps its number."""
-        self._slots = np.zeros((len(self._slots) * 4, 3), np.uint64)
+        size = len(self._slots) * (4 if len(self._slots) < _LARGE_TABLE else 2)
+        self._slots = np.zeros((size, 3), np.uint64)
         pieces = np.frombuffer(self._arena[:used].tobytes(), np.uint8)
         _intern(pieces, self._slots, self._arena, np.empty(known, np.int32), np.zeros(4, np.int64))
