@@ -32,6 +32,29 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+class Usage(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+# A child's peak starts at its parent's size, so the command is started by this small process.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def usage(command: list[object]) -> Usage:
+    """Run a command for its time and its peak resident memory."""
+    os.sync()
+    elapsed, peak = subprocess.check_output(
+        [sys.executable, "-c", _MEASURE, *map(str, command)]
+    ).split()
+    return Usage(float(elapsed), int(peak) * (1 if sys.platform == "darwin" else 1024))
+
+
 @dataclass
 class Bench:
     corpora: Path
@@ -74,15 +97,14 @@ class Bench:
 
     def kenlm_seconds(self, corpus: str, order: int) -> float:
         if (corpus, order) not in self._kenlm_seconds:
-            arpa, binary = self.folder / "model.arpa", self.folder / f"{corpus}{order}.bin"
-            estimate = [KENLM_BIN / "lmplz", "-S", "1G", "-o", order, "-T", self.folder]
-            estimate += ["--text", self.text(f"{corpus}.train"), "--arpa", arpa]
-            self._kenlm_seconds[corpus, order] = self.median(
-                lambda: self._time(
-                    [arpa, binary], estimate, [KENLM_BIN / "build_binary", arpa, binary]
-                )
-            )
+            self._kenlm_seconds[corpus, order] = self.median(lambda: self.time_kenlm(corpus, order))
         return self._kenlm_seconds[corpus, order]
+
+    def time_kenlm(self, corpus: str, order: int) -> float:
+        arpa, binary = self.folder / "model.arpa", self.folder / f"{corpus}{order}.bin"
+        estimate = [KENLM_BIN / "lmplz", "-S", "1G", "-o", order, "-T", self.folder]
+        estimate += ["--text", self.text(f"{corpus}.train"), "--arpa", arpa]
+        return self._time([arpa, binary], estimate, [KENLM_BIN / "build_binary", arpa, binary])
 
     def _time(self, outputs: list[Path], *commands: list[object]) -> float:
         for output in outputs:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import literal, select
-
 from ..counting.tallies import Tally
 from ..database.journal import flushing
+from ..database.lookups import fetch_total
 from ..database.revision import Progress, Revision
 from ..database.upkeep import OrderWriter
 from .connection import Cluster, Task
@@ -35,8 +34,7 @@ class _Ranges:
 
 
 def is_empty(revision: Revision) -> bool:
-    any_word = select(literal(1)).select_from(revision.database.tables(1).counts).limit(1)
-    return revision.session.execute(any_word).first() is None
+    return not fetch_total(revision.session, revision.database.tables(1))
 
 
 def fill(cluster: Cluster, runs: list[Task[Tally]], revision: Revision, progress: Progress) -> None:
