@@ -104,6 +104,7 @@ class Bench:
         arpa, binary = self.folder / "model.arpa", self.folder / f"{corpus}{order}.bin"
         estimate = [KENLM_BIN / "lmplz", "-S", "1G", "-o", order, "-T", self.folder]
         estimate += ["--text", self.text(f"{corpus}.train"), "--arpa", arpa]
+        estimate += ["--discount_fallback"]  # Copies of a text have odd counts of counts.
         return self._time([arpa, binary], estimate, [KENLM_BIN / "build_binary", arpa, binary])
 
     def _time(self, outputs: list[Path], *commands: list[object]) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Generic, Protocol, TypeVar
 
+from ..counting.worker import Worker
 from ..errors import NgramStoreError, OptionError
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ CONNECT_SECONDS = 10.0
 WORKERLESS_SECONDS = 60.0
 
 _POLL_SECONDS = 1.0
-_FETCHED_AHEAD = 8
+_STARTED_AHEAD = 4
 
 
 class ClusterError(NgramStoreError):
@@ -35,6 +36,7 @@ class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
+        self._fetcher = Worker()
 
     def threads(self) -> int:
         """How many tasks the workers can run at once. It waits for the first worker."""
@@ -66,11 +68,15 @@ class Cluster:
                 self.threads()
 
     def fetch_each(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
-        """Start a few tasks ahead, and hold one result at a time."""
+        """Start a few tasks ahead, and fetch each result while the caller uses the last."""
+        self._fetcher.start()
+        return self._fetcher.ahead(self._results(tasks))
+
+    def _results(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
         started: deque[Task[T]] = deque()
         for task in tasks:
             started.append(task)
-            if len(started) > _FETCHED_AHEAD:
+            if len(started) > _STARTED_AHEAD:
                 yield self.fetch(started.popleft())
         while started:
             yield self.fetch(started.popleft())
@@ -78,6 +84,7 @@ class Cluster:
     def close(self) -> None:
         """End all tasks, and the wait of any thread for one."""
         self._client.close()
+        self._fetcher.close()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -10,6 +10,8 @@ from ..database.upkeep import OrderWriter
 from .connection import Cluster, Task
 from .shuffle import by_range, columns, length, suffixes
 
+_BLOCKS_PER_FETCH = 4
+
 
 class _Ranges:
     """One order's n-grams, on the workers."""
@@ -20,7 +22,9 @@ class _Ranges:
         self.share_fetched = 0.0
 
     def blocks(self, size: int) -> Iterator[Tally]:
-        return self._cluster.fetch_each(self._slices(size))
+        for rows in self._cluster.fetch_each(self._slices(size * _BLOCKS_PER_FETCH)):
+            for start in range(0, rows.shape[1], size):
+                yield rows[:, start : start + size]
 
     def _slices(self, size: int) -> Iterator[Task[Tally]]:
         cluster, count = self._cluster, len(self.tasks)
@@ -50,7 +54,7 @@ def fill(cluster: Cluster, runs: list[Task[Tally]], revision: Revision, progress
                 lower = [cluster.submit(suffixes, task, n) for task in current.tasks]
                 ranges = _Ranges(cluster, _taken(lower), n - 1)
             writer = OrderWriter(revision.session, database.tables(n), worker, revision.vocabulary)
-            for _ in writer.write(worker.ahead(current.blocks(revision.block_size)), None):
+            for _ in writer.write(current.blocks(revision.block_size), None):
                 progress(f"Writing {n}-grams", current.share_fetched)
             writers.append(writer)
         for writer in writers:
