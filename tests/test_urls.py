@@ -9,7 +9,7 @@ from sharing_support import text
 from support import all_counts, memory_store, write
 from web_support import PASSWORD, SECRETS, served
 
-from ngramstore import InputError, Store
+from ngramstore import InputError, Store, read_lines
 
 
 def has_secret(shown):
@@ -78,6 +78,7 @@ def test_credentials_are_neither_stored_nor_printed(cli):
                 (store.ingest_files, f"simplecache::{site.url('a.txt')}", "one protocol"),
                 (store.ingest_files, f"unheard{site.url('a.txt')}", "no such protocol"),
                 (store.sync, site.url("a.txt"), "no such folder"),
+                (lambda url: list(read_lines(url)), site.url("a.txt"), "Cannot read"),
             ]:
                 with pytest.raises(InputError, match=message) as raised:
                     call(url)

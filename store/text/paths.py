@@ -25,6 +25,8 @@ def file_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if is_url(os.fspath(path)):
+            error.filename = label(path)  # A traceback would show the credentials.
         raise InputError(
             f"Cannot read {error.filename or label(path)}: {error.strerror or error}. "
             "Check the path and its permissions."

@@ -14,7 +14,7 @@ from ..errors import InputError
 _START = re.compile(r"(?:[\w+.-]+::)*[a-zA-Z][\w+.-]+://")
 _PARTS = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?]*)\??([^#]*).*", re.DOTALL)
 _CHAINED = re.compile(r"^[\w+.-]+::|::[\w+.-]+://")
-_HOST = re.compile(r"(?:\[[^]]*\]|[^:]*)(?::\d*)?")
+_HOST = re.compile(r"(?:\[[^]]*\]|[^:]*)(?::\d+)?")
 # Parameters that grant access, and so change while the file stays the same.
 _GRANT = re.compile(
     r"(?:x-amz-.*|x-goog-.*|awsaccesskeyid|googleaccessid|key-pair-id|policy|signature|expires"
