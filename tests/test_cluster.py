@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -190,7 +191,9 @@ def test_a_cluster_that_cannot_work_is_a_clear_error(store, tmp_path, monkeypatc
             store.ingest_files(write("a.txt", "a b\n"), scheduler=address)
 
     refused("", "address alone")
+    threads = set(threading.enumerate())
     refused("tcp://127.0.0.1:no", "Cannot reach a Dask scheduler")
+    assert "IO loop" not in [thread.name for thread in set(threading.enumerate()) - threads]
     monkeypatch.setattr(connection, "WORKERLESS_SECONDS", 0.2)
     with local_cluster(tmp_path, 0) as idle:
         refused(idle.scheduler_address, "has had no worker")

@@ -110,8 +110,17 @@ def connected(address: str) -> Iterator[Cluster]:
         raise ClusterError(
             'Counting on a cluster needs Dask. Run `pip install "ngramstore[cluster]"`.'
         ) from None
+
+    class TidyClient(Client):  # type: ignore[misc]
+        def start(self, **options: Any) -> None:
+            try:
+                super().start(**options)
+            except BaseException:
+                self.close()  # Left to the collector, this can block the next client's start.
+                raise
+
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = TidyClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise ClusterError(
             f"Cannot reach a Dask scheduler at {address} ({error}). Check the address, and that "
