@@ -249,3 +249,20 @@ def test_compact_gives_back_free_space_while_another_reads(store_t):
     assert Path("s.db").stat().st_size == before - freed < before / 2
     with Store.open("s.db", readonly=True) as store, pytest.raises(ReadOnlyError):
         store.compact()
+
+
+def test_a_store_is_not_its_own_input(cli, store_t):
+    assert "SQLite database, not text" in cli("ingest", "s.db", "s.db", status=1)
+
+
+def test_the_next_derive_clears_what_a_killed_one_left(store_t):
+    store_t.close()
+    output_of("""
+import os
+from ngramstore import Store
+Store.open("s.db").derive("new.db", progress=lambda *_: os._exit(0))
+""")
+    assert len(files()) > 1
+    with Store.open("s.db") as store:
+        store.derive("new.db").close()
+    assert files() == ["new.db", "s.db"]

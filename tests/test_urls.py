@@ -5,11 +5,11 @@ from pathlib import Path
 
 import fsspec
 import pytest
-from sharing_support import text
+from sharing_support import text, write_every_kind
 from support import all_counts, memory_store, write
 from web_support import PASSWORD, SECRETS, served
 
-from ngramstore import InputError, Store, read_lines
+from ngramstore import InputError, OptionError, Store, read_lines
 
 
 def has_secret(shown):
@@ -46,7 +46,9 @@ def test_a_url_is_a_source_like_any_other(store):
     Path("other").mkdir()
     with store.derive("other/new.db") as derived:
         assert [source.name for source in derived.sources()] == ["../site/a.txt", name]
-    assert store.remove(name).tokens == 4
+    assert store.remove(site.url("a.txt")).removed == [name]
+    with pytest.raises(OptionError, match=f"No source is named '{name}'"):
+        store.remove(site.url("a.txt"))
 
 
 def test_a_query_tells_files_apart_and_is_not_kept(store):
@@ -109,3 +111,10 @@ def test_a_url_without_fsspec_names_the_extra(store, monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec.core", None)
     with pytest.raises(InputError, match=r"ngramstore\[cluster\]"):
         store.ingest_files("memory://a.txt")
+
+
+def test_parquet_at_a_url(store):
+    write_every_kind("site")
+    with served("site") as site:
+        remote = store.ingest_files(site.url("e.parquet"), field="text")
+    assert remote.tokens == store.ingest_files("site/e.parquet", field="text").tokens > 0

@@ -1,22 +1,20 @@
 """Making a new store from what one holds."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from numbers import Integral
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..counting.budget import Budget
-from ..errors import OptionError, StoreFileError
+from ..errors import OptionError
 from ..text.marks import Ids
 from ..text.wordlists import WordList, listed_words, read_words
+from .copies import new_store_file, require_free
 from .handle import Database
 from .imports import Imports
-from .journal import companions
 from .keeper import Keeper, require_text
 from .pool import MEMORY
 from .revision import Progress, revise
@@ -61,7 +59,7 @@ def derive(
         keep_text=settings.keep_text and not counts_only,
     )
     if name != MEMORY:
-        _require_free(name)
+        require_free(name)
     with database.reading() as session:
         origin = Origin(database, session)
         if selection.is_everything:
@@ -150,15 +148,6 @@ def _fixed_vocabulary(
     return (words for _, words in spelled_parts(session, ids[: cut.max_words]))
 
 
-def _require_free(name: str) -> None:
-    # SQLite would apply a journal that an earlier store of this name left behind.
-    for path in companions(Path(name)):
-        if os.path.lexists(path):
-            raise StoreFileError(f"{path} already exists. Choose another name, or delete it.")
-    if not Path(name).parent.is_dir():
-        raise StoreFileError(f"Cannot make {name}: its folder does not exist. Make that first.")
-
-
 @contextmanager
 def _new_store(name: str, settings: Settings, timeout: float) -> Iterator[Database]:
     """A file gets its name only once it is whole."""
@@ -166,13 +155,7 @@ def _new_store(name: str, settings: Settings, timeout: float) -> Iterator[Databa
     if name == MEMORY:
         yield Database.create(name, options, exist_ok=False, timeout=timeout)
         return
-    draft = Path(name).with_name(f".ngramstore-{os.urandom(6).hex()}")
-    try:
+    with new_store_file(name) as draft:
         new = Database.create(str(draft), options, exist_ok=False, timeout=timeout)
         with closing(new):
             yield new
-        _require_free(name)
-        draft.rename(name)
-    finally:
-        for path in companions(draft):
-            path.unlink(missing_ok=True)

@@ -12,12 +12,12 @@ from ..counting.budget import Budget
 from ..errors import InputError, OptionError
 from ..text import paths
 from ..text.content import Content
+from ..text.databases import COMPANION_SUFFIXES, companions
 from ..text.files import OnRead, all_at_once
 from ..text.finding import Input, Patterns, find_inputs
 from ..text.readers.documents import Document, Reading
 from .handle import Database
 from .ingest import Ingest, ingesting, require_names, require_possible
-from .journal import COMPANION_SUFFIXES, companions
 from .keeper import require_text
 from .pool import open_paths
 from .process_sharing import ProcessSharing
@@ -234,12 +234,18 @@ def _without_open_stores(files: list[Input]) -> list[Input]:
         with suppress(OSError):
             status = path.stat()
             inodes.add((status.st_dev, status.st_ino or None))
-    return [
+    others = [
         file
         for file in files
         if file.real not in names
         and not (file.status and (file.status.st_dev, file.status.st_ino) in inodes)
     ]
+    if not others and (named := [file.path for file in files if not file.below]):
+        raise InputError(
+            f"{paths.label(named[0])} is a SQLite database, not text. Name the store first, then "
+            "the files to read. To add another store, use `merge`."
+        )
+    return others
 
 
 def _is_database(content: Content) -> bool:

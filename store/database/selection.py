@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import OptionError
 from ..text import paths
+from ..text.urls import Url, is_url
 from .handle import Database
 from .sources import Record, Sources
 
@@ -117,6 +118,9 @@ def _named(sources: Sources, folder: Path | None, given: SourceName) -> list[Rec
     elif isinstance(given, str | os.PathLike) and (path := os.fspath(given)) and "\0" not in path:
         name = paths.storable(path)
         found = sources.where(name=name, is_file=False) or _files_at(sources, folder, path)
+        if not found and is_url(path):
+            name = Url(path).name
+            found = sources.where(name=name, is_file=True)
     else:
         raise OptionError(f"Cannot use {given!r} as a source's name. Give a name or a path.")
     if not found:

@@ -1,6 +1,5 @@
 """Parquet, through pyarrow."""
 
-import io
 from collections.abc import Iterator
 
 from ...errors import InputError
@@ -27,7 +26,7 @@ def parquet_texts(content: Content, field: str | None) -> Iterator[Text | None]:
             f"{name} is a Parquet file, which needs pyarrow. Run `pip install pyarrow`."
         ) from None
     try:
-        with io.FileIO(content.path) as raw, ParquetFile(raw, buffer_size=1 << 20) as file:
+        with content.whole_file() as raw, ParquetFile(raw, buffer_size=1 << 20) as file:
             names = file.schema_arrow.names
             columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
             if field is None or not columns:
