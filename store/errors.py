@@ -35,3 +35,7 @@ class DiskError(NgramStoreError):
 
 class DamagedStoreError(NgramStoreError):
     """The file is corrupt, or its derived figures disagree with its counts."""
+
+
+class ClusterError(NgramStoreError):
+    """A Dask cluster cannot be reached, or cannot do the work."""

@@ -35,6 +35,12 @@ def test_text_with_no_white_space(options):
         assert store.info().tokens == 0
 
 
+def test_words_without_end_on_one_line(store):
+    with pytest.raises(InputError, match=r"t\.gz, line 2: more than 134,217,728 characters in one"):
+        store.ingest_files([bomb("t", "x" * 99 + " ", "ok\n")])
+    assert store.info().tokens == 0
+
+
 @pytest.mark.parametrize(
     ("name", "unit", "start", "limit"),
     [

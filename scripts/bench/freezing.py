@@ -17,7 +17,11 @@ COMMAND = [sys.executable, "-m", "ngramstore"]
 def frozen(bench: Bench) -> Iterator[Row]:
     # Fills numba's cache.
     small = bench.folder / "small.arpa"
-    for arguments in (["export", bench.store("brown", 3), small], ["score", small, small]):
+    for arguments in (
+        ["export", bench.store("brown", 3), small],
+        ["freeze", small, bench.folder / "small"],
+        ["score", small, small],
+    ):
         subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)
     for order in (3, 5):
         rows = [*_building(bench, order), *_scoring(bench, order)]
@@ -30,7 +34,7 @@ def _building(bench: Bench, order: int) -> Iterator[Row]:
     lmplz, build_binary = bench.kenlm_steps("mixed", order)
 
     def timed(*arguments: object) -> float:
-        return bench.median(partial(bench.time_commands, [arguments[-1]], [*COMMAND, *arguments]))
+        return bench.median(partial(bench.time_command, arguments[-1], [*COMMAND, *arguments]))
 
     yield Row(
         "freeze", timed("freeze", store, model), "lmplz + build_binary", lmplz + build_binary, 2

@@ -60,7 +60,7 @@ class Bench:
     corpora: Path
     folder: Path
     repeat: int
-    _kenlm_seconds: dict[tuple[str, int], float] = field(default_factory=dict)
+    _kenlm_steps: dict[tuple[str, int], list[float]] = field(default_factory=dict)
 
     def text(self, name: str) -> Path:
         """A corpus such as `mixed.train`, decompressed so that neither side pays for that."""
@@ -89,31 +89,32 @@ class Bench:
     def time_ingest(self, corpus: str, order: int, tokenizer: str = "whitespace") -> float:
         path = self.folder / f"{corpus}{order}.{tokenizer}.db"
         command = [sys.executable, "-m", "ngramstore", "ingest", path, self.text(f"{corpus}.train")]
-        return self._time([path], [*command, "--order", order, "--tokenizer", tokenizer])
+        return self.time_command(path, [*command, "--order", order, "--tokenizer", tokenizer])
 
     def kenlm(self, corpus: str, order: int) -> Path:
         self.kenlm_seconds(corpus, order)
         return self.folder / f"{corpus}{order}.bin"
 
     def kenlm_seconds(self, corpus: str, order: int) -> float:
-        if (corpus, order) not in self._kenlm_seconds:
-            self._kenlm_seconds[corpus, order] = self.median(lambda: self.time_kenlm(corpus, order))
-        return self._kenlm_seconds[corpus, order]
+        return sum(self.kenlm_steps(corpus, order))
 
-    def time_kenlm(self, corpus: str, order: int) -> float:
+    def kenlm_steps(self, corpus: str, order: int) -> list[float]:
+        """The times of lmplz and of build_binary."""
+        if (corpus, order) not in self._kenlm_steps:
+            runs = zip(*(self.time_kenlm(corpus, order) for _ in range(self.repeat)), strict=True)
+            self._kenlm_steps[corpus, order] = list(map(statistics.median, runs))
+        return self._kenlm_steps[corpus, order]
+
+    def time_kenlm(self, corpus: str, order: int) -> tuple[float, float]:
         arpa, binary = self.folder / "model.arpa", self.folder / f"{corpus}{order}.bin"
         estimate = [KENLM_BIN / "lmplz", "-S", "1G", "-o", order, "-T", self.folder]
         estimate += ["--text", self.text(f"{corpus}.train"), "--arpa", arpa]
         estimate += ["--discount_fallback"]  # Copies of a text have odd counts of counts.
-        return self._time([arpa, binary], estimate, [KENLM_BIN / "build_binary", arpa, binary])
+        build = [KENLM_BIN / "build_binary", arpa, binary]
+        return self.time_command(arpa, estimate), self.time_command(binary, build)
 
-    def _time(self, outputs: list[Path], *commands: list[object]) -> float:
-        for output in outputs:
-            output.unlink(missing_ok=True)
+    def time_command(self, output: Path, command: list[object]) -> float:
+        output.unlink(missing_ok=True)
         os.sync()  # Or one run would pay for flushing the last one's files.
-        return seconds(
-            lambda: [
-                subprocess.run(list(map(str, command)), check=True, capture_output=True)
-                for command in commands
-            ]
-        )
+        arguments = list(map(str, command))
+        return seconds(lambda: subprocess.run(arguments, check=True, capture_output=True))

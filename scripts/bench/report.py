@@ -12,10 +12,12 @@ from building import build, grow
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
+from freezing import frozen
 from harness import Bench
 from living import living
 from peers import CACHE
 from querying import query
+from scaling import scale
 
 GROUPS = {
     "build": build,
@@ -26,6 +28,8 @@ GROUPS = {
     "spelling": spelling,
     "living": living,
     "analysis": analysis,
+    "frozen": frozen,
+    "scale": scale,
 }
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 

@@ -64,7 +64,7 @@ def scale(bench: Bench) -> Iterator[Row]:
     job = f"ingest {COPIES}x mixed"
     yield Row(f"{job}, peak memory", ingest.peak_bytes, BOUND, BUDGET, 1, "B")
     yield Row(job, ingest.seconds, f"ours, mixed, times {COPIES}", small_seconds * COPIES, 1 / 1.5)
-    yield Row(job, ingest.seconds, KENLM_BUILD, bench.time_kenlm("big", 3), 2)
+    yield Row(job, ingest.seconds, KENLM_BUILD, sum(bench.time_kenlm("big", 3)), 2)
     for made in ("model.arpa", "big3.bin"):
         (bench.folder / made).unlink()
 
@@ -72,6 +72,9 @@ def scale(bench: Bench) -> Iterator[Row]:
     yield Row(f"{job}, 2 Dask workers", _on_cluster(other, text), "ours, alone", ingest.seconds, 1)
     other.unlink()
 
+    for name in ("freeze", "export"):
+        yield from bounded(f"{name} it", command(name, big, other), ingest)
+        other.unlink()
     yield from bounded("check it", command("check", big), ingest)
     yield from bounded("derive order 2 from it", command("derive", big, other, "--order=2"), ingest)
     other.unlink()

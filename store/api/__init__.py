@@ -5,6 +5,7 @@ from ..database.reports import IngestReport, MergeReport, RemovalReport
 from ..database.selection import SourceInfo
 from ..errors import (
     BusyError,
+    ClusterError,
     DamagedStoreError,
     DiskError,
     EmptyStoreError,
@@ -50,6 +51,7 @@ __all__ = [
     "BusyError",
     "Cached",
     "ChannelTuning",
+    "ClusterError",
     "Comparison",
     "ContextInterpolated",
     "Correction",

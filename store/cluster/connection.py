@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any, Generic, Protocol, TypeVar
 
 from ..counting.worker import Worker
-from ..errors import NgramStoreError, OptionError
+from ..errors import ClusterError, NgramStoreError, OptionError
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -17,10 +17,6 @@ WORKERLESS_SECONDS = 60.0
 
 _POLL_SECONDS = 1.0
 _STARTED_AHEAD = 4
-
-
-class ClusterError(NgramStoreError):
-    """A Dask cluster cannot be reached, or cannot do the work."""
 
 
 class Task(Protocol, Generic[T_co]):

@@ -1,11 +1,12 @@
 """Running kernels on all cores."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
+
+from ..counting.budget import cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,7 +18,7 @@ def in_order(
     job: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """`map` on threads, which reads only a few items ahead."""
-    items, threads = iter(items), threads or os.cpu_count() or 1
+    items, threads = iter(items), threads or cores()
     first = list(islice(items, _FEWEST_FOR_THREADS))
     if threads == 1 or len(first) < _FEWEST_FOR_THREADS:
         yield from map(job, chain(first, items))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
 
-# For a line that is read whole. The one line of the text8 corpus has 100 million.
+# The one line of the text8 corpus has 100 million.
 MAX_LINE_CHARACTERS = 1 << 27
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -34,8 +34,8 @@ def within_line_limit(chunks: Iterable[str], name: str, longest: int) -> Iterato
         length += min(ends, default=len(chunk))
         if length > longest:
             raise InputError(
-                f"{name}, line {number}: more than {longest:,} characters in one line, which "
-                "has to be read whole. Break it into shorter lines."
+                f"{name}, line {number}: more than {longest:,} characters in one line. Break it "
+                "into shorter lines, with `fold -s` for example."
             )
         if ends:
             number += chunk.count("\n")

@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from ..errors import InputError
-from .lines import Line, line_feeds, split_lines
+from .lines import MAX_LINE_CHARACTERS, Line, line_feeds, split_lines, within_line_limit
 from .marks import Text
 from .prose import sentence_lines
 from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require_storable
@@ -25,6 +25,7 @@ _SPACES = " \n\t"
 
 def text_passages(tokenizer: Tokenizer, chunks: Iterable[str], name: str) -> Iterator[bytes]:
     """Turn running text, whose lines end in line feeds, into passages."""
+    chunks = within_line_limit(chunks, name, MAX_LINE_CHARACTERS)
     if tokenizer.name == "prose":
         chunks = sentence_lines(chunks, tokenizer.language)
     if tokenizer.is_piecewise:
@@ -34,7 +35,7 @@ def text_passages(tokenizer: Tokenizer, chunks: Iterable[str], name: str) -> Ite
 
 
 def _cut_at_white_space(chunks: Iterable[str], name: str) -> Iterator[bytes]:
-    """A line may be of any length here."""
+    """A line is never held whole here."""
     carried = ""
     line = 1
     for chunk in chunks:
