@@ -1,7 +1,7 @@
 """The public names."""
 
 from ..analysis.summary import StoreInfo
-from ..database.reports import IngestReport, MergeReport, RemovalReport
+from ..database.reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from ..database.selection import SourceInfo
 from ..errors import (
     BusyError,
@@ -63,6 +63,7 @@ __all__ = [
     "Explanation",
     "FrozenModel",
     "GoodTuring",
+    "ImportReport",
     "IngestReport",
     "InputError",
     "Interpolated",

@@ -9,6 +9,11 @@ from .sources import OpenRecord, Record, Source, Sources, pack_ids, sizes
 
 
 def require_text(record: Record, action: str, remedy: str) -> None:
+    if record.source.is_imported:
+        raise InputError(
+            f"Cannot {action}: {record.source.name} was imported as counts. Import it again, "
+            "leave it out, or remove that source first."
+        )
     if not record.has_text:
         raise InputError(
             f"Cannot {action}: the store keeps no text of {record.source.name}, only its counts "
