@@ -1,20 +1,20 @@
 """Reading a whole table of counts into arrays."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 import numpy as np
 from sqlalchemy import ColumnElement, func, select, tuple_
 
 from ..counting.tallies import Tally, sort_order
+from ..errors import DamagedStoreError
 from ..estimators.evidence import Kind
 from ..text.marks import NO_WORD
 from .batches import parse_integers
-from .schema import OrderTables, words
+from .schema import OrderTables
 from .session import PARAMETER, Session, to_sql
 
-_PAGE_ROWS = 1 << 16
-_LAST_ID = to_sql(select(func.max(words.c.id)))
+_PAGE_ROWS = 1 << 15
+_ID_BITS = 31
 
 
 def count_pages(
@@ -23,14 +23,10 @@ def count_pages(
     kinds: Sequence[Kind] = ("count",),
     conditions: Sequence[ColumnElement[bool]] = (),
 ) -> Iterator[Tally]:
-    """Yield the rows in key order, each with its counts of these kinds.
-
-    The cost goes by the number of values that SQLite spells out, so ids share them.
-    """
-    bits = session.value(_LAST_ID).bit_length()
-    each = 63 // bits
-    shared = [tables.key[start : start + each] for start in range(0, tables.n, each)]
-    packed = [reduce(lambda high, low: high * (1 << bits) + low, keys) for keys in shared]
+    """Yield the rows in key order, each with its counts of these kinds."""
+    # The cost goes by the number of values that SQLite spells out, so ids travel in pairs.
+    pairs = [tables.key[start : start + 2] for start in range(0, tables.n, 2)]
+    packed = [pair[0] * (1 << _ID_BITS) + pair[1] if len(pair) > 1 else pair[0] for pair in pairs]
     values = [*packed, *(tables.counts.c[kind] for kind in kinds)]
     after = tuple_(*tables.key) > tuple_(*[PARAMETER] * tables.n)
     rows = select(*(value.label(None) for value in values)).where(after, *conditions)
@@ -40,15 +36,17 @@ def count_pages(
     while (texts := session.rows(sql, last)[0])[0]:
         columns = list(map(parse_integers, texts))
         ids = [
-            (column >> (bits * place)) & ((1 << bits) - 1)
-            for column, keys in zip(columns, shared, strict=False)
-            for place in reversed(range(len(keys)))
+            (column >> (_ID_BITS * place)) & ((1 << _ID_BITS) - 1)
+            for column, pair in zip(columns, pairs, strict=False)
+            for place in reversed(range(len(pair)))
         ]
-        tally = np.vstack([*ids, *columns[len(shared) :]])
+        tally = np.vstack([*ids, *columns[len(pairs) :]])
         # SQLite does not promise the order in which an aggregate sees its rows.
-        if not _ascends(columns[: len(shared)]):
+        if not _ascends(columns[: len(pairs)]):
             tally = tally.take(sort_order(tally[: tables.n]), axis=1)
-        last = tally[: tables.n, -1].tolist()
+        previous, last = last, tally[: tables.n, -1].tolist()
+        if last <= previous:
+            raise DamagedStoreError(f"{session.name} has an impossible word id. Restore a copy.")
         yield tally
 
 

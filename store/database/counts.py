@@ -12,11 +12,11 @@ from ..counting.tallies import Tally, stack
 from ..errors import DamagedStoreError, InputError
 from ..text.marks import FIXED_IDS
 from .aggregates import key_starts_with
+from .count_pages import count_pages
 from .handle import Database
 from .lookups import word_id
 from .schema import OrderTables
 from .session import to_sql
-from .stored_windows import stored_counts
 from .vocabulary import spellings
 
 _HELD_PAGES = 16
@@ -48,7 +48,7 @@ def each_ngram(database: Database, n: int) -> Iterator[tuple[tuple[str, ...], in
     with closing(ScratchFile(None)) as spilled:
         with database.reading() as session:
             spelled = spellings(session) | {id_: mark for mark, id_ in FIXED_IDS.items()}
-            for page in stored_counts(database, session, n):
+            for page in count_pages(session, database.tables(n)):
                 (held if len(held) < _HELD_PAGES else spilled).append(stack(page[:n], page[n:]))
         for page in chain(held, spilled.read(range(len(spilled)))):
             *ids, counts = page.tolist()

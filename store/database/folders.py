@@ -133,7 +133,7 @@ class _Pass:
         self._report = report
 
     def read(self, found: list[Input], progress: Progress) -> Recogniser:
-        files = _without_open_stores(found)
+        files = without_open_stores(found)
         regular = [file for file in files if file.status]
         recogniser = Recogniser(self._sources, self._database.folder, regular)
         total = sum(file.size or 0 for file in files) if len(regular) == len(files) else 0
@@ -225,7 +225,7 @@ class _Pass:
         return document.passages(self._database.tokenizer)
 
 
-def _without_open_stores(files: list[Input]) -> list[Input]:
+def without_open_stores(files: list[Input]) -> list[Input]:
     """Closing any descriptor of an open store's file would drop this process's locks on it."""
     names: set[str] = set()
     inodes = set()

@@ -12,7 +12,7 @@ from ..text.files import OnRead
 from ..text.finding import Input
 from ..text.readers.documents import Reading
 from .count_intake import CountIntake, Rows
-from .folders import _without_open_stores
+from .folders import without_open_stores
 from .gaps import imported
 from .handle import Database
 from .imports import Imports
@@ -48,7 +48,7 @@ def import_files(
     budget: Budget,
     progress: Progress,
 ) -> ImportReport:
-    files = _without_open_stores(found)
+    files = without_open_stores(found)
     total, done = sum(file.size or 0 for file in files), 0
 
     def on_read(before: int, position: int) -> None:

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, func, or_, select, tuple_
+from sqlalchemy import func, or_, select
 
 from ..counting.budget import Budget
 from ..counting.completion import padded
 from ..counting.tallies import Tally, stack
-from ..text.marks import NO_WORD, START_ID
-from .batches import parse_integers
+from ..text.marks import START_ID
+from .count_pages import count_pages
 from .handle import Database
 from .kept_counts import KeptCounts
-from .schema import OrderTables, words
-from .session import PARAMETER, Session, to_sql
-
-_PAGE_ROWS = 1 << 15
+from .schema import words
+from .session import Session
 
 
 def stored_windows(
@@ -30,7 +28,9 @@ def stored_windows(
     for n in range(1, order + 1):
         tables = database.tables(n)
         conditions = [] if holding is None else [or_(*(key == holding for key in tables.key))]
-        for page in _pages(session, tables, conditions, starts_only=n < order):
+        if n < order:
+            conditions.append(tables.key[0] <= START_ID)
+        for page in count_pages(session, tables, conditions=conditions):
             yield padded(page, order)
 
 
@@ -48,40 +48,9 @@ def text_windows(
             yield padded(stack(ngrams, counts[None]).compress(was_read, axis=1), order), -1
 
 
-def stored_counts(database: Database, session: Session, n: int) -> Iterator[Tally]:
-    return _pages(session, database.tables(n), [], starts_only=False)
-
-
 def word_counts(database: Database, session: Session) -> NDArray[np.int64]:
     """How often each word id occurs."""
     counts = np.zeros(session.execute(select(func.max(words.c.id))).scalar_one() + 1, np.int64)
-    for ids, amounts in stored_counts(database, session, 1):
+    for ids, amounts in count_pages(session, database.tables(1)):
         counts[ids] = amounts
     return counts
-
-
-def _pages(
-    session: Session,
-    tables: OrderTables,
-    conditions: list[ColumnElement[bool]],
-    *,
-    starts_only: bool,
-) -> Iterator[Tally]:
-    if starts_only:
-        conditions = [*conditions, tables.key[0] <= START_ID]
-    after = tuple_(*tables.key) > tuple_(*[PARAMETER] * tables.n)
-    rows = select(*tables.key, tables.counts.c["count"]).where(after, *conditions)
-    page = rows.order_by(*tables.key).limit(_PAGE_ROWS).subquery()
-    sql = to_sql(select(*(func.group_concat(column, " ") for column in page.c)))
-    last = [NO_WORD] * tables.n
-    while (texts := session.rows(sql, last)[0])[0]:
-        tally = np.vstack(list(map(parse_integers, texts)))
-        last = _highest(tally[:-1])
-        yield tally
-
-
-def _highest(ngrams: Tally) -> list[int]:
-    """SQLite does not promise the order in which an aggregate sees its rows."""
-    for place in range(len(ngrams)):
-        ngrams = ngrams[:, ngrams[place] == ngrams[place].max()]
-    return [int(word) for word in ngrams[:, 0]]

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ..counting.budget import Budget
 from ..counting.tallies import Tally
 from ..database.count_intake import Rows
+from ..database.count_pages import count_pages
 from ..database.handle import Database
 from ..database.journal import companions
-from ..database.stored_windows import stored_counts
 from ..database.word_table import read_word_table
 from ..errors import InputError, OptionError
 from ..text.content import Content
@@ -75,7 +75,7 @@ def read_rows(
 def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> int:
     from .count_text import parsed
 
-    content = Content(file.path, file.size)
+    content = Content(file.path, file.size, url=file.url)
     batches = (
         parquet_rows(content, budget)
         if _is_parquet(content, format)
@@ -91,7 +91,7 @@ def export_counts(database: Database, path: PathLike, format: str, order: int) -
 
         def tallies() -> Iterator[Tally]:
             for n in range(1, order + 1):
-                for tally in stored_counts(database, session, n):
+                for tally in count_pages(session, database.tables(n)):
                     written[n - 1] += tally.shape[1]
                     yield tally
 
