@@ -102,7 +102,7 @@ def _with_batch(sql: str, layout: tuple[int, ...], rows: int) -> str:
 
 
 class BatchStatement:
-    def __init__(self, statement: ClauseElement, most_rows: int = 4096) -> None:
+    def __init__(self, statement: ClauseElement, most_rows: int = 1024) -> None:
         self._most_rows = most_rows
         self._sql = to_sql(statement)
 

@@ -1,11 +1,14 @@
 """Reading a whole table of counts into arrays."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 from sqlalchemy import ColumnElement, func, select, tuple_
 
-from ..counting.tallies import Tally, sort_order
+from ..counting.tallies import Tally
+from ..counting.worker import Worker
 from ..errors import DamagedStoreError
 from ..estimators.evidence import Kind
 from ..text.marks import NO_WORD
@@ -30,28 +33,46 @@ def count_pages(
     values = [*packed, *(tables.counts.c[kind] for kind in kinds)]
     after = tuple_(*tables.key) > tuple_(*[PARAMETER] * tables.n)
     rows = select(*(value.label(None) for value in values)).where(after, *conditions)
+    # An aggregate such as group_concat sees a subquery's rows in its order. `_unpacked` checks.
     page = rows.order_by(*tables.key).limit(_PAGE_ROWS).subquery()
     sql = to_sql(select(*(func.group_concat(column, " ") for column in page.c)))
-    last = [NO_WORD] * tables.n
-    while (texts := session.rows(sql, last)[0])[0]:
-        columns = list(map(parse_integers, texts))
-        ids = [
-            (column >> (_ID_BITS * place)) & ((1 << _ID_BITS) - 1)
-            for column, pair in zip(columns, pairs, strict=False)
-            for place in reversed(range(len(pair)))
-        ]
-        tally = np.vstack([*ids, *columns[len(pairs) :]])
-        # SQLite does not promise the order in which an aggregate sees its rows.
-        if not _ascends(columns[: len(pairs)]):
-            tally = tally.take(sort_order(tally[: tables.n]), axis=1)
-        previous, last = last, tally[: tables.n, -1].tolist()
-        if last <= previous:
-            raise DamagedStoreError(f"{session.name} has an impossible word id. Restore a copy.")
-        yield tally
+    unpack = partial(_unpacked, session.name, [len(pair) for pair in pairs])
+    last: list[int] = [NO_WORD] * tables.n
+    with closing(Worker()) as worker:
+        # Each page is parsed while SQLite reads the next.
+        coming = None
+        while (texts := session.rows(sql, last)[0])[0]:
+            ends = [text[text.rfind(" ") + 1 :] for text in texts]
+            previous, last = last, unpack(ends)[: tables.n, 0].tolist()
+            if last <= previous:
+                raise _disordered(session.name)
+            if coming:
+                worker.start()
+                yield coming.result()
+            coming = worker.submit(unpack, texts)
+        if coming:
+            yield coming.result()
 
 
-def _ascends(columns: list[Tally]) -> bool:
-    rises = np.zeros(len(columns[0]) - 1, bool)
-    for column in reversed(columns):
-        rises = (column[1:] > column[:-1]) | (column[1:] == column[:-1]) & rises
-    return bool(rises.all())
+def _unpacked(name: str, widths: list[int], texts: list[str]) -> Tally:
+    try:
+        columns = np.vstack(list(map(parse_integers, texts)))
+    except ValueError:
+        raise _disordered(name) from None
+    keys, rises = columns[: len(widths)], np.zeros(columns.shape[1] - 1, bool)
+    for key in keys[::-1]:
+        rises = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & rises
+    if not rises.all():
+        raise _disordered(name)
+    ids = [
+        (key >> (_ID_BITS * place)) & ((1 << _ID_BITS) - 1)
+        for key, width in zip(keys, widths, strict=True)
+        for place in reversed(range(width))
+    ]
+    return np.vstack([*ids, columns[len(widths) :]])
+
+
+def _disordered(name: str) -> DamagedStoreError:
+    return DamagedStoreError(
+        f"The counts in {name} are not whole numbers in key order. Run `ngramstore check`."
+    )

@@ -1,10 +1,12 @@
 """Writing a frozen table as an ARPA file, laid out as KenLM's lmplz lays it out."""
 
 import re
+from contextlib import closing
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..counting.worker import Worker
 from ..errors import OptionError
 from ..frozen.parallel import in_order
 from ..frozen.table import WORD_BITS, Bytes, Page, Table
@@ -44,13 +46,15 @@ class ArpaWriter:
 
     def write(self, path: PathLike) -> None:
         *headings, ending = self._headings()
-        with compressing(path) as file:
+        with compressing(path) as file, closing(Worker()) as writer:
+            writer.start()
             for n, heading in enumerate(headings, 1):
-                file.write(heading)
+                writer.submit(file.write, heading)
                 if n <= self._table.order:
                     for lines in in_order(self._lines, self._table.pages(n)):
-                        file.write(lines.data)
-            file.write(ending)
+                        writer.submit(file.write, lines.data)
+            writer.submit(file.write, ending)
+            writer.finish()
 
     def _headings(self) -> list[bytes]:
         # KenLM loads nothing below order 2.

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..counting.tallies import sort_order
 from ..errors import DamagedStoreError
 from ..text.marks import FIXED_IDS, START_ID, Ids
 
@@ -140,7 +141,7 @@ class Table:
             for start, end in pairwise(edges):
                 owners, words, entries = self.followers(n, contexts.entries[start:end])
                 if len(words):
-                    ranked = np.argsort(owners << WORD_BITS | words)
+                    ranked = sort_order(np.vstack([owners, words]))
                     before = contexts.ngrams[:, start:end].take(owners, axis=1)
                     yield Page(np.vstack([before, words.take(ranked)]), entries.take(ranked))
 

@@ -108,7 +108,8 @@ def decode(
     with ExitStack() as stack:
         raw, stream = stack.enter_context(_unpacked(content))
         text = io.TextIOWrapper(stream, codec_name(encoding), _MARK_BAD_BYTES, newline)
-        stack.callback(text.detach)  # Leaves standard input open.
+        # Leaves standard input open. The collector may have closed an abandoned file first.
+        stack.callback(lambda: text.closed or text.detach())
         line = 1
         while chunk := _read_chunk(text, content.path):
             bad = first_unstorable(chunk)
