@@ -1,3 +1,5 @@
+import random
+
 """Published views, read-only SQL and the named queries, against bare SQLite, NLTK and loops."""
 
 import asyncio
@@ -224,3 +226,13 @@ def test_datasette_serves_a_published_view(filled):
     page = "/z/kneser_ney_seen.json?w1=w0&w2=w1&w3=w0&_shape=array"
     (row,) = asyncio.run(Datasette(["z.db"]).client.get(page)).json()
     assert row["probability"] == approx(load_model(filled).prob("w0", "w0 w1"))
+
+
+@pytest.mark.parametrize("limit", [1, 7, 60, 10**6])
+def test_the_top_in_any_case_is_that_of_the_lowered_text(limit):
+    chance = random.Random(limit)
+    text = [
+        [chance.choice([w, w.upper(), f"É{w}", f"é{w}"]) for w in s] for s in zipf_corpus(4, 400)
+    ]
+    found = memory_store(text).top(2, limit=limit, ignore_case=True)
+    assert found == memory_store(text, lowercase=True).top(2, limit=limit)

@@ -91,3 +91,7 @@ def test_json_of_the_source_commands(cli, store):
     assert ask("remove", "s.db", "--older-than", "1h")["removed"] == []
     assert ask("remove", "s.db", "--before", "2999-01-01")["removed"] == ["docs/t.txt"]
     assert store.count("a b") == 1
+
+
+def test_a_published_view_is_named_after_the_default_model(store_t, cli):
+    assert "Published kneser_ney " in cli("publish", "s.db")

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from ..database.handle import Database
+from ..database.session import Session
 from ..errors import OptionError
 from .named import bounds, run_query
-from .selection import ALL_WORDS, Place, WordFilter, ngram_counts, word_columns
+from .selection import ALL_WORDS, Place, WordFilter, ngram_counts, ngram_rows, word_columns
 
 
 class Frequent(NamedTuple):
@@ -57,14 +58,22 @@ def top(
 ) -> list[Frequent]:
     n = database.checked_order((len(places) if places else 1) if n is None else n)
     with database.reading() as session:
-        ngrams = ngram_counts(session, fitted_pattern(places, n), allowed, ignore_case=ignore_case)
-        if values["limit"] > 0 and not ignore_case:
+        places, least = fitted_pattern(places, n), values["min_count"]
+        if values["limit"] > 0:
             # Knowing the lowest count that can make the list saves spelling all the other rows.
-            highest = f"SELECT count FROM ({ngrams}) ORDER BY count DESC LIMIT {values['limit']}"
-            floor = session.value(f"SELECT min(count) FROM ({highest})") or 0
-            values = {**values, "min_count": max(floor, values["min_count"])}
+            rows_sql = ngram_rows(session, places, allowed, ignore_case=ignore_case)
+            least = max(least, _floor(session, rows_sql, n, values["limit"]))
+        ngrams = ngram_counts(session, places, allowed, ignore_case=ignore_case, least=least)
+        values = {**values, "min_count": least}
         rows = run_query(session, "top", values, ngrams=ngrams, words=word_columns(n))
     return [Frequent(row[:-1], row[-1]) for row in rows]
+
+
+def _floor(session: Session, rows: str, n: int, limit: int) -> int:
+    """A count that `limit` n-grams reach, even if some of the highest rows differ only in case."""
+    highest = f"{rows} ORDER BY count DESC LIMIT {min(4 * limit, 2**62)}"
+    sums = f"SELECT sum(count) FROM ({highest}) GROUP BY {word_columns(n)} ORDER BY 1 DESC"
+    return session.value(f"SELECT ({sums} LIMIT 1 OFFSET {limit - 1})") or 0
 
 
 def neighbours(

@@ -97,9 +97,34 @@ def word_columns(n: int) -> str:
 
 
 def ngram_counts(
+    session: Session,
+    places: Sequence[Place],
+    allowed: WordFilter,
+    *,
+    ignore_case: bool,
+    least: int = 1,
+) -> str:
+    """SQL for the rows `(w1, …, count)` that match, with words as text, summed over their cases.
+
+    Rows whose count is below `least` may be left out.
+    """
+    query = ngram_rows(session, places, allowed, ignore_case=ignore_case)
+    if not ignore_case:
+        return query
+    if least > 1:  # No n-gram is commoner than its words, and few words are that common.
+        totals = f"SELECT id, sum(count) OVER (PARTITION BY {_FOLDED}) AS total FROM vocabulary"
+        rows = session.rows(f"SELECT id FROM ({totals}) WHERE total >= ?", [least])
+        common = _listed(number for (number,) in rows)
+        query += "".join(f" AND +counts.w{n} IN {common}" for n in range(1, len(places) + 1))
+    key = word_columns(len(places))
+    # The LIMIT keeps SQLite from merging the two queries, and then spelling each word twice.
+    return f"SELECT {key}, sum(count) AS count FROM ({query} LIMIT -1) GROUP BY {key}"
+
+
+def ngram_rows(
     session: Session, places: Sequence[Place], allowed: WordFilter, *, ignore_case: bool
 ) -> str:
-    """SQL for the rows `(w1, …, count)` that match, with words as text.
+    """SQL for the stored rows that match, with words as text.
 
     Words are chosen by id, so that no text enters the SQL, and only the rows that a query keeps
     are spelled. A word that a pattern names in full is exempt from the filter.
@@ -116,14 +141,8 @@ def ngram_counts(
             tests.append(f"{key} NOT IN {skipped}")
         word = _FOLDED if ignore_case else "word"
         columns.append(f"(SELECT {word} FROM words WHERE id = {key}) AS w{number}")
-    n = len(places)
-    rows = f"FROM counts_{n} AS counts WHERE {' AND '.join(tests)}"
-    query = f"SELECT {', '.join(columns)}, count {rows}"
-    if not ignore_case:
-        return query
-    key = word_columns(n)
-    # The LIMIT keeps SQLite from merging the two queries, and then spelling each word twice.
-    return f"SELECT {key}, sum(count) AS count FROM ({query} LIMIT -1) GROUP BY {key}"
+    rows = f"FROM counts_{len(places)} AS counts WHERE {' AND '.join(tests)}"
+    return f"SELECT {', '.join(columns)}, count {rows}"
 
 
 def _skipped_ids(session: Session, allowed: WordFilter) -> list[int]:

@@ -3,7 +3,7 @@
 import click
 
 from ..api import Model, Store, read_lines
-from ..api.analysis import view_name
+from ..api.analysis import DEFAULT_MODEL, view_name
 from . import options
 from .model_options import store_model_command
 from .output import print_json
@@ -65,7 +65,7 @@ def publish(store: Store, model: Model, name: str, as_json: bool) -> None:
 
     Example: ngramstore publish news.db --model kneser-ney
     """
-    name = name or view_name(click.get_current_context().params["model"])
+    name = name or view_name(click.get_current_context().params["model"] or DEFAULT_MODEL)
     lookups, seen = store.publish(model, name)
     message = f"Published {lookups} for lookups, and {seen} for browsing."
     _report(as_json, {"views": [lookups, seen]}, message)

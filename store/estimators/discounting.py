@@ -11,7 +11,7 @@ from .estimator import HeldOut, Smoother
 from .evidence import Context, Kind, Number, Statistics, where
 from .options import by_order, flag, is_list, positive
 from .recursion import Formula
-from .search import climb, mean_log
+from .search import climb
 
 
 class Discounts(NamedTuple):
@@ -97,12 +97,13 @@ class Discounting(EitherWay):
         def grouped(flat: list[float]) -> list[Any]:
             return [*fixed, *(flat[at : at + width] for at in range(0, len(flat), width))]
 
-        def likelihood(flat: list[float]) -> float:
+        def probabilities(flat: list[float]) -> Number:
             formula = Formula(replace(self, discounts=grouped(flat)), held_out.statistics)
-            return mean_log(formula.probability(held_out.levels)[counted])
+            return formula.probability(held_out.levels)[counted]
 
         highest = [float(k + 1) for _ in start for k in range(width)]
-        best = climb(likelihood, [d for order in start for d in order], highest)
+        flat = [d for order in start for d in order]
+        best = climb(probabilities, flat, highest, linear=not self.backoff)
         return replace(self, discounts=grouped(best))
 
 

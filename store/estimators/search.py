@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,25 +40,37 @@ def best_between(
 
 
 def climb(
-    objective: Callable[[list[float]], float], start: list[float], highest: list[float]
+    probabilities: Callable[[list[float]], Floats],
+    start: list[float],
+    highest: list[float],
+    *,
+    linear: bool,
 ) -> list[float]:
-    """Improve one parameter at a time, each between 0 and its highest. Never worse than `start`."""
-    point, best = list(start), objective(start)
-    reach = 1.0
+    """Raise the likelihood one parameter at a time, each between 0 and its highest.
+
+    `linear` says that the probabilities are so in any one parameter. Then two points give them all.
+    """
+    point, here = list(start), probabilities(start)
+    best, reach = mean_log(here), 1.0
+
+    def moved(place: int, value: float) -> Floats:
+        return probabilities([*point[:place], value, *point[place + 1 :]])
+
+    def line(place: int) -> Callable[[float], Floats]:
+        origin, base = point[place], here
+        other = highest[place] * (0.25 if origin > highest[place] / 2 else 0.75)
+        slope = (moved(place, other) - base) / (other - origin)
+        return lambda value: base + (value - origin) * slope
+
     for _ in range(MOST_ROUNDS):
         before = best
         for place, limit in enumerate(highest):
-
-            def moved(value: float, place: int = place) -> list[float]:
-                return [*point[:place], value, *point[place + 1 :]]
-
-            low, high = (
-                max(point[place] - reach * limit, 0),
-                min(point[place] + reach * limit, limit),
-            )
-            value = best_between(lambda x: objective(moved(x)), low, high, reach * limit / 30)
-            if (found := objective(moved(value))) > best:
-                point[place], best = value, found
+            along = line(place) if linear else partial(moved, place)
+            low = max(point[place] - reach * limit, 0)
+            high = min(point[place] + reach * limit, limit)
+            value = best_between(lambda x, f=along: mean_log(f(x)), low, high, reach * limit / 30)  # type: ignore[misc]
+            if (found := mean_log(there := along(value))) > best:
+                point[place], best, here = value, found, there
         if best - before < 10 * TOLERANCE:
             break
         reach = 0.1  # The first round has found the neighbourhood.
