@@ -1,5 +1,3 @@
-import random
-
 """Published views, read-only SQL and the named queries, against bare SQLite, NLTK and loops."""
 
 import asyncio
@@ -7,6 +5,7 @@ import csv
 import io
 import json
 import math
+import random
 import sqlite3
 from collections import Counter
 from contextlib import closing

@@ -143,3 +143,18 @@ def test_a_forgotten_word_leaves_the_file_and_stays_out():
 def test_what_cannot_be_forgotten(word, message):
     with memory_store("a#b", tokenizer="words") as store, pytest.raises(InputError, match=message):
         store.forget(word)
+
+
+@pytest.mark.parametrize("options", [{}, {"vocabulary": ["w1", "w2", "secret", "unseen"]}])
+@pytest.mark.parametrize("kept", [0, 300])
+def test_removing_most_of_a_store_rewrites_it_and_leaves_no_trace(options, kept):
+    rest = zipf_corpus(1, kept)
+    with Store.create("big.db", tokenizer="whitespace", **options) as store:
+        store.ingest([*zipf_corpus(2, 3000, words=900), ["w1", "secret"]], source="most")
+        store.ingest(rest)
+        store.remove("most", memory=16 << 20)
+        store.check()
+        expected = memory_store(rest, order=3, **options)
+        assert all_counts(store) == all_counts(expected)
+        assert store.sql("select count(*) from words") == expected.sql("select count(*) from words")
+    assert (b"secret" in Path("big.db").read_bytes()) == bool(options)

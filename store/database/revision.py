@@ -107,29 +107,36 @@ class Revision:
         if self.erases:
             rewrite_tables_of_text(self.session)
 
-    def _absorb_smaller_store(self) -> None:
-        """Rows go into empty tables several times as fast, so add the old counts to the new."""
+    def _changes_much(self, total: int) -> bool:
+        """Whether more n-grams come than the store has, or a third of its `total` tokens go."""
+        if self._size <= self.block_size or imported(self.session):  # Only text can be read back.
+            return False
+        if self._takes_back:
+            return -3 * self._growth > total
         self.worker.finish()
-        order, session = self.database.settings.order, self.session
+        order = self.database.settings.order
         in_top = select(func.sum(count_buckets.c.by_count)).where(count_buckets.c.n == order)
-        is_smaller = 0 < (session.execute(in_top).scalar() or 0) < self._top.size
-        if is_smaller and not imported(session):  # Only text can be read back from its counts.
-            for tally in stored_windows(self.database, session, order):
-                self.count_windows(tally, 1)
-            session.execute(delete(count_buckets))
-            for tables in map(self.database.tables, self._sorters):
-                session.execute(delete(tables.counts))
-                session.execute(delete(tables.contexts))
+        return 0 < (self.session.execute(in_top).scalar() or 0) < self._top.size
+
+    def _absorb_store(self) -> None:
+        """Rows go into empty tables several times as fast, so add the old counts to the changes."""
+        session = self.session
+        for tally in stored_windows(self.database, session, self.database.settings.order):
+            self.count_windows(tally, 1)
+        session.execute(delete(count_buckets))
+        for tables in map(self.database.tables, self._sorters):
+            session.execute(delete(tables.counts))
+            session.execute(delete(tables.contexts))
 
     def _write_counts(self, progress: Progress) -> None:
         # No count or aggregate of any order exceeds the sum of the unigrams.
-        total = fetch_total(self.session, self.database.tables(1)) + self._growth
-        require_fitting(total, f"The counts in {self.session.name}")
+        total = fetch_total(self.session, self.database.tables(1))
+        require_fitting(total + self._growth, f"The counts in {self.session.name}")
         for weight in self._waiting:
             self._submit_waiting(weight)
         self.vocabulary.clear_cache()
-        if not self._takes_back and self._size > self.block_size:
-            self._absorb_smaller_store()
+        if is_rewritten := self._changes_much(total):
+            self._absorb_store()
         writers = {
             n: OrderWriter(self.session, self.database.tables(n), self.worker, self.vocabulary)
             for n in self._sorters
@@ -145,7 +152,7 @@ class Revision:
             writer.write_buckets()
         self.worker.finish()
         if self._takes_back:
-            self.vocabulary.drop_uncounted(self.database.tables(1).counts)
+            self.vocabulary.drop_uncounted(self.database.tables(1).counts, old_too=is_rewritten)
 
 
 @contextmanager

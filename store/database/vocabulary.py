@@ -152,11 +152,11 @@ class VocabularyWriter:
             self._growth -= len(ids)
             self.has_dropped = True
 
-    def drop_uncounted(self, unigrams: Table) -> None:
-        """Forget new words whose counts were added and taken back in one revision."""
-        if self._next_id > self._first_new_id:
-            is_counted = exists().where(unigrams.c.w1 == words.c.id)
-            self._delete(words.c.id >= self._first_new_id, ~is_counted)
+    def drop_uncounted(self, unigrams: Table, *, old_too: bool = False) -> None:
+        """Forget new words, or any, whose counts cancelled out before they reached a row."""
+        first = UNKNOWN_ID + 1 if old_too else self._first_new_id
+        if self._next_id > first and not self._is_fixed:
+            self._delete(words.c.id >= first, ~exists().where(unigrams.c.w1 == words.c.id))
 
     def strike(self, word_id: int) -> None:
         """Forget a word that has no counts left, even from a fixed vocabulary."""
