@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -22,7 +23,7 @@ class Row(NamedTuple):
     ours: float
     peer_name: str
     peer: float
-    target: float
+    target: float | None
     unit: str = "s"
 
 
@@ -37,22 +38,19 @@ class Usage(NamedTuple):
     peak_bytes: int
 
 
-# A child's peak starts at its parent's size, so the command is started by this small process.
-_MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
 def usage(command: list[object]) -> Usage:
-    """Run a command for its time and its peak resident memory."""
+    """Run a command and watch its memory, on Linux. Mapped files count as the disk's cache."""
     os.sync()
-    elapsed, peak = subprocess.check_output(
-        [sys.executable, "-c", _MEASURE, *map(str, command)]
-    ).split()
-    return Usage(float(elapsed), int(peak) * (1 if sys.platform == "darwin" else 1024))
+    start, peak = time.perf_counter(), 0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        status = Path(f"/proc/{process.pid}/status")
+        while process.poll() is None:
+            if found := re.search(r"RssAnon:\s*(\d+)", status.read_text()):
+                peak = max(peak, int(found[1]) * 1024)
+            time.sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Usage(time.perf_counter() - start, peak)
 
 
 @dataclass

@@ -37,7 +37,7 @@ CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 def figure(value: float, unit: str) -> str:
     if unit in ("%", "errors"):
         return f"{value:.2%}" if unit == "%" else f"{value:,.0f} {unit}"
-    scales = [(1e6, "M"), (1, ""), (1e-3, "m"), (1e-6, "µ")]
+    scales = [(1e9, "G"), (1e6, "M"), (1, ""), (1e-3, "m"), (1e-6, "µ")]
     scale, prefix = next((pair for pair in scales if value >= pair[0]), scales[-1])
     return f"{value / scale:.3g} {prefix}{unit}"
 
@@ -68,7 +68,8 @@ def main() -> None:
         for group in options.groups or GROUPS:
             for job, ours, peer_name, peer, target, unit in GROUPS[group](bench):
                 cells = [job, figure(ours, unit), peer_name, figure(peer, unit), times(peer / ours)]
-                cells += [times(target), "yes" if peer / ours >= target else "no"]
+                met = "yes" if peer / ours >= (target or 0) else "no"
+                cells += [times(target), met] if target else ["", ""]
                 print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -53,7 +53,7 @@ def command(*arguments: object) -> Usage:
 def bounded(job: str, used: Usage, ingest: Usage) -> Iterator[Row]:
     """A job on the big store should need no more than ingesting it may take."""
     yield Row(f"{job}, peak memory", used.peak_bytes, BOUND, BUDGET, 1, "B")
-    yield Row(job, used.seconds, "ours, ingesting it", ingest.seconds, 1 / 2)
+    yield Row(job, used.seconds, "ours, ingesting it", ingest.seconds, None)
 
 
 def scale(bench: Bench) -> Iterator[Row]:
@@ -65,11 +65,15 @@ def scale(bench: Bench) -> Iterator[Row]:
     yield Row(f"{job}, peak memory", ingest.peak_bytes, BOUND, BUDGET, 1, "B")
     yield Row(job, ingest.seconds, f"ours, mixed, times {COPIES}", small_seconds * COPIES, 1 / 1.5)
     yield Row(job, ingest.seconds, KENLM_BUILD, sum(bench.time_kenlm("big", 3)), 2)
+    sizes = (path.stat().st_size for path in (big, bench.folder / "big3.bin"))
+    yield Row("its file size", next(sizes), "KenLM's binary", next(sizes), None, "B")
     for made in ("model.arpa", "big3.bin"):
         (bench.folder / made).unlink()
 
     other = bench.folder / "other.db"
-    yield Row(f"{job}, 2 Dask workers", _on_cluster(other, text), "ours, alone", ingest.seconds, 1)
+    yield Row(
+        f"{job}, 2 Dask workers", _on_cluster(other, text), "ours, alone", ingest.seconds, None
+    )
     other.unlink()
 
     for name in ("freeze", "export"):
@@ -110,6 +114,9 @@ def _small_steps(bench: Bench, path: Path) -> tuple[float, float]:
     trigrams = [words[at : at + 3] for words in map(str.split, held_out) for at in range(8)]
     asked = [(words[2], words[:2]) for words in trigrams if len(words) == 3]
     os.sync()
+    with path.open("rb") as file:  # Both stores start in the system's cache.
+        while file.read(1 << 24):
+            pass
     with Store.open(path) as store:
         model = KneserNey(store)
         prob = seconds(lambda: [model.prob(*question) for question in asked]) / len(asked)

@@ -38,6 +38,10 @@ class Budget:
         return self.total // 4
 
     @property
+    def word_pages(self) -> int:
+        return self.total // 12
+
+    @property
     def processes(self) -> int:
         """Those that tokenise have the share of the second sorter, which is still empty."""
         return min(cores(), self.sorter // _PROCESS_BYTES)

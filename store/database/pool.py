@@ -4,7 +4,8 @@ import os
 import sqlite3
 import threading
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import NullPool, create_engine
@@ -17,12 +18,14 @@ from .versions import add_stand_ins
 MEMORY = ":memory:"
 MINIMUM_SQLITE = (3, 34, 0)
 
+CACHE_BYTES = 16 << 20
+
 _PRAGMAS = {
     "page_size": 16384,  # Takes effect in a new file only.
     # FULL, and in DELETE mode also a sync of the folder, which is what makes that commit durable.
     "synchronous": "EXTRA",
     "fullfsync": "ON",  # On macOS, a plain fsync stops at the drive's cache.
-    "cache_size": -16 * 1024,
+    "cache_size": -CACHE_BYTES // 1024,
     "secure_delete": "ON",
     # The journal module checkpoints, under the write lock.
     "wal_autocheckpoint": 0,
@@ -124,6 +127,15 @@ class Pool:
             connection.close()
             raise
         return connection
+
+
+@contextmanager
+def larger_cache(session: Session, size: int) -> Iterator[None]:
+    session.rows(f"PRAGMA cache_size = {-max(size, CACHE_BYTES) // 1024}")
+    try:
+        yield
+    finally:
+        session.rows(f"PRAGMA cache_size = {_PRAGMAS['cache_size']}")
 
 
 def open_paths() -> list[Path]:

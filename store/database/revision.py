@@ -18,6 +18,7 @@ from .gaps import imported
 from .handle import Database
 from .journal import flushing
 from .lookups import fetch_total
+from .pool import larger_cache
 from .schema import count_buckets
 from .session import Session
 from .stored_windows import stored_windows
@@ -160,7 +161,9 @@ def revise(database: Database, budget: Budget, progress: Progress) -> Iterator[R
     """Commit what the block counted, with all derived figures, or nothing."""
     with database.writing() as session, ExitStack() as cleanup:
         revision = Revision(database, session, budget, cleanup)
-        yield revision
+        # New words go all over their index, so its pages would be written again and again.
+        with larger_cache(session, budget.word_pages):
+            yield revision
         with flushing(database.pool) if revision.worker.is_started else nullcontext():
             revision.write(progress)
     if revision.erases:
