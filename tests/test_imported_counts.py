@@ -259,3 +259,14 @@ def test_check_finds_damage_among_imported_counts(damage):
         sql("s.db", damage)
         with pytest.raises(DamagedStoreError):
             store.check()
+
+
+def test_removing_the_only_import_when_it_is_most_of_the_store():
+    large = memory_store(zipf_corpus(1, 9000), order=3)
+    often = (row for n in (1, 2, 3) for row in large.ngrams(n) if row[1] > 1)
+    write("c.txt", "".join(f"{' '.join(ngram)}\t{count}\n" for ngram, count in often))
+    store, expected = (memory_store(zipf_corpus(2, 50), order=3) for _ in range(2))
+    store.import_counts("c.txt")
+    store.remove("c.txt", memory=16 << 20)
+    store.check()
+    assert all_counts(store) == all_counts(expected)

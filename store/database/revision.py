@@ -58,6 +58,7 @@ class Revision:
         self._waiting_tokens = {1: 0, -1: 0}
         self._size = 0
         self._growth = 0
+        self._had_imports = bool(imported(session))
         self._takes_back = False
         self._erases = False
 
@@ -110,7 +111,7 @@ class Revision:
 
     def _changes_much(self, total: int) -> bool:
         """Whether more n-grams come than the store has, or a third of its `total` tokens go."""
-        if self._size <= self.block_size or imported(self.session):  # Only text can be read back.
+        if self._size <= self.block_size or self._had_imports:  # Only text can be read back.
             return False
         if self._takes_back:
             return -3 * self._growth > total

@@ -151,7 +151,7 @@ class Url:
         except ImportError:
             raise InputError(
                 f"Cannot read {self}: a URL needs fsspec, and its package for that protocol, such "
-                'as s3fs or gcsfs. Run `pip install "ngramstore[cluster]"`, and install that too.'
+                'as s3fs or gcsfs. Run `pip install "fsspec[http]"`, and install that too.'
             ) from None
         except Exception as error:  # Each protocol has errors of its own.
             raise InputError(
