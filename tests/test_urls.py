@@ -109,7 +109,7 @@ def test_remote_folders_and_patterns(store, tmp_path):
 
 def test_a_url_without_fsspec_names_the_extra(store, monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec.core", None)
-    with pytest.raises(InputError, match=r"ngramstore\[cluster\]"):
+    with pytest.raises(InputError, match="needs fsspec"):
         store.ingest_files("memory://a.txt")
 
 

@@ -104,8 +104,8 @@ def connected(address: str) -> Iterator[Cluster]:
         from distributed import Client
     except ImportError:
         raise ClusterError(
-            "Counting on a cluster needs Dask. Run `pip install distributed`, or install ngramstore "
-            "with its cluster extra."
+            "Counting on a cluster needs Dask. Run `pip install distributed`, or install "
+            "ngramstore with its cluster extra."
         ) from None
 
     class TidyClient(Client):  # type: ignore[misc]
