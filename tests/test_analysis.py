@@ -193,7 +193,8 @@ def test_keywords_of_a_label_equal_those_of_a_store(filled):
 def test_every_query_file_runs_with_no_parameters(filled):
     for path in (ROOT / "queries").glob("*.sql"):
         with closing(sqlite3.connect("z.db")) as bare:
-            bare.create_function("ln", 1, math.log)  # Some builds of SQLite lack it.
+            for name, function in (("ln", math.log), ("sqrt", math.sqrt)):  # A build option.
+                bare.create_function(name, 1, function)
             bare.executescript(path.read_text("utf-8"))
 
 

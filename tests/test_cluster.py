@@ -203,7 +203,7 @@ def test_a_cluster_that_cannot_work_is_a_clear_error(store, tmp_path, monkeypatc
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         refused(address, "Cannot reach a Dask scheduler")
         monkeypatch.setitem(sys.modules, "distributed", None)
-        refused(address, r"ngramstore\[cluster\]")
+        refused(address, "pip install distributed")
     assert store.info().tokens == 0
 
 
