@@ -1,4 +1,8 @@
-"""Compiling hot loops. Code that only reads a store never imports this, so never loads numba."""
+"""Compiling hot loops. Code that only reads a store never imports this, so never loads numba.
+
+numba's cache notices a change to a kernel's own file only. After editing a kernel that another file
+calls, delete the `__pycache__` folders.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
