@@ -19,7 +19,7 @@ def frozen(bench: Bench) -> Iterator[Row]:
     small = bench.folder / "small.arpa"
     for arguments in (
         ["export", bench.store("brown", 3), small],
-        ["freeze", small, bench.folder / "small"],
+        ["freeze", small, bench.folder / "small.frozen"],
         ["score", small, small],
     ):
         subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)

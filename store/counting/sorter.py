@@ -44,7 +44,8 @@ class Sorter:
     def __init__(self, order: int, *, memory: int, block_size: int, folder: Path | None) -> None:
         self._order = order
         lane_bytes = block_size * (order + 3) * _SORTING_BYTES
-        lanes = max(min(cores(), memory // (2 * lane_bytes)), 1)
+        # One core is left to the thread that runs SQL, which everything else waits for.
+        lanes = max(min(cores() - 1, memory // (2 * lane_bytes)), 1)
         self._lanes = Lanes(lanes)
         self._memory = memory - (lanes - 1) * lane_bytes
         self._block_size = block_size
