@@ -337,3 +337,8 @@ def test_fuzzed_files_give_a_result_or_an_error(tmp_path):
     environment = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     fuzzer = [sys.executable, ROOT / "tests" / "fuzz_models.py", "1", "400"]
     subprocess.run(fuzzer, check=True, env={**os.environ, **environment}, timeout=300)
+
+
+def test_a_mixture_keeps_the_very_parts_that_have_a_tokenizer(pair):
+    parts = [Cached(pair[0]), Mixture(pair), pair[1]]
+    assert all(kept is part for kept, part in zip(Mixture(parts).models, parts, strict=True))

@@ -184,11 +184,6 @@ class FrozenModel(TableModel, Model):
             return _reloaded, (self.path, self._crc, self._provenance, self.threads)
         return _remade, (self._table, self._provenance, self.threads)
 
-    def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(self.__getstate__())
-        return twin
-
     def __repr__(self) -> str:
         return (
             f"<FrozenModel of {self.estimator}, order {self.order}, {sum(self.ngrams):,} n-grams>"

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..counting.budget import Budget
-from ..errors import InputError, OptionError
+from ..errors import InputError
 from ..text import paths
 from ..text.content import Content
 from ..text.databases import COMPANION_SUFFIXES, companions
@@ -17,7 +17,7 @@ from ..text.files import OnRead, all_at_once
 from ..text.finding import Input, Patterns, find_inputs
 from ..text.readers.documents import Document, Reading
 from .handle import Database
-from .ingest import Ingest, ingesting, require_names, require_possible
+from .ingest import Ingest, ingesting, require_names, require_possible, require_unlabelled
 from .keeper import require_text
 from .pool import open_paths
 from .process_sharing import ProcessSharing
@@ -204,8 +204,7 @@ class _Pass:
 
     def _read_stream(self, file: Input, label: str, on_read: OnRead) -> None:
         """A pipe cannot be read twice, so it is unnamed text."""
-        if self._options.corpus is not None:
-            raise OptionError(f"A corpus label needs a file, and {label} is none. Save it first.")
+        require_unlabelled(label, self._options.corpus)
         if self._ingest and self._sharing:
             self._sharing.drain()
             passages = self._passages(Content(file.path, None), self._options.reading, on_read)

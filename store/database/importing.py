@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..counting.budget import Budget
-from ..errors import OptionError
 from ..text import paths
 from ..text.content import Content
 from ..text.files import OnRead
@@ -16,7 +15,7 @@ from .folders import without_open_stores
 from .gaps import imported
 from .handle import Database
 from .imports import Imports
-from .ingest import require_names
+from .ingest import require_names, require_unlabelled
 from .keeper import Keeper, require_text
 from .kept_counts import UNNAMED
 from .recognition import Recogniser, reading_of
@@ -83,10 +82,7 @@ class _Import:
     def read(self, file: Input, on_read: OnRead) -> None:
         label, options = paths.label(file.path), self._options
         if not file.status:
-            if options.corpus is not None:
-                raise OptionError(
-                    f"A corpus label needs a file, and {label} is none. Save it first."
-                )
+            require_unlabelled(label, options.corpus)
             self._add(Content(file.path, None), options.encoding, UNNAMED, on_read)
             return
         asked = Reading(options.encoding, IMPORTED, options.layout)

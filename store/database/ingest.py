@@ -41,6 +41,11 @@ def require_names(**names: str | None) -> None:
             raise OptionError(f"Cannot use {name!r} as a {option} name. Give a non-empty string.")
 
 
+def require_unlabelled(stream: str, corpus: str | None) -> None:
+    if corpus is not None:
+        raise OptionError(f"A corpus label needs a file, and {stream} is none. Save it first.")
+
+
 def require_possible(change: Change, label: str) -> None:
     if change.outdated:
         require_text(

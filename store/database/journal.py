@@ -9,8 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import BusyError, DiskError, NgramStoreError
-from ..text.databases import COMPANION_SUFFIXES as COMPANION_SUFFIXES
-from ..text.databases import companions as companions
 from .pool import Pool
 from .session import Session
 

@@ -15,7 +15,7 @@ from .handle import Database
 from .journal import flushing
 from .kept_counts import KeptCounts
 from .revision import Progress, Revision
-from .schema import OrderTables, count_buckets, metadata, source_records, store_info, words
+from .schema import OrderTables, metadata, source_records, store_info, words
 from .session import Session
 from .sources import Sources
 from .stored_windows import text_windows
@@ -59,10 +59,7 @@ def _rebuild(revision: Revision, progress: Progress) -> None:
     # Imported counts need not add up, so the check could not tell which order was the wrong one.
     raw = _raw_counts(revision) if imported(session) and not is_all_kept else None
     total = _total(revision)
-    session.execute(delete(count_buckets))
-    for tables in _orders(database):
-        session.execute(delete(tables.counts))
-        session.execute(delete(tables.contexts))
+    revision.empty_tables()
     revision.write(progress)
     # Nor could it see a whole sentence go. So one of the old totals must vouch for the new.
     is_vouched_for = is_all_kept or bool(total & _total(revision))

@@ -101,6 +101,13 @@ class Revision:
     def _tally(self, stream: Ids, weight: int) -> None:
         self._top.add(self._windows[weight].tally(stream, weight))
 
+    def empty_tables(self) -> None:
+        """Delete every count and derived figure, so that `write` starts from nothing."""
+        self.session.execute(delete(count_buckets))
+        for tables in map(self.database.tables, self._sorters):
+            self.session.execute(delete(tables.counts))
+            self.session.execute(delete(tables.contexts))
+
     def write(self, progress: Progress) -> None:
         if self._size:
             self._write_counts(progress)
@@ -122,13 +129,9 @@ class Revision:
 
     def _absorb_store(self) -> None:
         """Rows go into empty tables several times as fast, so add the old counts to the changes."""
-        session = self.session
-        for tally in stored_windows(self.database, session, self.database.settings.order):
+        for tally in stored_windows(self.database, self.session, self.database.settings.order):
             self.count_windows(tally, 1)
-        session.execute(delete(count_buckets))
-        for tables in map(self.database.tables, self._sorters):
-            session.execute(delete(tables.counts))
-            session.execute(delete(tables.contexts))
+        self.empty_tables()
 
     def _write_counts(self, progress: Progress) -> None:
         # No count or aggregate of any order exceeds the sum of the unigrams.

@@ -9,7 +9,6 @@ from ..counting.tallies import Tally
 from ..database.count_intake import Rows
 from ..database.count_pages import count_pages
 from ..database.handle import Database
-from ..database.journal import companions
 from ..database.word_table import read_word_table
 from ..errors import InputError, OptionError
 from ..text.content import Content
@@ -86,7 +85,6 @@ def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> in
 
 def export_counts(database: Database, path: PathLike, format: str, order: int) -> list[int]:
     written = [0] * order
-    own_files = companions(database.pool.path) if database.pool.path else ()
     with database.reading() as session:
 
         def tallies() -> Iterator[Tally]:
@@ -97,11 +95,11 @@ def export_counts(database: Database, path: PathLike, format: str, order: int) -
 
         words = read_word_table(database, session)
         if format == "parquet":
-            with replacing(path, own_files) as file:
+            with replacing(path) as file:
                 write_parquet(file, words, tallies(), order)
         else:
             from .count_text import write_text
 
-            with compressing(path, own_files) as file:
+            with compressing(path) as file:
                 write_text(file, words, tallies())
     return written

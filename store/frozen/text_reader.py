@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 from numpy import uint64 as U
-from numpy.typing import NDArray
 
 from ..compiled import borrowing, compiled, with_types_of
+from ..text.growing import extended
 from ..text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
 from ..text.tokenizers import Tokenizer
 from . import word_index
 from .lookup import WALKS, Bounds, score_into
-from .table import WIDE, Array, Bytes, Cells, Slots, Table, read_only
+from .table import WIDE, Bytes, Cells, Slots, Table, read_only
 from .word_index import END, ITEM_END, KEY, KIND, LINE_END, ODD, PLAIN, SPACE, START
 
 BOS, EOS, SKIP_BLANK = 1, 2, 4
@@ -168,13 +168,6 @@ def _score_one(
     return total
 
 
-def _appended(array: Array, used: int, new: NDArray[Any]) -> Array:
-    if used + len(new) > len(array):
-        array = np.resize(array, 2 * (used + len(new)))  # type: ignore[assignment]
-    array[used : used + len(new)] = new
-    return array
-
-
 class TextReader:
     """For one thread at a time."""
 
@@ -222,8 +215,8 @@ class TextReader:
         )
         text = np.frombuffer(b"".join(parts), np.uint8)
         start = self._text_used, self._ids_used
-        self._text = _appended(self._text, self._text_used, text)
-        self._ids = _appended(self._ids, self._ids_used, ids)
+        self._text = extended(self._text, self._text_used, text)
+        self._ids = extended(self._ids, self._ids_used, ids)
         self._text_used += len(text)
         self._ids_used += len(ids)
         self._pieces += len(pieces)

@@ -37,10 +37,13 @@ class TableModel(Model):
         self.knows_tokenizer = provenance.tokenizer is not None
         self.origins = [self._words]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("_scorer", "_texts")
-        }
+    def __copy__(self) -> Self:
+        """It shares the table, but not the scorers, which are made for one tokenizer."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        for name in ("_scorer", "_texts"):
+            vars(twin).pop(name, None)
+        return twin
 
     @property
     def threads(self) -> int | None:
@@ -68,7 +71,7 @@ class TableModel(Model):
         return self._table, self._provenance
 
     def adopting(self, tokenizer: Tokenizer) -> Self:
-        if self.knows_tokenizer or tokenizer == self.tokenizer:
+        if tokenizer == self.tokenizer:
             return self
         adopted = copy(self)
         adopted.tokenizer, adopted.knows_tokenizer = tokenizer, True

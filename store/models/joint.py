@@ -19,7 +19,7 @@ def comparable(models: Sequence[Model], purpose: str) -> list[Model]:
     if not models or not all(isinstance(model, Model) for model in models):
         raise OptionError(f"Cannot use {models!r} for {purpose}. Give a list of models.")
     tokenizer = next((model for model in models if model.knows_tokenizer), models[0]).tokenizer
-    adopted = [model.adopting(tokenizer) for model in models]
+    adopted = [model if model.knows_tokenizer else model.adopting(tokenizer) for model in models]
     for model in adopted:
         model.require_distribution(purpose)
         if model.tokenizer != tokenizer:

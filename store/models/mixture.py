@@ -38,8 +38,6 @@ class MixedModel(Model):
         )
 
     def adopting(self, tokenizer: Tokenizer) -> Self:
-        if self.knows_tokenizer:
-            return self
         return type(self)([model.adopting(tokenizer) for model in self.models], self.weights)
 
     def history_needed(self, context: list[str]) -> int:

@@ -47,7 +47,7 @@ class Model(ABC):
         """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
 
     def adopting(self, tokenizer: Tokenizer) -> Self:
-        """The model as it reads text beside others, if it has no tokenizer of its own."""
+        """For a model that knows no tokenizer: itself as it reads text beside others."""
         return self
 
     def history_needed(self, context: list[str]) -> int:

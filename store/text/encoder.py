@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..compiled import compiled
+from .growing import extended
 from .interner import Interner
 from .marks import BREAK, END, END_ID, NO_WORD, START_ID, Ids
 from .passages import QUOTE
@@ -36,8 +37,8 @@ class _Pieces:
     def learn(self, ids: Ids, lengths: Ids) -> None:
         used = self.offsets[self._learnt]
         ends = used + lengths.cumsum(dtype=np.int32)
-        self.ids = _extended(self.ids, used, ids)
-        self.offsets = _extended(self.offsets, self._learnt + 1, ends)
+        self.ids = extended(self.ids, used, ids)
+        self.offsets = extended(self.offsets, self._learnt + 1, ends)
         self._learnt += len(lengths)
 
 
@@ -101,15 +102,6 @@ class Encoder:
         if piece in "\n\r":
             return [END]
         return self._tokenizer.split(piece)
-
-
-def _extended(array: Ids, used: int, more: Ids) -> Ids:
-    """Write after the used part, doubling the array when it is full."""
-    end = used + len(more)
-    if end > len(array):
-        array = np.concatenate([array[:used], np.empty(2 * end - used, np.int32)])
-    array[used:end] = more
-    return array
 
 
 @compiled
