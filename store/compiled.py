@@ -5,23 +5,36 @@ calls, delete the `__pycache__` folders.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
-def compiled(function: Kernel, **options: Any) -> Kernel:
-    try:
-        return cast(Kernel, numba.njit(nogil=True, cache=True, **options)(function))
-    except RuntimeError:  # No folder for the cache is writable.
-        return cast(Kernel, numba.njit(nogil=True, **options)(function))
+class _BareCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first loading the compiler, which takes 0.15 s.
+
+    That suits only a kernel that has no use for numba's runtime.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+def compiled(function: Kernel, cache: type = FunctionCache, **options: Any) -> Kernel:
+    kernel: Any = numba.njit(nogil=True, **options)(function)
+    with suppress(RuntimeError):  # No folder for the cache is writable.
+        kernel._cache = cache(function)
+    return cast(Kernel, kernel)
 
 
 def borrowing(function: Kernel) -> Kernel:
     """Compile a kernel that makes no arrays, so that it need not count references to any."""
-    return compiled(function, _nrt=False)
+    return compiled(function, _BareCache, _nrt=False)
 
 
 def inlined(function: Kernel) -> Kernel:

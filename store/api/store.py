@@ -16,7 +16,6 @@ from ..database.reports import MergeReport, RemovalReport
 from ..database.revision import Progress, silent
 from ..database.selection import Labels, Selection, SourceInfo, SourceNames, list_sources
 from ..errors import OptionError
-from ..text.dropping import checked_kinds
 from ..text.marks import Text
 from ..text.paths import PathLike
 from ..text.wordlists import WordList
@@ -56,7 +55,7 @@ class Store(Ingesting, CountFiles, Analysis):
         With `exist_ok`, an existing store is opened. An option left out then takes the store's
         value, and one that conflicts with it is refused.
         """
-        given = {
+        options = {
             "order": order,
             "tokenizer": tokenizer,
             "lowercase": lowercase,
@@ -64,9 +63,8 @@ class Store(Ingesting, CountFiles, Analysis):
             "pattern": pattern,
             "language": language,
             "map_digits": map_digits,
-            "drop": None if drop is None else checked_kinds(drop),
+            "drop": drop,
         }
-        options = {name: value for name, value in given.items() if value is not None}
         name = os.fspath(path)
         return cls(Database.create(name, options, vocabulary, exist_ok=exist_ok, timeout=timeout))
 

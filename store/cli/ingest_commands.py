@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from ..api import IngestReport, Store
+from ..api import IngestReport
+from ..api.filling import fill
 from ..database.folders import require_folder
 from ..database.pool import MEMORY
 from ..text.dropping import DROPPABLE
@@ -67,11 +68,9 @@ def _reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _store(database: str, given: dict[str, Any]) -> Store:
-    """Open or create the store, taking its options out of `given`."""
-    return Store.create(
-        database, exist_ok=True, **{name: given.pop(name) for name in _STORE_OPTIONS}
-    )
+def _store_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Take them out of `given`."""
+    return {name: given.pop(name) for name in _STORE_OPTIONS}
 
 
 def _print(report: IngestReport, *, as_json: bool) -> None:
@@ -99,8 +98,13 @@ def ingest(database: str, paths: tuple[str, ...], as_json: bool, **given: Any) -
     Example: ngramstore ingest news.db articles/ more.txt.gz
     """
     require_paths(paths)  # First, so that a mistyped path creates no store.
-    with _store(database, given) as store, progress_bar() as progress:
-        report = store.ingest_files(paths, progress=progress, **given)
+    with progress_bar() as progress:
+        report = fill(
+            database,
+            _store_options(given),
+            paths,
+            lambda store: store.ingest_files(paths, progress=progress, **given),
+        )
     _print(report, as_json=as_json)
 
 
@@ -114,11 +118,16 @@ def sync(database: str, folder: str, dry_run: bool, as_json: bool, **given: Any)
 
     Example: ngramstore sync notes.db notes/
     """
-    require_folder(folder)
+    paths = [require_folder(folder)]
     if dry_run and not os.path.lexists(database):
         database = MEMORY
-    with _store(database, given) as store, progress_bar() as progress:
-        report = store.sync(folder, dry_run=dry_run, progress=progress, **given)
+    with progress_bar() as progress:
+        report = fill(
+            database,
+            _store_options(given),
+            paths,
+            lambda store: store.sync(folder, dry_run=dry_run, progress=progress, **given),
+        )
     if not dry_run:
         _print(report, as_json=as_json)
     elif as_json:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..api import Store, read_lines
+from ..api.filling import fill
 from ..counting.budget import Budget
 from ..database.schema import MAX_ORDER
 from ..formats.counts import IMPORT_FORMATS, count_files, longest_ngram
@@ -181,8 +182,13 @@ def import_(database: str, paths: tuple[str, ...], as_json: bool, **given: Any) 
         settings["tokenizer"] = settings["tokenizer"] or "whitespace"
         if settings["order"] is None:
             settings["order"] = _order_of(paths, given)
-    with Store.create(database, exist_ok=True, **settings) as store, progress_bar() as progress:
-        report = store.import_counts(paths, progress=progress, **given)
+    with progress_bar() as progress:
+        report = fill(
+            database,
+            settings,
+            paths,
+            lambda store: store.import_counts(paths, progress=progress, **given),
+        )
     print_import(report, as_json=as_json)
 
 

@@ -6,7 +6,7 @@ from ..counting.tallies import Tally
 from ..database.journal import flushing
 from ..database.lookups import fetch_total
 from ..database.revision import Progress, Revision
-from ..database.upkeep import OrderWriter
+from ..database.upkeep import Conveyor, OrderWriter
 from .connection import Cluster, Task
 from .shuffle import by_range, columns, length, suffixes
 
@@ -45,7 +45,7 @@ def fill(cluster: Cluster, runs: list[Task[Tally]], revision: Revision, progress
     """Write an empty store. Every n-gram is new, so the workers can sum the lower orders too."""
     database, worker = revision.database, revision.worker
     worker.start()
-    writers = []
+    writers, conveyor = [], Conveyor()
     with flushing(database.pool):
         ranges = _Ranges(cluster, _taken(runs), database.settings.order)
         for n in range(database.settings.order, 0, -1):
@@ -54,9 +54,11 @@ def fill(cluster: Cluster, runs: list[Task[Tally]], revision: Revision, progress
                 lower = [cluster.submit(suffixes, task, n) for task in current.tasks]
                 ranges = _Ranges(cluster, _taken(lower), n - 1)
             writer = OrderWriter(revision.session, database.tables(n), worker, revision.vocabulary)
-            for _ in writer.write(current.blocks(revision.block_size), None):
+            for block in current.blocks(revision.block_size):
+                conveyor.put(writer.prepare(block, None))
                 progress(f"Writing {n}-grams", current.share_fetched)
             writers.append(writer)
+        conveyor.flush()
         for writer in writers:
             writer.write_buckets()
     worker.finish()

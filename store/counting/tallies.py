@@ -38,8 +38,8 @@ def _packed_digits(ngrams: Tally, most_bits: int) -> Iterator[NDArray[np.int64]]
     """Read each n-gram as one long number, and cut it into digits, lowest first."""
     digit, used = np.zeros(ngrams.shape[1], np.int64), 0
     for words in ngrams[::-1] if ngrams.size else ():
-        lowest = words.min()
-        bits = int(words.max() - lowest).bit_length()
+        lowest = int(words.min())
+        bits = (int(words.max()) - lowest).bit_length()
         rest = np.subtract(words, lowest, dtype=np.int64)
         if used + bits > most_bits:
             room = most_bits - used
@@ -73,9 +73,28 @@ def run_sums(amounts: NDArray[Any], starts: Places) -> NDArray[np.int64]:
 
 def sum_repeats(tally: Tally, order: int) -> Tally:
     """Input: a tally in any order, not empty. Output: ascending, each n-gram once."""
-    tally = tally.take(sort_order(tally[:order]), axis=1)
+    tally = _ascending(tally, order)
     starts = np.flatnonzero(starts_run(tally[:order]))
     return stack(tally[:order].take(starts, axis=1), run_sums(tally[order:], starts))
+
+
+def _ascending(tally: Tally, order: int) -> Tally:
+    lowest = tally.min(axis=1).tolist()
+    bits = [
+        (high - low).bit_length()
+        for low, high in zip(lowest, tally.max(axis=1).tolist(), strict=True)
+    ]
+    if sum(bits) > 63:
+        return tally.take(sort_order(tally[:order]), axis=1)
+    # A whole column is one digit, so one pass sorts it and no place need be kept.
+    (keys,) = _packed_digits(tally, 63)
+    keys.sort()
+    columns = np.empty_like(tally)
+    for row, low, size in zip(columns[::-1], lowest[::-1], bits[::-1], strict=True):
+        np.bitwise_and(keys, (1 << size) - 1, out=row, casting="unsafe")
+        row += low
+        keys >>= size
+    return columns
 
 
 def without_zeros(tallies: Iterator[Tally], order: int) -> Iterator[Tally]:

@@ -9,7 +9,7 @@ import numpy as np
 
 T = TypeVar("T")
 
-_MOST_WAITING = 4
+_MOST_WAITING = 5
 
 
 class Worker:
@@ -45,11 +45,15 @@ class Worker:
         return future
 
     def ahead(self, items: Iterator[T]) -> Iterator[T]:
-        """Make each item while the caller uses the one before."""
-        coming = self.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = self.submit(next, items, None)
-            yield item
+        """Start on the first items now, and keep two ahead of the caller."""
+        coming = deque(self.submit(next, items, None) for _ in range(2))
+
+        def taken() -> Iterator[T]:
+            while (item := coming.popleft().result()) is not None:
+                yield item
+                coming.append(self.submit(next, items, None))
+
+        return taken()
 
     def finish(self) -> None:
         """Wait for every job, raising what any of them raised."""

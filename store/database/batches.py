@@ -23,6 +23,7 @@ from sqlalchemy import (
 )
 
 from ..counting.tallies import Tally
+from ..counting.totals import TOO_LARGE
 from .session import Session, to_sql
 
 # SQLite's default limit is 32,766. This leaves room for the constants.
@@ -44,32 +45,34 @@ def parse_integers(text: str) -> NDArray[np.int64]:
 
 
 class Packed:
-    """Columns of non-negative integers, each given as many bits as it needs."""
+    """Columns of non-negative integers, as the digits of a few numbers with mixed bases.
+
+    SQLite divides in its main loop, but calls functions to shift and mask, which is slower.
+    """
 
     def __init__(self, columns: Tally) -> None:
         self.size = columns.shape[1]
         # The first column ascends, so it spans few values above its lowest.
-        base = int(columns[0].min()) if self.size else 0
-        fields = [columns[0] - base, *columns[1:]]
-        highests = columns.max(axis=1, initial=0).tolist()
-        highests[0] -= base
+        lowest = int(columns[0].min()) if self.size else 0
+        digits = [columns[0] - lowest, *columns[1:]]
+        bases = [highest + 1 for highest in columns.max(axis=1, initial=0).tolist()]
+        bases[0] -= lowest
         # Bound, not written into the SQL, so that one prepared statement serves many batches.
-        self._constants = [base]
+        self._constants = [lowest]
         layout: list[int] = []
         words: list[NDArray[np.int64]] = []
-        used = last_bits = 63
-        for field, highest in zip(fields, highests, strict=True):
-            bits = max(highest.bit_length(), 1)
-            if used + bits > 63:
-                words.append(field.astype(np.int64))
+        span = last_base = TOO_LARGE
+        for digit, base in zip(digits, bases, strict=True):
+            if span * base >= TOO_LARGE:
+                words.append(digit.astype(np.int64))
                 layout.append(1)
-                used = bits
+                span = base
             else:
-                self._constants += [(1 << last_bits) - 1, used]
-                words[-1] |= np.left_shift(field, used, dtype=np.int64)
+                self._constants += [last_base, span]
+                words[-1] += np.multiply(digit, span, dtype=np.int64)
                 layout[-1] += 1
-                used += bits
-            last_bits = bits
+                span *= base
+            last_base = base
         self.layout = tuple(layout)
         self._words = np.stack(words, axis=1)
 
@@ -90,9 +93,9 @@ class Packed:
 
 @lru_cache(maxsize=1024)
 def _with_batch(sql: str, layout: tuple[int, ...], rows: int) -> str:
-    """`layout` says how many columns each bound integer holds, the first in its lowest bits."""
+    """`layout` says how many columns each bound integer holds, the first as its lowest digit."""
     fields = [
-        f"(column{word}{' >> ?' if place else ''}{' & ?' if place < size - 1 else ''})"
+        f"(column{word}{' / ?' if place else ''}{' % ?' if place < size - 1 else ''})"
         for word, size in enumerate(layout, 1)
         for place in range(size)
     ]

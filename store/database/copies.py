@@ -1,43 +1,19 @@
-"""Making a store's file: a new one that appears whole, a backup, or the same one without gaps."""
+"""Copying a store: to a backup, or onto itself without its gaps."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing
 
-from ..errors import OptionError, StoreFileError
-from ..text.databases import belongs_to_database, companions
-from ..text.drafts import drafting, put_in_place
-from ..text.outputs import STANDARD_OUTPUT, copy_permissions, write_errors
+from ..errors import OptionError
+from ..text.outputs import STANDARD_OUTPUT, copy_permissions
 from . import journal
 from .handle import Database
+from .new_stores import new_store_file
 from .pool import MEMORY
 from .revision import Progress
 from .session import Session, explained
 
 _PAGES_AT_A_TIME = 2048
-
-
-def require_free(name: str) -> None:
-    # SQLite would apply a journal that an earlier store of this name left behind.
-    for path in companions(Path(name)):
-        if os.path.lexists(path):
-            raise StoreFileError(f"{path} already exists. Choose another name, or delete it.")
-    if belongs_to_database(name):
-        raise StoreFileError(f"SQLite needs the name {name} for a journal. Choose another name.")
-    if not Path(name).parent.is_dir():
-        raise StoreFileError(f"Cannot make {name}: its folder does not exist. Make that first.")
-
-
-@contextmanager
-def new_store_file(name: str) -> Iterator[Path]:
-    """Give a path to make a store at. Once the block has closed it, it takes the name `name`."""
-    require_free(name)
-    with write_errors(name), drafting(Path(name)) as draft:
-        yield draft
-        require_free(name)
-        put_in_place(draft, Path(name), replace=False)
 
 
 def backup(database: Database, name: str, progress: Progress) -> None:

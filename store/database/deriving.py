@@ -1,7 +1,7 @@
 """Making a new store from what one holds."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 
@@ -12,10 +12,10 @@ from ..counting.budget import Budget
 from ..errors import OptionError
 from ..text.marks import Ids
 from ..text.wordlists import WordList, listed_words, read_words
-from .copies import new_store_file, require_free
 from .handle import Database
 from .imports import Imports
 from .keeper import Keeper, require_text
+from .new_stores import drafted_store, require_free
 from .pool import MEMORY
 from .revision import Progress, revise
 from .saved import copy_definitions
@@ -72,7 +72,7 @@ def derive(
         vocabulary = _fixed_vocabulary(origin, ranked, counts, cut)
         settings = replace(settings, fixed_vocabulary=vocabulary is not None)
         with _new_store(name, settings, database.pool.timeout) as new:
-            with new.writing(wal=False) as writing:
+            with new.writing() as writing:
                 for words in vocabulary or ():
                     VocabularyWriter(writing).enlist(words)
             named = [(old, None if counts_only else origin.source_for(old, new)) for old in records]
@@ -148,14 +148,7 @@ def _fixed_vocabulary(
     return (words for _, words in spelled_parts(session, ids[: cut.max_words]))
 
 
-@contextmanager
-def _new_store(name: str, settings: Settings, timeout: float) -> Iterator[Database]:
-    """A file gets its name only once it is whole."""
-    options = {option: value for option, value in asdict(settings).items() if value is not None}
+def _new_store(name: str, settings: Settings, timeout: float) -> AbstractContextManager[Database]:
     if name == MEMORY:
-        yield Database.create(name, options, exist_ok=False, timeout=timeout)
-        return
-    with new_store_file(name) as draft:
-        new = Database.create(str(draft), options, exist_ok=False, timeout=timeout)
-        with closing(new):
-            yield new
+        return nullcontext(Database.create(name, asdict(settings), exist_ok=False, timeout=timeout))
+    return drafted_store(name, asdict(settings))

@@ -5,10 +5,12 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from ..errors import OptionError, ReadOnlyError, StoreFileError
 from ..text.databases import COMPANION_SUFFIXES, belongs_to_database
+from ..text.dropping import checked_kinds
 from ..text.wordlists import WordList, listed_words, read_words
 from . import commits, journal
 from .pool import MEMORY, Pool
@@ -68,7 +70,12 @@ class Database(Transactions):
         *,
         exist_ok: bool,
         timeout: float,
+        draft: Path | None = None,
     ) -> Self:
+        """An option that is None is left out. A `draft` is where the file is for now."""
+        options = {option: value for option, value in options.items() if value is not None}
+        if "drop" in options:
+            options["drop"] = checked_kinds(options["drop"])
         if "pattern" in options:
             options = {"tokenizer": "regex", **options}
         if vocabulary is not None:
@@ -77,7 +84,7 @@ class Database(Transactions):
         settings = Settings(**options)
         if name.endswith(COMPANION_SUFFIXES) and belongs_to_database(name.rpartition("-")[0]):
             raise StoreFileError(f"SQLite needs the name {name} for a journal. Choose another.")
-        pool = Pool(name, create=True, timeout=timeout)
+        pool = Pool(name, create=True, timeout=timeout, draft=draft)
         try:
             is_new = _create_if_empty(Transactions(pool), settings, vocabulary)
             if not is_new and not exist_ok:
@@ -105,7 +112,8 @@ class Database(Transactions):
         with super().writing(wal=wal) as session:
             known_format(session)  # A newer version may have upgraded it since it was opened.
             yield session
-            commits.begun.add(self.pool.name)
+            if not self.pool.is_draft:
+                commits.begun.add(self.pool.name)
 
     def tables(self, n: int) -> OrderTables:
         return order_tables(n, self.settings.order)
@@ -150,5 +158,5 @@ def _create_if_empty(
 
 def _close(pool: Pool) -> None:
     pool.close()
-    if pool.path:
+    if pool.path and not pool.is_draft:
         journal.put_to_rest(pool.path, readonly=pool.readonly)

@@ -67,15 +67,16 @@ def begin_writing(session: Session, pool: Pool, *, wal: bool) -> None:
 
 @contextmanager
 def flushing(pool: Pool) -> Iterator[None]:
-    """Send the WAL to disk during a long write, so that its commit has little to wait for."""
+    """Send a long write to disk as it goes, so that its commit has little to wait for."""
     done = threading.Event()
+    path = Path(f"{pool.path}{'' if pool.is_draft else '-wal'}")
 
     def flush() -> None:
-        # SQLite keeps no lock on the WAL file, so closing it here drops none. A failure to
-        # write is reported to SQLite's own descriptor as well.
+        # Closing the file here drops no lock that matters: SQLite keeps none on a WAL, and a draft
+        # has one user. A failure to write is reported to the other descriptors as well.
         while not done.wait(_FLUSH_SECONDS) and pool.path:
-            with suppress(OSError), Path(f"{pool.path}-wal").open("r+b", buffering=0) as wal:
-                os.fsync(wal.fileno())
+            with suppress(OSError), path.open("r+b", buffering=0) as file:
+                os.fsync(file.fileno())
 
     thread = threading.Thread(target=flush, name="ngramstore-flush", daemon=True)
     thread.start()

@@ -31,6 +31,8 @@ _PRAGMAS = {
     "wal_autocheckpoint": 0,
     "journal_size_limit": 32 << 20,
 }
+# A draft has no readers, is thrown away after a crash, and is synced before it gets its name.
+_DRAFT_PRAGMAS = {"journal_mode": "MEMORY", "synchronous": "OFF"}
 
 _file_pools: "weakref.WeakSet[Pool]" = weakref.WeakSet()
 
@@ -39,7 +41,13 @@ class Pool:
     """A stack of idle sessions. SQLAlchemy's own pools cost more per loan than a whole query."""
 
     def __init__(
-        self, name: str, *, timeout: float, create: bool = False, readonly: bool = False
+        self,
+        name: str,
+        *,
+        timeout: float,
+        create: bool = False,
+        readonly: bool = False,
+        draft: Path | None = None,
     ) -> None:
         if sqlite3.sqlite_version_info < MINIMUM_SQLITE:
             raise StoreFileError(
@@ -47,7 +55,8 @@ class Pool:
                 f"{'.'.join(map(str, MINIMUM_SQLITE))} or later. Use a newer build of Python."
             )
         self.name = name
-        self.path = None if name == MEMORY else Path(name).resolve()
+        self.path = None if name == MEMORY else Path(draft or name).resolve()
+        self.is_draft = draft is not None
         # SQLite takes a file of one byte for an empty database, and would write over it.
         with suppress(OSError):
             if self.path and self.path.stat().st_size == 1:
@@ -121,7 +130,8 @@ class Pool:
         )
         allow_interrupts(connection)
         try:
-            for name, value in {**_PRAGMAS, "query_only": int(self.readonly)}.items():
+            pragmas = _PRAGMAS | _DRAFT_PRAGMAS if self.is_draft else _PRAGMAS
+            for name, value in {**pragmas, "query_only": int(self.readonly)}.items():
                 connection.execute(f"PRAGMA {name} = {value}")
         except BaseException:
             connection.close()

@@ -22,7 +22,7 @@ from .pool import larger_cache
 from .schema import count_buckets
 from .session import Session
 from .stored_windows import stored_windows
-from .upkeep import OrderWriter
+from .upkeep import Conveyor, OrderWriter
 from .vocabulary import VocabularyWriter
 
 # Told a stage's name and the share of it that is done, or None where that cannot be known.
@@ -146,12 +146,17 @@ class Revision:
             n: OrderWriter(self.session, self.database.tables(n), self.worker, self.vocabulary)
             for n in self._sorters
         }
+        conveyor = Conveyor()
         # From the top down: a continuation count depends on which longer n-grams are new.
         for n, sorter in reversed(self._sorters.items()):
             # Most of an edited text is taken back and added again, which cancels out.
             blocks = without_zeros(sorter.blocks(), n) if self._takes_back else sorter.blocks()
-            for _ in writers[n].write(self.worker.ahead(blocks), self._sorters.get(n - 1)):
+            blocks = self.worker.ahead(blocks)
+            conveyor.flush()  # While the worker starts on this order.
+            for block in blocks:
+                conveyor.put(writers[n].prepare(block, self._sorters.get(n - 1)))
                 progress(f"Writing {n}-grams", sorter.share_merged)
+        conveyor.flush()
         # Last, since writing one page twice makes SQLite checksum the whole WAL again.
         for writer in writers.values():
             writer.write_buckets()

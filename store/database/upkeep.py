@@ -1,9 +1,7 @@
 """Adding to one order's counts, and keeping its derived figures exact."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable
 from functools import cache
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +45,23 @@ class _Plan(NamedTuple):
     dropped_words: Tally | None
 
 
-class OrderWriter:
-    """Applies ascending blocks of changes to one order, and passes their suffixes down.
+class Conveyor:
+    """Holds each block back until the next is being planned, so that this thread only runs SQL."""
 
-    This thread only runs SQL. The worker plans the next block meanwhile.
-    """
+    def __init__(self) -> None:
+        self._held: Callable[[], None] | None = None
+
+    def put(self, write: Callable[[], None] | None) -> None:
+        held, self._held = self._held, write
+        if held:
+            held()
+
+    def flush(self) -> None:
+        self.put(None)
+
+
+class OrderWriter:
+    """Applies ascending blocks of changes to one order, and passes their suffixes down."""
 
     def __init__(
         self, session: Session, tables: OrderTables, worker: Worker, vocabulary: VocabularyWriter
@@ -63,19 +73,12 @@ class OrderWriter:
         self._was_empty = not session.rows(_any_row_sql(tables))
         self._buckets = np.zeros((2, LAST_BUCKET), np.int64)
 
-    def write(self, blocks: Iterable[Tally], lower: Sorter | None) -> Iterator[None]:
-        """Yield after each block."""
-        plans = (self._start(block, lower) for block in blocks)
-        for plan, _ in pairwise(chain(plans, [None])):
-            assert plan
-            self._apply(plan.result())
-            yield
-
     def write_buckets(self) -> None:
         rows = enumerate(self._buckets.T.tolist(), 1)
         self._session.repeat(_ADD_BUCKETS, ([self._tables.n, bucket, *row] for bucket, row in rows))
 
-    def _start(self, block: Tally, lower: Sorter | None) -> Future[_Plan]:
+    def prepare(self, block: Tally, lower: Sorter | None) -> Callable[[], None]:
+        """Have a block planned, and return what writes it. Blocks are written in this order."""
         n = self._tables.n
         # Windows that reach before their sentence belong to lower orders only. They sort first.
         whole = block[:, np.searchsorted(block[0], np.int32(NO_WORD), "right") :]
@@ -85,7 +88,7 @@ class OrderWriter:
         plan = self._worker.submit(self._plan, whole[:n], old, whole[n:])
         if lower:
             self._worker.submit(lambda: lower.add(suffix_tally(block[:n], block[n], old)))
-        return plan
+        return lambda: self._apply(plan.result())
 
     def _plan(self, ngrams: Tally, old: Tally | None, added: Tally) -> _Plan:
         new = added if old is None else old + added

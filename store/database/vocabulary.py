@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, filterfalse
+from itertools import count, filterfalse
 
 import numpy as np
 from sqlalchemy import ColumnElement, Table, delete, exists, func, insert, select, update
@@ -30,10 +30,6 @@ _FINISH = to_sql(
         vocabulary_size=store_info.c.vocabulary_size + PARAMETER, revision=store_info.c.revision + 1
     )
 )
-
-
-def _slices(items: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (items[start : start + _MOST_WORDS] for start in range(0, len(items), _MOST_WORDS))
 
 
 def find_ids(session: Session, wanted: Sequence[str]) -> dict[str, int]:
@@ -72,8 +68,9 @@ def token_ids(session: Session, tokens: list[str]) -> Ids:
 
 @cache
 def _insert_sql(size: int) -> str:
+    """Takes the first id, then the words. SQLite numbers the rest, which is quicker."""
     one_row = to_sql(insert(words).prefix_with("OR FAIL").values(id=0, word=""))
-    return one_row.partition("VALUES")[0] + "VALUES " + ",".join(["(?,?)"] * size)
+    return one_row.partition("VALUES")[0] + "VALUES (?,?)" + ",(NULL,?)" * (size - 1)
 
 
 @cache
@@ -133,15 +130,15 @@ class VocabularyWriter:
         self._session.execute(update(store_info).values(vocabulary_size=size))
 
     def _add(self, missing: list[str]) -> None:
-        for part in _slices(missing):
-            numbers = range(self._next_id, self._next_id + len(part))
-            rows = zip(numbers, part, strict=True)
-            if len(part) == _MOST_WORDS:
-                self._session.rows(_insert_sql(_MOST_WORDS), list(chain.from_iterable(rows)))
-            else:
-                self._session.repeat(_insert_sql(1), rows)
-            self._cache.update(zip(part, numbers, strict=True))
-            self._next_id += len(part)
+        self._cache.update(zip(missing, count(self._next_id)))
+        start = 0
+        while start < len(missing):
+            # Powers of two, so that prepared statements are used again.
+            size = min(1 << (len(missing) - start).bit_length() - 1, _MOST_WORDS)
+            part = missing[start : start + size]
+            self._session.rows(_insert_sql(size), [self._next_id + start, *part])
+            start += size
+        self._next_id += len(missing)
         self._growth += len(missing)
 
     def drop(self, ids: Tally) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..compiled import borrowing
 from ..text.marks import Ids
 
 Bytes = NDArray[np.uint8]
@@ -18,12 +18,12 @@ _TAB, _LINE_FEED, _SPACE, _COMMA, _ZERO, _NINE = b"\t\n ,09"
 _LARGEST = 2**63 - 1
 
 
-@compiled
+@borrowing
 def _is_blank(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _TAB)
 
 
-@compiled
+@borrowing
 def _number(text: Bytes, start: int, end: int) -> int:
     value = 0
     for at in range(start, end):
@@ -36,21 +36,21 @@ def _number(text: Bytes, start: int, end: int) -> int:
     return value if end > start else NO_COUNT
 
 
-@compiled
+@borrowing
 def _field_start(text: Bytes, start: int, end: int) -> int:
     while end > start and not _is_blank(text[end - 1]):
         end -= 1
     return end
 
 
-@compiled
+@borrowing
 def _trimmed(text: Bytes, start: int, end: int) -> int:
     while end > start and _is_blank(text[end - 1]):
         end -= 1
     return end
 
 
-@compiled
+@borrowing
 def _matches(text: Bytes, start: int, end: int) -> int:
     """Add up the second number of each year: `year,matches,volumes` after each tab, or one year
     in three or four columns."""
@@ -75,7 +75,7 @@ def _matches(text: Bytes, start: int, end: int) -> int:
     return total if has_commas or 3 <= fields <= 4 else NO_YEARS
 
 
-@compiled
+@borrowing
 def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> None:
     """Give each line its number of words and its count, or a fault in place of that.
 
@@ -114,7 +114,7 @@ def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> Non
         start = stop + 1
 
 
-@compiled
+@borrowing
 def write_lines(tally: Integers, letters: Bytes, offsets: Integers, text: Bytes) -> int:
     """Write a line for each n-gram, and return their size. Word w starts at `offsets[w]`."""
     size = 0

@@ -85,6 +85,14 @@ def require_paths(paths: PathLike | Iterable[PathLike]) -> None:
         next(Url(path).files(), None)
 
 
+def has_pipe(paths: Iterable[PathLike]) -> bool:
+    """Whether any of these can be read only once."""
+    return any(
+        path == STANDARD_INPUT or not (is_url(path) or os.path.isfile(path) or os.path.isdir(path))
+        for path in _expanded_paths(paths)
+    )
+
+
 def _expanded_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:
     expanded = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..compiled import borrowing
 from .marks import Ids
 
 Bytes = NDArray[np.uint8]
@@ -16,7 +16,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LARGE_TABLE = 1 << 18
 
 
-@compiled
+@borrowing
 def _intern(
     text: Bytes, slots: NDArray[np.uint64], arena: Bytes, numbers: Ids, state: NDArray[np.int64]
 ) -> None:
