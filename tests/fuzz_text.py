@@ -35,9 +35,10 @@ def random_text(chance, parts=PARTS):
 
 def require_bounds_checks():
     state = np.zeros(4, np.int64)
-    text, slots = np.frombuffer(b"ab", np.uint8), np.zeros((8, 3), np.uint64)
+    text, slots = np.frombuffer(b"ab", np.uint8), np.zeros((8, 3), np.int64)
+    numbers, pieces = np.zeros(2, np.int32), np.zeros((1, 4), np.int64)
     try:
-        interner._intern(text, slots, np.zeros(9, np.uint8)[:1], np.zeros(2, np.int32), state)
+        interner._intern(text, slots, np.zeros(9, np.uint8)[:1], numbers, state, pieces)
     except IndexError:
         return
     sys.exit("Run this with NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR.")

@@ -18,7 +18,7 @@ LAYERS = [
     ["database", "frozen"],
     ["counting", "estimators"],
     ["text"],
-    ["errors", "compiled"],
+    ["errors", "compiled", "prefetching"],
 ]
 
 

@@ -8,8 +8,8 @@ from numpy import uint64 as U
 from numpy.typing import NDArray
 
 from ..compiled import borrowing, inlined
+from ..prefetching import prefetch
 from ..text.marks import START_ID, Ids
-from .prefetching import prefetch
 from .table import (
     ABSENT,
     BACKOFF,

@@ -40,11 +40,7 @@ def reads_pieces(tokenizer: Tokenizer) -> bool:
 
 def _byte_kinds(tokenizer: Tokenizer) -> Bytes:
     kinds = np.full(256, ODD, np.uint8)
-    splits_only = tokenizer.name == "whitespace"
-    if not tokenizer.drop:
-        for character in map(chr, range(33, 127)):
-            if (splits_only or character.isalnum()) and tokenizer.spell(character) == character:
-                kinds[ord(character)] = PLAIN
+    kinds[list(tokenizer.plain_characters.encode())] = PLAIN
     if tokenizer == Tokenizer("whitespace"):
         kinds[128:] = PLAIN
         kinds[[character.encode()[0] for character in _NOT_LEFT_ALONE]] = ODD

@@ -10,9 +10,9 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, compiled, inlined
+from ..compiled import borrowing, inlined
+from ..prefetching import prefetch
 from ..text.marks import UNKNOWN_ID, Ids
-from .prefetching import prefetch
 from .table import ABSENT, Bytes, Slots, WordIndex, read_only
 
 # A row for each piece: its start, end, key and kind.
@@ -26,7 +26,7 @@ _BETWEEN_NULS = read_only(np.array([ITEM_END, *[PLAIN] * 255], np.uint8))
 _MIXER = U(0x9E3779B97F4A7C15)
 # No UTF-8 holds the byte 0xFF, so no short word's key is taken for a long word's.
 _LONG = U(0xFF << 56)
-_BLOCK = 256
+_BLOCK = (256, 4)
 
 
 @borrowing
@@ -80,9 +80,8 @@ def number_of(words: Bytes, slots: Slots, text: Bytes, start: int, end: int, key
     return number
 
 
-@compiled
-def _enter(words: Bytes, slots: Slots, at: int, number: int, kinds: Bytes) -> None:
-    pieces = np.empty((_BLOCK, 4), np.int64)
+@borrowing
+def _enter(words: Bytes, slots: Slots, at: int, number: int, kinds: Bytes, pieces: Pieces) -> None:
     while at < len(words):
         found, at = cut(words, at, kinds, pieces)
         for piece in range(found):
@@ -97,7 +96,7 @@ def _enter(words: Bytes, slots: Slots, at: int, number: int, kinds: Bytes) -> No
 
 def enter(words: Bytes, slots: Slots, at: int = 0, number: int = 0) -> None:
     """Index the words from the byte `at` on, the first of which has this number."""
-    _enter(read_only(words), slots, at, number, _BETWEEN_NULS)
+    _enter(read_only(words), slots, at, number, _BETWEEN_NULS, np.empty(_BLOCK, np.int64))
 
 
 def empty_slots(words: int) -> Slots:
@@ -114,9 +113,10 @@ def index_words(words: Sequence[str]) -> WordIndex:
     return WordIndex(text, read_only(slots))
 
 
-@compiled
-def _numbers(words: Bytes, slots: Slots, text: Bytes, kinds: Bytes, numbers: Ids) -> None:
-    pieces = np.empty((_BLOCK, 4), np.int64)
+@borrowing
+def _numbers(
+    words: Bytes, slots: Slots, text: Bytes, kinds: Bytes, numbers: Ids, pieces: Pieces
+) -> None:
     at, item = np.int64(0), 0
     while at < len(text):
         found, at = cut(text, at, kinds, pieces)  # type: ignore[arg-type, assignment]
@@ -132,7 +132,7 @@ def numbers_of(index: WordIndex, size: int, tokens: Sequence[str]) -> Ids:
     """Each token's number among `size` words: 0 for an empty token, `ABSENT` for a stranger."""
     text = as_bytes("\0".join(tokens))
     numbers = np.zeros(len(text) + 1, np.int32)
-    _numbers(*index, text, _BETWEEN_NULS, numbers)
+    _numbers(*index, text, _BETWEEN_NULS, numbers, np.empty(_BLOCK, np.int64))
     numbers = numbers[: len(tokens)]
     return np.where((numbers < 0) | (numbers >= size), np.int32(ABSENT), numbers)
 

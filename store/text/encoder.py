@@ -57,6 +57,7 @@ class Encoder:
         self._tokenizer = tokenizer
         self._vocabulary = vocabulary
         self._memory = memory
+        self._plain = tokenizer.plain_characters if tokenizer.is_piecewise else ""
         self._previous = END_ID
         self._table = _Pieces()
 
@@ -90,7 +91,9 @@ class Encoder:
         return [stream[after + 1 : before] for after, before in edges]
 
     def _learn(self, table: _Pieces, pieces: list[str]) -> None:
-        tokenised = list(map(self._tokens, pieces))
+        tokenised = [
+            self._tokens(piece) if piece.strip(self._plain) else (piece,) for piece in pieces
+        ]
         ids = self._vocabulary.ids(list(chain.from_iterable(tokenised)))
         # Either mark is a boundary. A sentence's start is implied by the last one's end.
         ids[ids == START_ID] = END_ID

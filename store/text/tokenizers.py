@@ -1,6 +1,7 @@
 """Splitting text into tokens."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -94,6 +95,16 @@ class Tokenizer:
     def is_piecewise(self) -> bool:
         """Whether what stands between white space has the same tokens wherever it occurs."""
         return self.name not in ("chars", "regex") and "repeats" not in self.drop
+
+    @property
+    def plain_characters(self) -> str:
+        """Where tokens are piecewise, a piece of only these is one token, just as it stands."""
+        if self.drop:
+            return ""
+        whole = string.ascii_letters + string.digits
+        if self.name == "whitespace":
+            whole += string.punctuation.replace("<", "")  # With which marks start.
+        return "".join(character for character in whole if self.spell(character) == character)
 
     def tokens(self, text: Text) -> list[str]:
         """Split a string, or take a sequence as ready tokens."""
