@@ -31,9 +31,10 @@ class _Run:
         while self.front.shape[1] <= size and (part := next(self._parts, None)) is not None:
             self.front = np.concatenate([self.front, part], axis=1)
 
-    def take_through(self, last: list[int], within: int) -> Tally:
-        keys = self.front[: len(last), :within].T
-        size = bisect_right(keys, last, key=np.ndarray.tolist)
+    def size_through(self, last: list[int], within: int) -> int:
+        return bisect_right(self.front[: len(last), :within].T, last, key=np.ndarray.tolist)
+
+    def take(self, size: int) -> Tally:
         taken, self.front = self.front[:, :size], self.front[:, size:]
         return taken
 
@@ -123,12 +124,16 @@ class Sorter:
             # Beyond its window, no run holds an n-gram as low as the lowest window's end.
             ends = (run.front[: self._order, window - 1 : window + 1].T.tolist() for run in runs)
             last = min((end[0] for end in ends if len(end) == 2), default=[2**31])
-            parts = [run.take_through(last, window) for run in runs]
-            runs = [run for run in runs if run.front.shape[1]]
-            taken = sum(part.shape[1] for part in parts)
-            self._merged += taken
+            sizes = [run.size_through(last, window) for run in runs]
+            taken = sum(sizes)
+            is_too_wide = reach > 1 and taken > 2 * self._block_size
             # Where one run is much denser than the rest, wider windows keep the blocks full.
             reach = min(max(reach * self._block_size / taken, 1), 2 * reach, _WIDEST_REACH)
+            if is_too_wide:
+                continue
+            parts = [run.take(size) for run, size in zip(runs, sizes, strict=True)]
+            runs = [run for run in runs if run.front.shape[1]]
+            self._merged += taken
             yield from self._lanes.put(partial(self._sum, parts), taken)
         yield from self._lanes.rest()
 

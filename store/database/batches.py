@@ -6,6 +6,7 @@ a third of the cost of a row, so small numbers travel several to an integer and 
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,19 @@ def parse_integers(text: str) -> NDArray[np.int64]:
     return np.fromstring(text, np.int64, sep=" ")
 
 
+def _layout(bases: Sequence[int]) -> tuple[int, ...]:
+    """How many digits go into each of as few integers as will hold them."""
+    sizes: list[int] = []
+    span = TOO_LARGE
+    for base in bases:
+        span *= base
+        if span >= TOO_LARGE:
+            sizes.append(0)
+            span = base
+        sizes[-1] += 1
+    return tuple(sizes)
+
+
 class Packed:
     """Columns of non-negative integers, as the digits of a few numbers with mixed bases.
 
@@ -52,28 +66,25 @@ class Packed:
 
     def __init__(self, columns: Tally) -> None:
         self.size = columns.shape[1]
-        # The first column ascends, so it spans few values above its lowest.
-        lowest = int(columns[0].min()) if self.size else 0
-        digits = [columns[0] - lowest, *columns[1:]]
+        digits = list(columns)
         bases = [highest + 1 for highest in columns.max(axis=1, initial=0).tolist()]
-        bases[0] -= lowest
         # Bound, not written into the SQL, so that one prepared statement serves many batches.
-        self._constants = [lowest]
-        layout: list[int] = []
-        words: list[NDArray[np.int64]] = []
-        span = last_base = TOO_LARGE
-        for digit, base in zip(digits, bases, strict=True):
-            if span * base >= TOO_LARGE:
-                words.append(digit.astype(np.int64))
-                layout.append(1)
-                span = base
-            else:
-                self._constants += [last_base, span]
-                words[-1] += np.multiply(digit, span, dtype=np.int64)
-                layout[-1] += 1
-                span *= base
-            last_base = base
-        self.layout = tuple(layout)
+        self._constants = []
+        # The first column ascends, so it spans few values above its lowest.
+        lowest = int(digits[0].min()) if self.size else 0
+        self.has_offset = len(_layout([bases[0] - lowest, *bases[1:]])) < len(_layout(bases))
+        if self.has_offset:
+            digits[0], bases[0] = digits[0] - lowest, bases[0] - lowest
+            self._constants.append(lowest)
+        self.layout = _layout(bases)
+        words = []
+        for start, end in pairwise(accumulate(self.layout, initial=0)):
+            word, span = digits[start].astype(np.int64), 1
+            for digit, base_below in zip(digits[start + 1 : end], bases[start:], strict=False):
+                span *= base_below
+                word += np.multiply(digit, span, dtype=np.int64)
+                self._constants += [base_below, span]
+            words.append(word)
         self._words = np.stack(words, axis=1)
 
     def slices(self, most_rows: int) -> Iterator[tuple[int, memoryview]]:
@@ -92,7 +103,7 @@ class Packed:
 
 
 @lru_cache(maxsize=1024)
-def _with_batch(sql: str, layout: tuple[int, ...], rows: int) -> str:
+def _with_batch(sql: str, layout: tuple[int, ...], has_offset: bool, rows: int) -> str:
     """`layout` says how many columns each bound integer holds, the first as its lowest digit."""
     fields = [
         f"(column{word}{' / ?' if place else ''}{' % ?' if place < size - 1 else ''})"
@@ -101,7 +112,7 @@ def _with_batch(sql: str, layout: tuple[int, ...], rows: int) -> str:
     ]
     named = ", ".join(f"{field} AS c{place}" for place, field in enumerate(fields))
     values = ",".join([f"({','.join('?' * len(layout))})"] * rows)
-    return f"WITH batch AS (SELECT ? + {named} FROM (VALUES {values})) {sql}"
+    return f"WITH batch AS (SELECT {'? + ' * has_offset}{named} FROM (VALUES {values})) {sql}"
 
 
 class BatchStatement:
@@ -112,7 +123,7 @@ class BatchStatement:
     def run(self, session: Session, packed: Packed) -> list[Any]:
         rows = []
         for size, parameters in packed.slices(self._most_rows):
-            sql = _with_batch(self._sql, packed.layout, size)
+            sql = _with_batch(self._sql, packed.layout, packed.has_offset, size)
             rows += session.rows(sql, parameters)
         return rows
 
