@@ -1,3 +1,6 @@
+import gzip
+import io
+import json
 import subprocess
 import sys
 from collections import Counter
@@ -7,17 +10,20 @@ import pytest
 from sharing_support import TOKENIZERS, contents, text, write_every_kind
 from support import write
 
-from ngramstore import InputError, Store
+from ngramstore import InputError, Store, read_lines
 from ngramstore.counting import budget, sorter
 from ngramstore.database import process_sharing
+from ngramstore.text import spreading
+from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS
 
 
 @pytest.fixture
 def on_one_core_and_three(monkeypatch):
     """Do a job both ways, require the same result, and give that and the processes started."""
-    monkeypatch.setattr(process_sharing, "_WORTHWHILE_BYTES", 0)
-    monkeypatch.setattr(process_sharing, "_PART_BYTES", 5000)
-    monkeypatch.setattr(process_sharing, "_LONGEST_SLICE", 10_000)
+    monkeypatch.setattr(spreading, "_WORTHWHILE_SIZE", 0)
+    for module in (process_sharing, spreading):
+        monkeypatch.setattr(module, "BATCH_SIZE", 5000)
+        monkeypatch.setattr(module, "LONGEST_SENT", 10_000)
     monkeypatch.setattr("ngramstore.text.content._HELD_BYTES", 10_000)
     started, start = [], subprocess.Popen
 
@@ -47,11 +53,52 @@ def test_processes_give_the_same_store(on_one_core_and_three, kind, monkeypatch)
     # A fresh interpreter has no such patch, so the work cannot fall back to this process.
     monkeypatch.delattr("ngramstore.text.shares.read_share")
     write_every_kind("in")
+    write("in/small.txt.gz", gzip.compress(text(8, 20).encode()))
     write("in/uncut.txt", text(5, 400) + " ".join(text(6, 900).split()) + "\n" + text(7, 400))
     report = on_one_core_and_three(
         lambda store, _: store.ingest_files("in", field="text"), **TOKENIZERS[kind]
     )
     assert report.tokens > 0
+
+
+@pytest.mark.parametrize("kind", ["prose", "chars"])
+@pytest.mark.parametrize("given", ["records", "pipe", "sentences", "lines"])
+def test_one_run_of_text_is_spread_too(on_one_core_and_three, kind, given, monkeypatch):
+    whole = text(1, 1500) + " ".join(text(2, 900).split()) + "\n" + text(3, 300)
+    items = [*whole.splitlines(), ["ready", "a b"], whole]
+    write("a.jsonl", "\n".join(json.dumps({"text": item}) for item in items))
+    write("a.txt", whole + "\n" + "no blank line\n" * 600)
+
+    def job(store, _):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(whole.encode())))
+        if given == "records":
+            return store.ingest_files("a.jsonl", field="text")
+        if given == "pipe":
+            return store.ingest_files("-")
+        return store.ingest(items if given == "sentences" else read_lines("a.txt"), source="named")
+
+    assert on_one_core_and_three(job, **TOKENIZERS[kind]).tokens > 0
+
+
+def test_a_pipe_that_is_spread_names_the_right_line(on_one_core_and_three, monkeypatch):
+    whole = b"a b c\n" * 9000 + b"x" * (MAX_TOKEN_CHARACTERS + 1)
+
+    def job(store, _):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(whole)))
+        with pytest.raises(InputError, match="line 9001: more than"):
+            store.ingest_files("-")
+
+    on_one_core_and_three(job, tokenizer="chars")
+
+
+def test_the_first_bad_sentence_is_the_one_reported(on_one_core_and_three):
+    items = ["a" + "\u0301" * 2100, *["a b c"] * 300, None]
+
+    def job(store, _):
+        with pytest.raises(InputError, match="combining marks"):
+            store.ingest(items)
+
+    on_one_core_and_three(job, tokenizer="chars")
 
 
 def test_processes_give_the_same_errors(on_one_core_and_three):
@@ -88,7 +135,7 @@ ngramstore.Store.create("t.db", 1, tokenizer="chars").ingest_files("a.txt")
 
 
 def test_a_small_ingest_starts_no_process(monkeypatch):
-    monkeypatch.delattr(process_sharing, "Processes")
+    monkeypatch.delattr(spreading, "Processes")
     with Store.create("t.db", tokenizer="chars") as store:
         assert store.ingest_files(write("a.txt", "ab\n")).tokens == 2
 

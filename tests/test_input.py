@@ -12,7 +12,7 @@ from support import T_BIGRAMS, all_counts, output_of, write
 
 from ngramstore import InputError, KneserNey, OptionError, read_lines
 from ngramstore.text.files import ZSTD_MODULE
-from ngramstore.text.passages import MAX_PIECE_CHARACTERS
+from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS
 
 TEXT = b"a b\na c\n"
 COMPRESSORS = {"gz": gzip, "GZ": gzip, "bz2": bz2, "xz": lzma, "zst": import_module(ZSTD_MODULE)}
@@ -65,7 +65,7 @@ def test_a_folder_is_read_without_hidden_files_or_the_store(store):
         (b"ok\nt\xc3", r"line 2: is not utf-8"),
         ("a b\n".encode("utf-16"), r"line 1: is not utf-8.*--encoding"),
         (b"a\x00b\n", r"line 1: holds a NUL.*--encoding"),
-        (b"ok\n" + b"x" * 2 * MAX_PIECE_CHARACTERS, r"line 2: more than .* without a space"),
+        (b"ok\n" + b"x" * 2 * MAX_TOKEN_CHARACTERS, r"line 2: more than .* without a space"),
     ],
     ids=range(6),
 )

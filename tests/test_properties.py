@@ -2,17 +2,21 @@
 
 import math
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
 import reference
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 from support import all_counts, corpora, memory_store, sentences, sql, zipf_corpus
 
 from ngramstore import KneserNey, MaximumLikelihood, Store
 from ngramstore.counting.budget import MINIMUM_MEMORY
 from ngramstore.counting.sorter import Sorter
+from ngramstore.counting.tallies import sum_repeats
+from ngramstore.database.batches import BatchStatement, Packed, batch_table
 
 MODELS = [(KneserNey, reference.KneserNey), (MaximumLikelihood, reference.MaximumLikelihood)]
 CONTEXTS = [[], ["<s>"], ["a"], ["z"], ["<s>", "a"], ["a", "b"], ["z", "a"], ["b", "a", "a", "c"]]
@@ -95,6 +99,40 @@ def test_the_sorter_sums_spilled_runs(order, highest):
             expected[*ngram,] = expected.get((*ngram,), 0) + amount
     found = np.concatenate(list(sorter.blocks()), axis=1).T.tolist()
     assert found == [[*ngram, amount] for ngram, amount in sorted(expected.items())]
+
+
+@st.composite
+def tallies(draw, most, signs=(1,)):
+    """Rows whose spans add up to either side of 63 bits, in 32 bits where they fit."""
+    edges = [0, 1, 2, 2**15, 2**21 - 1, 2**21, 2**31 - 1, most]
+    values = st.sampled_from([sign * edge for sign in signs for edge in edges])
+    size, choices = draw(st.integers(1, 30)), st.lists(values, min_size=1, max_size=3)
+    rows = draw(st.lists(choices, min_size=2, max_size=6))
+    tally = np.array([[draw(st.sampled_from(row)) for _ in range(size)] for row in rows])
+    return tally.astype(np.int32) if abs(tally).max() < 2**31 else tally
+
+
+@settings(max_examples=200)
+@given(tallies(2**57, signs=(1, -1)))
+def test_summing_repeats_of_any_magnitude(tally):
+    order = len(tally) - 1
+    tally[:order] = abs(tally[:order]).clip(max=2**31 - 1)
+    expected = Counter()
+    for *ngram, amount in tally.T.tolist():
+        expected[*ngram] += amount
+    summed = sum_repeats(tally, order).T.tolist()
+    assert summed == [[*ngram, amount] for ngram, amount in sorted(expected.items())]
+
+
+def test_numbers_of_any_magnitude_reach_sqlite_unchanged(store):
+    @settings(max_examples=200)
+    @given(tallies(2**63 - 1))
+    def round_trip(tally):
+        with store._database.reading() as session:
+            rows = BatchStatement(select(batch_table(len(tally)))).run(session, Packed(tally))
+        assert rows == list(map(tuple, tally.T.tolist()))
+
+    round_trip()
 
 
 def test_order_twenty():

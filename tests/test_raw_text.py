@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from support import all_counts, memory_store, write
 
 from ngramstore import InputError, KneserNey, OptionError, Store, read_lines
-from ngramstore.text.passages import MAX_PIECE_CHARACTERS
 from ngramstore.text.prose import sentence_lines
 from ngramstore.text.sentences import marked_tokens
-from ngramstore.text.tokenizers import Tokenizer
+from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
 
 BORGES = (
     "Con alivio, con humillación, con terror, comprendió que él también era una apariencia, "
@@ -84,7 +83,7 @@ def test_a_space_is_a_character_except_at_a_sentences_ends():
 
 
 def test_a_line_too_long_to_read_whole():
-    path = write("t.txt", "ok\n" + "a " * MAX_PIECE_CHARACTERS)
+    path = write("t.txt", "ok\n" + "a " * MAX_TOKEN_CHARACTERS)
     with pytest.raises(InputError, match=r"t\.txt, line 2: more than"):
         Store.create(":memory:", tokenizer="chars").ingest_files(path)
 

@@ -19,7 +19,8 @@ from ..text.files import OnRead, decompressor
 from ..text.marks import FIXED_IDS, Ids
 from ..text.paths import label
 from ..text.readers.documents import Document, Reading
-from ..text.shares import Share, Verdict, cut
+from ..text.shares import Share, Verdict
+from ..text.slices import cut
 from . import writing
 from .connection import Cluster, Task
 from .reading import (

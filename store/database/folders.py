@@ -16,6 +16,7 @@ from ..text.databases import COMPANION_SUFFIXES, companions
 from ..text.files import OnRead, all_at_once
 from ..text.finding import Input, Patterns, find_inputs
 from ..text.readers.documents import Document, Reading
+from ..text.spreading import Spreader
 from .handle import Database
 from .ingest import Ingest, ingesting, require_names, require_possible, require_unlabelled
 from .keeper import require_text
@@ -192,7 +193,9 @@ class _Pass:
                 self._ingest.apply(change, iter(()))
             return
         reading = reading_of(change.source)
-        passages = self._passages(content, reading, on_read)
+        # The two versions of a file that grew must give the same bytes, so neither is sliced.
+        spreader = self._ingest.spreader if self._ingest and not change.earlier else None
+        passages = self._passages(content, reading, on_read, spreader)
         if not self._ingest or not self._sharing:
             deque(passages, 0)
         elif not change.earlier and self._sharing.takes(content, reading):
@@ -207,12 +210,15 @@ class _Pass:
         require_unlabelled(label, self._options.corpus)
         if self._ingest and self._sharing:
             self._sharing.drain()
-            passages = self._passages(Content(file.path, None), self._options.reading, on_read)
+            content, spreader = Content(file.path, None), self._ingest.spreader
+            passages = self._passages(content, self._options.reading, on_read, spreader)
             self._ingest.intake.add(passages, None)
 
-    def _passages(self, content: Content, reading: Reading, on_read: OnRead) -> Iterator[bytes]:
+    def _passages(
+        self, content: Content, reading: Reading, on_read: OnRead, spreader: Spreader | None
+    ) -> Iterator[bytes]:
         document = Document(content, reading, on_read)
-        yield from document.passages(self._database.tokenizer)
+        yield from document.passages(self._database.tokenizer, spreader)
         self._report.notes += document.notes
 
     def _before(self, change: Change, content: Content) -> Iterator[bytes] | None:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from ..errors import OptionError, ReadOnlyError, StoreFileError
 from ..text.databases import COMPANION_SUFFIXES, belongs_to_database
+from ..text.drafts import clear_abandoned
 from ..text.dropping import checked_kinds
 from ..text.wordlists import WordList, listed_words, read_words
 from . import commits, journal
@@ -91,6 +92,8 @@ class Database(Transactions):
                 raise StoreFileError(
                     f"The store {name} already exists. Use Store.open(), or pass exist_ok=True."
                 )
+            if is_new and pool.path and not draft:
+                clear_abandoned(pool.path.parent)  # An earlier try may have been killed.
             pool.create = False
             database = cls(pool, options)
             if vocabulary is not None and not is_new:

@@ -12,9 +12,10 @@ from ..counting.budget import Budget
 from ..counting.scratch import ScratchFile
 from ..errors import OptionError
 from ..text.marks import Text
-from ..text.passages import sentence_passages
+from ..text.passages import sentence_parts
 from ..text.prose import looks_like_prose
 from ..text.sample import Sample
+from ..text.spreading import Spreader
 from ..text.tails import differing_tails
 from ..text.tokenizers import first_unstorable
 from .handle import Database
@@ -61,6 +62,7 @@ class Ingest:
         self.keeper = Keeper(revision)
         self.sample = Sample()
         self.report = report
+        self.spreader = Spreader(revision.database.tokenizer, revision.budget.processes)
 
     @cached_property
     def intake(self) -> "Intake":
@@ -106,6 +108,7 @@ class Ingest:
         self.report.sentences, self.report.tokens = self.keeper.sentences, self.keeper.tokens
 
     def close(self) -> None:
+        self.spreader.close()
         if self.has_intake:
             self.intake.close()
             del self.intake  # Frees the vocabulary's share of memory before the writing starts.
@@ -134,12 +137,12 @@ def ingest_sentences(
 ) -> IngestReport:
     require_names(source=source, corpus=corpus)
     report = IngestReport()
-    passages = sentence_passages(database.tokenizer, sentences)
+    parts = sentence_parts(database.tokenizer, sentences)
     if source is None:
         if corpus is not None:
             raise OptionError("A corpus label belongs to a named source. Pass source= as well.")
         with ingesting(database, report, budget, progress) as ingest:
-            ingest.intake.add(passages, None)
+            ingest.intake.add(ingest.spreader.passages(parts), None)
         return report
     # Whether the text is already in is known only once all of it has been seen.
     with (
@@ -147,7 +150,7 @@ def ingest_sentences(
         ingesting(database, report, budget, progress) as ingest,
     ):
         digest, size = hashlib.sha256(), 0
-        for passage in passages:
+        for passage in ingest.spreader.passages(parts):
             digest.update(passage)
             size += len(passage)
             spool.append(np.frombuffer(passage, np.uint8))

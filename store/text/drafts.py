@@ -20,7 +20,7 @@ _MARKER = ".lock"
 @contextmanager
 def drafting(target: Path) -> Iterator[Path]:
     """Give an unused name beside `target`. Whatever has it when the block ends is deleted."""
-    _clear_abandoned(target.parent)
+    clear_abandoned(target.parent)
     while True:
         marker = target.with_name(f"{_PREFIX}{os.urandom(6).hex()}{_MARKER}")
         try:
@@ -67,7 +67,7 @@ def _lock(marker: BinaryIO) -> bool:
     return True
 
 
-def _clear_abandoned(folder: Path) -> None:
+def clear_abandoned(folder: Path) -> None:
     for marker in folder.glob(f"{_PREFIX}{'[0-9a-f]' * 12}{_MARKER}"):
         with suppress(OSError):
             if sys.platform == "win32":

@@ -26,9 +26,11 @@ def without_colours(text: str) -> str:
     return _COLOUR_CODE.sub("", text)
 
 
-def within_line_limit(chunks: Iterable[str], name: str, longest: int) -> Iterator[str]:
+def within_line_limit(
+    chunks: Iterable[str], name: str, longest: int, first_line: int = 1
+) -> Iterator[str]:
     """Pass on running text, in chunks shorter than `longest`, until a line is longer."""
-    number, length = 1, 0
+    number, length = first_line, 0
     for chunk in chunks:
         ends = [end for end in map(chunk.find, "\n\r") if end >= 0]
         length += min(ends, default=len(chunk))
@@ -44,11 +46,11 @@ def within_line_limit(chunks: Iterable[str], name: str, longest: int) -> Iterato
 
 
 def split_lines(
-    chunks: Iterable[str], name: str, longest: int = MAX_LINE_CHARACTERS
+    chunks: Iterable[str], name: str, longest: int = MAX_LINE_CHARACTERS, first_line: int = 1
 ) -> Iterator[str]:
     """Yield the lines of running text, without their line feeds."""
     unfinished: list[str] = []
-    for chunk in within_line_limit(chunks, name, longest):
+    for chunk in within_line_limit(chunks, name, longest, first_line):
         *lines, tail = chunk.split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])

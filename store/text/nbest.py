@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..errors import InputError
 from .files import read_lines
-from .passages import MAX_PIECE_CHARACTERS
 from .paths import PathLike, label
+from .tokenizers import MAX_TOKEN_CHARACTERS
 
 _MOSES = "|||"
 _HEADERS = {"id score text", "id text", "id reference"}
@@ -18,7 +18,7 @@ _HEADERS = {"id score text", "id text", "id reference"}
 def _rows(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
     """Each line that holds data, after where it is."""
     is_first = True
-    for number, line in enumerate(read_lines(path, encoding, longest=MAX_PIECE_CHARACTERS), 1):
+    for number, line in enumerate(read_lines(path, encoding, longest=MAX_TOKEN_CHARACTERS), 1):
         if line := line.strip():
             if not (is_first and " ".join(re.findall(r"\w+", line.lower())) in _HEADERS):
                 yield f"{label(Path(path))}, line {number}", line

@@ -6,8 +6,8 @@ space, a line end, or a caller's ready token between two NULs, which text itself
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
-from typing import Any
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from .lines import MAX_LINE_CHARACTERS, Line, line_feeds, split_lines, within_line_limit
@@ -16,34 +16,67 @@ from .prose import sentence_lines
 from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require_storable
 
 QUOTE = "\0"
-MAX_PIECE_CHARACTERS = MAX_TOKEN_CHARACTERS
 
 _PASSAGE_CHARACTERS = 1 << 16
 _CHUNK_LINES = 256
 _SPACES = " \n\t"
 
 
-def text_passages(tokenizer: Tokenizer, chunks: Iterable[str], name: str) -> Iterator[bytes]:
-    """Turn running text, whose lines end in line feeds, into passages."""
-    chunks = within_line_limit(chunks, name, MAX_LINE_CHARACTERS)
+class Running(NamedTuple):
+    """Text whose lines end in line feeds: all of it, or a stream of chunks."""
+
+    text: str | Iterable[str]
+    name: str
+    first_line: int = 1
+
+
+# A string is a line that the interner can read as it stands.
+Part = str | Running
+
+
+def is_plain(tokenizer: Tokenizer) -> bool:
+    """Whether its text goes to the interner as it is, with no work for each line."""
+    return tokenizer.is_piecewise and tokenizer.name != "prose"
+
+
+def rendered(tokenizer: Tokenizer, parts: Iterable[Part]) -> Iterator[bytes]:
+    """Turn parts into passages of a useful size. Each part ends a sentence."""
+    held: list[bytes] = []
+    size = 0
+    for part in parts:
+        for more in (
+            (f"{part}\n".encode(),) if isinstance(part, str) else _passages(tokenizer, part)
+        ):
+            held.append(more)
+            if (size := size + len(more)) > _PASSAGE_CHARACTERS:
+                yield b"".join(held)
+                held, size = [], 0
+    yield b"".join(held)
+
+
+def _passages(tokenizer: Tokenizer, running: Running) -> Iterator[bytes]:
+    text, name, first_line = running
+    if isinstance(whole := text, str):
+        starts = range(0, len(whole), _PASSAGE_CHARACTERS)
+        text = (whole[start : start + _PASSAGE_CHARACTERS] for start in starts)
+    chunks = within_line_limit(text, name, MAX_LINE_CHARACTERS, first_line)
     if tokenizer.name == "prose":
         chunks = sentence_lines(chunks, tokenizer.language)
     if tokenizer.is_piecewise:
-        return _cut_at_white_space(chunks, name)
-    lines = split_lines(chunks, name, MAX_PIECE_CHARACTERS)
-    return _gathered(_tokenised(tokenizer, line) for line in lines)
+        return _cut_at_white_space(chunks, name, first_line)
+    lines = split_lines(chunks, name, MAX_TOKEN_CHARACTERS, first_line)
+    return (f"{_tokenised(tokenizer, line)}\n".encode() for line in lines)
 
 
-def _cut_at_white_space(chunks: Iterable[str], name: str) -> Iterator[bytes]:
+def _cut_at_white_space(chunks: Iterable[str], name: str, line: int) -> Iterator[bytes]:
     """A line is never held whole here."""
     carried = ""
-    line = 1
     for chunk in chunks:
-        if len(carried) + len(chunk) > MAX_PIECE_CHARACTERS:
-            room = chunk[: MAX_PIECE_CHARACTERS - len(carried) + 1]
+        if len(carried) + len(chunk) > MAX_TOKEN_CHARACTERS:
+            room = chunk[: MAX_TOKEN_CHARACTERS - len(carried) + 1]
             if not any(space in room for space in _SPACES):
                 raise InputError(
-                    f"{name}, line {line}: more than {MAX_PIECE_CHARACTERS:,} characters without "
+                    f"{name}, line {line}: more than {MAX_TOKEN_CHARACTERS:,} characters without "
                     "a space, tab or line end. Put white space between the words."
                 )
         if cut := max(map(chunk.rfind, _SPACES)) + 1:
@@ -96,44 +129,26 @@ def rejoined(sentences: Any) -> Iterator[Text]:
         yield "".join(item.chunks()) if isinstance(item, _Paragraph) else item
 
 
-def sentence_passages(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[bytes]:
-    """Turn items into passages. Each item ends a sentence."""
-    return _gathered(_item_lines(tokenizer, sentences))
-
-
-def _item_lines(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[str | bytes]:
-    is_prose = tokenizer.name == "prose"
-    is_plain = tokenizer.is_piecewise and not is_prose
-    items = _with_paragraphs(sentences) if is_prose else each_sentence(sentences)
+def sentence_parts(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[Part]:
+    stands = is_plain(tokenizer)
+    items = _with_paragraphs(sentences) if tokenizer.name == "prose" else each_sentence(sentences)
     for number, item in enumerate(items, 1):
         if isinstance(item, _Paragraph):
-            yield from text_passages(tokenizer, item.chunks(), f"Paragraph at item {number}")
+            head = list(islice(chunks := item.chunks(), 2))
+            text = chain(head, chunks) if head[1:] else head[0]
+            yield Running(text, f"Paragraph at item {number}")
             continue
         try:
             if not isinstance(item, str):
-                yield _quoted(checked_tokens(item) if is_plain else tokenizer.tokens(item))
+                yield _quoted(checked_tokens(item) if stands else tokenizer.tokens(item))
                 continue
             require_storable(item)
         except InputError as error:
             raise InputError(f"Sentence {number}: {error}") from None
-        if is_plain and len(item) <= _PASSAGE_CHARACTERS:
+        if stands and len(item) <= _PASSAGE_CHARACTERS:
             yield item
         else:
-            text = line_feeds(item)
-            starts = range(0, len(text), _PASSAGE_CHARACTERS)
-            chunks = (text[start : start + _PASSAGE_CHARACTERS] for start in starts)
-            yield from text_passages(tokenizer, chunks, f"Sentence {number}")
-
-
-def _gathered(parts: Iterable[str | bytes]) -> Iterator[bytes]:
-    """Join lines, and passages that may be tiny, into passages of a useful size."""
-    passage = bytearray()
-    for part in parts:
-        passage += f"{part}\n".encode() if isinstance(part, str) else part
-        if len(passage) > _PASSAGE_CHARACTERS:
-            yield bytes(passage)
-            passage.clear()
-    yield bytes(passage)
+            yield Running(line_feeds(item), f"Sentence {number}")
 
 
 def _tokenised(tokenizer: Tokenizer, line: str) -> str:

@@ -1,7 +1,6 @@
 """Shares of the input that can be read apart from each other, in any process."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -9,8 +8,6 @@ from .content import Content
 from .readers.documents import Document, Reading
 from .tokenizers import Tokenizer
 
-_LINE_END = re.compile(rb"[\r\n]")
-_BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
 _MOST_LOADED = 1 << 25
 
 
@@ -27,20 +24,6 @@ class Verdict(NamedTuple):
 
     notes: list[str]
     problem: str = ""
-
-
-def cut(blocks: Iterable[bytes], size: int, tokenizer: Tokenizer) -> Iterator[bytes | None]:
-    """Pass plain text on, with None where a slice ends: once past `size`, between sentences."""
-    boundary = _BLANK_LINE if tokenizer.name == "prose" else _LINE_END
-    length = 0
-    for block in blocks:
-        while found := boundary.search(block, max(size - length, 0)):
-            yield block[: found.end()]
-            yield None
-            block, length = block[found.end() :], 0
-        yield block
-        length += len(block)
-    yield None
 
 
 def read_share(

@@ -10,8 +10,9 @@ from ..content import Content
 from ..files import OnRead, codec_name, decode, decompressor
 from ..lines import split_lines
 from ..marks import Text
-from ..passages import sentence_passages, text_passages
+from ..passages import sentence_parts
 from ..paths import label
+from ..spreading import Spreader
 from ..tokenizers import Tokenizer
 from .json_records import json_texts, looks_like_json
 from .parquet import MAGIC, parquet_texts
@@ -62,10 +63,11 @@ class Document:
         self.format = reading.format or self._format_by_name() or self._format_by_content()
         self.notes: list[str] = []
 
-    def passages(self, tokenizer: Tokenizer) -> Iterator[bytes]:
+    def passages(self, tokenizer: Tokenizer, spreader: Spreader | None = None) -> Iterator[bytes]:
+        spreader = spreader or Spreader(tokenizer, 1)
         if self.format == "text":
-            return text_passages(tokenizer, self._chunks, self._name)
-        return sentence_passages(tokenizer, self._texts())
+            return spreader.text_passages(self._chunks, self._name)
+        return spreader.passages(sentence_parts(tokenizer, self._texts()))
 
     def _format_by_name(self) -> str | None:
         stem, suffix = os.path.splitext(self._content.path.lower())
