@@ -7,7 +7,7 @@ SELECT /*<context>*/ w1 /*</context>*/, sum(count) AS total, count(*) AS followe
         abs(ln(sum(count)) - total(iif(count > 1, count * ln(count), 0)) / sum(count)) / ln(2), 12
     ) AS entropy
 FROM ngrams
-GROUP BY /*<context>*/ w1 /*</context>*/
+GROUP BY /*<key>*/ w1 /*</key>*/
 HAVING total >= coalesce(:min_count, 5)
 ORDER BY entropy DESC, /*<context>*/ w1 /*</context>*/
 LIMIT coalesce(:limit, 20);

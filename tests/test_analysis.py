@@ -229,10 +229,13 @@ def test_datasette_serves_a_published_view(filled):
 
 
 @pytest.mark.parametrize("limit", [1, 7, 60, 10**6])
-def test_the_top_in_any_case_is_that_of_the_lowered_text(limit):
+def test_the_top_in_any_case_is_that_of_the_lowered_text(limit, monkeypatch):
     chance = random.Random(limit)
     text = [
         [chance.choice([w, w.upper(), f"É{w}", f"é{w}"]) for w in s] for s in zipf_corpus(4, 400)
     ]
-    found = memory_store(text).top(2, limit=limit, ignore_case=True)
-    assert found == memory_store(text, lowercase=True).top(2, limit=limit)
+    lowered = memory_store(text, lowercase=True)
+    expected = lowered.top(2, limit=None)[:limit]
+    monkeypatch.setattr("ngramstore.analysis.frequencies._FIRST_ROWS", 10)
+    assert memory_store(text).top(2, limit=limit, ignore_case=True) == expected
+    assert lowered.top(2, limit=limit) == expected

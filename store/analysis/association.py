@@ -63,7 +63,8 @@ def collocations(
 ) -> list[Collocation]:
     places = fitted_pattern(places, database.checked_order(2))
     with database.reading() as session:
-        pairs = ngram_counts(session, places, allowed, ignore_case=ignore_case)
+        least = 1 if ignore_case else values["min_count"]
+        pairs = ngram_counts(session, places, allowed, ignore_case=ignore_case, least=least)
         if ignore_case:
             # As real tables, since SQLite would join the case-folded subqueries with no index.
             common = f"SELECT * FROM ({pairs}) WHERE count >= {values['min_count']}"
@@ -72,8 +73,7 @@ def collocations(
             rows = run_on_rows("collocations", values, pairs=given, seconds=singles)
         else:
             # The LIMIT keeps each pair from being spelled again wherever the query names it.
-            common = f"{pairs} AND count >= {values['min_count']} LIMIT -1"
-            rows = run_query(session, "collocations", values, pairs=common)
+            rows = run_query(session, "collocations", values, pairs=f"{pairs} LIMIT -1")
     return [Collocation(row[:2], *row[2:]) for row in rows]
 
 

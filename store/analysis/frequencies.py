@@ -6,7 +6,9 @@ from ..database.handle import Database
 from ..database.session import Session
 from ..errors import OptionError
 from .named import bounds, run_query
-from .selection import ALL_WORDS, Place, WordFilter, ngram_counts, ngram_rows, word_columns
+from .selection import ALL_WORDS, Place, WordFilter, ngram_counts, ngram_rows, spelled, word_columns
+
+_FIRST_ROWS = 100_000
 
 
 class Frequent(NamedTuple):
@@ -70,8 +72,12 @@ def top(
 
 
 def _floor(session: Session, rows: str, n: int, limit: int) -> int:
-    """A count that `limit` n-grams reach, even if some of the highest rows differ only in case."""
-    highest = f"{rows} ORDER BY count DESC LIMIT {min(4 * limit, 2**62)}"
+    """A count that `limit` n-grams reach, even if some of the highest rows differ only in case.
+
+    Any rows give such a count. The first give a high one, since common words have low ids.
+    """
+    size = min(4 * limit, 2**60)
+    highest = f"SELECT * FROM ({rows} LIMIT {_FIRST_ROWS + size}) ORDER BY count DESC LIMIT {size}"
     sums = f"SELECT sum(count) FROM ({highest}) GROUP BY {word_columns(n)} ORDER BY 1 DESC"
     return session.value(f"SELECT ({sums} LIMIT 1 OFFSET {limit - 1})") or 0
 
@@ -105,7 +111,13 @@ def uncertain(
 ) -> list[Uncertainty]:
     if database.checked_order(n) == 1:
         raise OptionError("Unigrams have no context. Use order 2 or higher.")
+    key = word_columns(n - 1)
     with database.reading() as session:
-        ngrams = ngram_counts(session, [None] * n, ALL_WORDS, ignore_case=ignore_case)
-        rows = run_query(session, "uncertain", values, ngrams=ngrams, context=word_columns(n - 1))
+        if ignore_case:
+            ngrams = ngram_counts(session, [None] * n, ALL_WORDS, ignore_case=True)
+            context = key
+        else:  # Grouped by id, the rows need no sorting, and only the contexts are spelled.
+            ngrams = f"SELECT * FROM counts_{n}"
+            context = ", ".join(spelled(f"ngrams.w{place}") for place in range(1, n))
+        rows = run_query(session, "uncertain", values, ngrams=ngrams, context=context, key=key)
     return [Uncertainty(row[:-3], *row[-3:]) for row in rows]

@@ -96,6 +96,10 @@ def word_columns(n: int) -> str:
     return ", ".join(f"w{place}" for place in range(1, n + 1))
 
 
+def spelled(key: str, *, ignore_case: bool = False) -> str:
+    return f"(SELECT {_FOLDED if ignore_case else 'word'} FROM words WHERE id = {key})"
+
+
 def ngram_counts(
     session: Session,
     places: Sequence[Place],
@@ -108,9 +112,9 @@ def ngram_counts(
 
     Rows whose count is below `least` may be left out.
     """
-    query = ngram_rows(session, places, allowed, ignore_case=ignore_case)
     if not ignore_case:
-        return query
+        return ngram_rows(session, places, allowed, ignore_case=False, least=least)
+    query = ngram_rows(session, places, allowed, ignore_case=True)
     if least > 1:  # No n-gram is commoner than its words, and few words are that common.
         totals = f"SELECT id, sum(count) OVER (PARTITION BY {_FOLDED}) AS total FROM vocabulary"
         rows = session.rows(f"SELECT id FROM ({totals}) WHERE total >= ?", [least])
@@ -122,7 +126,12 @@ def ngram_counts(
 
 
 def ngram_rows(
-    session: Session, places: Sequence[Place], allowed: WordFilter, *, ignore_case: bool
+    session: Session,
+    places: Sequence[Place],
+    allowed: WordFilter,
+    *,
+    ignore_case: bool,
+    least: int = 1,
 ) -> str:
     """SQL for the stored rows that match, with words as text.
 
@@ -130,7 +139,8 @@ def ngram_rows(
     are spelled. A word that a pattern names in full is exempt from the filter.
     """
     skipped = _listed(_skipped_ids(with_basics(session), allowed))
-    tests, columns = ["1"], []
+    # SQLite tries the tests in this order, and the first is much the cheapest.
+    tests, columns = [f"count >= {least}"], []
     for number, place in enumerate(places, 1):
         key = f"counts.w{number}"
         if place:
@@ -139,8 +149,7 @@ def ngram_rows(
             )
         if not place or len(place) > 1:
             tests.append(f"{key} NOT IN {skipped}")
-        word = _FOLDED if ignore_case else "word"
-        columns.append(f"(SELECT {word} FROM words WHERE id = {key}) AS w{number}")
+        columns.append(f"{spelled(key, ignore_case=ignore_case)} AS w{number}")
     rows = f"FROM counts_{len(places)} AS counts WHERE {' AND '.join(tests)}"
     return f"SELECT {', '.join(columns)}, count {rows}"
 

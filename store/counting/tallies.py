@@ -54,6 +54,14 @@ def _packed_digits(ngrams: Tally, most_bits: int) -> Iterator[NDArray[np.int64]]
     yield digit
 
 
+def ascends(keys: Tally) -> bool:
+    """Whether each column comes after the one before."""
+    rises = np.zeros(keys.shape[1] - 1, bool)
+    for key in keys[::-1]:
+        rises = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & rises
+    return bool(rises.all())
+
+
 def starts_run(ngrams: Tally) -> NDArray[np.bool_]:
     """Flag each column of sorted n-grams that differs from the one before."""
     starts = np.zeros(ngrams.shape[1], bool)

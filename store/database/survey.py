@@ -6,12 +6,15 @@ amount. That takes no sorting and no memory. Hashes are odd, so one wrong amount
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Table, func, select, tuple_
 
 from ..counting.changes import LAST_BUCKET
+from ..counting.tallies import ascends
+from ..counting.worker import Worker
 from ..text.marks import END_ID, NO_WORD, START_ID
 from .batches import parse_integers
 from .schema import HEAVY_FOLLOWERS, OrderTables
@@ -60,8 +63,9 @@ def _pages(session: Session, table: Table) -> Iterator[Rows]:
         if any(len(column) != size for column in columns):
             raise MalformedError
         page = np.vstack(columns)
-        # SQLite does not promise the order in which an aggregate sees its rows.
-        page = page[:, np.lexsort(page[len(key) - 1 :: -1])]
+        # An aggregate such as group_concat sees a subquery's rows in its order.
+        if not ascends(page[: len(key)]):
+            raise MalformedError
         sql, last = later_sql, page[: len(key), -1].tolist()
         yield page
 
@@ -75,11 +79,15 @@ class Survey:
         self.prints: Counter[str] = Counter()
         # The last context of a page, with its figures so far, may go on in the next.
         self._open = np.zeros((n - 1 + 4 * len(tables.kinds), 0), np.int64)
-        for page in _pages(session, tables.counts):
-            if page[: n + 1].min() < 1:
-                raise MalformedError
-            self._add_links(page[:n], page[n:])
-            self._add_figures(page[:, page[0] != START_ID] if n == 1 else page)
+        with closing(Worker()) as worker:
+            for page in _pages(session, tables.counts):
+                if page[: n + 1].min() < 1:
+                    raise MalformedError
+                worker.submit(self._add_links, page[:n], page[n:])
+                worker.submit(self._add_figures, page[:, page[0] != START_ID] if n == 1 else page)
+                if page.shape[1] == _PAGE_ROWS:
+                    worker.start()
+            worker.finish()
         self._add_contexts(self._open)
         try:
             for page in _pages(session, tables.contexts):
