@@ -14,7 +14,9 @@ from pathlib import Path
 
 import ngramstore
 from ngramstore import Cached, KneserNey, Mixture, NgramStoreError, SpellingCorrector, Store
+from ngramstore.api.analysis import PLOTS
 from ngramstore.api.catalogue import BUILT_IN
+from ngramstore.cli.app import app
 
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 TEST_TOKENS = 20_000
@@ -70,7 +72,8 @@ def prepare(name):
 
 def model_jobs(model, test, sentence):
     tokens = model.tokenizer.tokens(sentence)
-    context = tokens[:4]
+    context, choices = tokens[:4], [[([word], 0.0), (tokens[:1], 0.0)] for word in tokens]
+    lists = [[(sentence[n + cut :], 0.0) for cut in range(10)] for n in range(10)]
     return {
         "first prob": partial(model.prob, tokens[4:5], context),
         "prob": partial(model.prob, tokens[5:6], tokens[:5]),
@@ -83,8 +86,12 @@ def model_jobs(model, test, sentence):
         "distribution": partial(model.distribution, context),
         "complete": partial(model.complete, sentence[:18], words=2),
         "generate 10": partial(model.generate_many, 10, seed=1),
-        "rank 100": partial(model.rank, [(sentence[n:], 0.0) for n in range(100)]),
-        "decode": partial(model.decode, [[([word], 0.0), (tokens[:1], 0.0)] for word in tokens]),
+        "advance": partial(model.advance, model.start(), tokens[:1]),
+        "word_probability": partial(model.word_probability, sentence.split()[0]),
+        "rank 100": partial(model.rank_many, lists),
+        "tune_ranking": partial(model.tune_ranking, lists, [sentence] * 10),
+        "decode": partial(model.decode, choices),
+        "tune_decoding": partial(model.tune_decoding, [choices[:12]], [tokens[:12]]),
         "correct": lambda: SpellingCorrector(model).correct(sentence),
     }
 
@@ -104,18 +111,34 @@ def store_jobs(name, store, test, sentence):
         **{job: getattr(store, job) for job in ("info", "sources", "stats", "uncertain", "check")},
         "top": partial(store.top, 2),
         "top, any case": partial(store.top, 2, ignore_case=True),
+        "top 3-grams, any case": partial(store.top, 3, ignore_case=True),
         "collocations": store.collocations,
+        "collocations, any case": partial(store.collocations, ignore_case=True),
+        "tokens_without_text": store.tokens_without_text,
+        **{f"plot {kind}": partial(store.plot, kind, "x.png", [sentence]) for kind in PLOTS[3:]},
+        **{f"plot {kind}": partial(store.plot, kind, "x.png") for kind in PLOTS[:3]},
+        "compare": partial(ngramstore.compare, store, test),
+        "save_model": partial(ngramstore.save_model, store, "kept", model),
+        "load_model": partial(ngramstore.load_model, store, "kept"),
+        "delete_model": partial(ngramstore.delete_model, store, "kept"),
+        "good_turing": lambda: ngramstore.Katz(store).good_turing(),
+        "adjusted_count": partial(ngramstore.AddDelta(store).adjusted_count, word),
+        "split": partial(ngramstore.split, ngramstore.read_lines(f"{name}.txt")),
+        "sync": partial(store.sync, "empty"),
+        "repair": store.repair,
         "keywords": partial(store.keywords, "tiny.db"),
         **{
             job: partial(getattr(store, job), word)
             for job in ("before", "after", "collocates", "concordance", "frequency")
         },
         "publish": store.publish,
+        "unpublish": partial(store.unpublish, "kneser_ney"),
         "index": store.index,
         "drop it": partial(store.index, drop=True),
         "derive": lambda: store.derive(f"{name}.derived", min_count=2).close(),
         "backup": partial(store.backup, f"{name}.backup"),
         "export counts": partial(store.export_counts, "x.counts"),
+        "import counts": lambda: Store.create(":memory:", store.order).import_counts("x.counts"),
         "export ARPA": partial(model.to_arpa, "x.arpa"),
         "import ARPA": partial(ngramstore.FrozenModel.from_arpa, "x.arpa"),
         "prune": partial(model.freeze, entropy=1e-7),
@@ -144,7 +167,7 @@ def library():
 
 
 def estimators():
-    for name in ("mixed", "chars 10"):
+    for name in STORES:
         store, test, sentence = prepare(name)
         with store:
             store.ingest_files(f"{name}.txt")
@@ -155,6 +178,7 @@ def estimators():
                 label: {**model_jobs(model, test, sentence), "freeze": model.freeze}
                 for label, model in models.items()
             }
+            print(f"\n{name}")
             show({job: {label: timed(jobs[label][job]) for label in jobs} for job in jobs["mle"]})
 
 
@@ -171,21 +195,23 @@ generate {0}.db;correct {0}.db typo.txt;rank {0}.db nbest.tsv;sql {0}.db 'select
 stats {0}.db;collocations {0}.db;concordance {0}.db cat;plot {0}.db zipf x.png;split {0}.test
 publish {0}.db;unpublish {0}.db kneser_ney;freeze {0}.db {0}.frozen;score {0}.frozen {0}.test
 predict {0}.frozen the;export {0}.db x.arpa;score x.arpa {0}.test;export {0}.db x.counts
-import {0}.imported x.counts;check {0}.db;sync {0}.db empty;remove {0}.db {0}.txt"""
+collocates {0}.db cat;keywords {0}.db tiny.db;before {0}.db the;after {0}.db the;uncertain {0}.db
+frequency {0}.db the;index {0}.db;index {0}.db --drop;mix x.frozen {0}.db tiny.db
+backup {0}.db {0}.copy;derive {0}.db {0}.small --order 2;merge {0}.small {0}.db;forget {0}.copy cat
+compact {0}.copy;import {0}.imported x.counts;check {0}.db
+sync {0}.db empty;remove {0}.db {0}.txt"""
 
 
 def commands():
+    lines = COMMANDS.replace("\n", ";").split(";")
+    assert not set(app.commands) - {line.split()[0] for line in lines}
     Path("typo.txt").write_text("teh cat sat\n")
     Path("nbest.tsv").write_text("1\t0\tthe cat\n1\t0\tcat the\n")
-    Path("empty").mkdir()
     columns = {}
     for name in ("tiny", "mixed"):
         prepare(name)[0].close()
         Path(f"{name}.db").unlink()
-        listed = [
-            f"{sys.executable} -c 'import sqlalchemy'",
-            *COMMANDS.replace("\n", ";").split(";"),
-        ]
+        listed = [f"{sys.executable} -c 'import sqlalchemy'", *lines]
         columns[name] = {
             command.format("X").rpartition("/")[2]: timed(partial(run, command.format(name)))
             for command in listed
@@ -214,4 +240,5 @@ if __name__ == "__main__":
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
+            Path("empty").mkdir()
             parts[part]()

@@ -73,7 +73,7 @@ def flushing(pool: Pool) -> Iterator[None]:
 
     def flush() -> None:
         # Closing the file here drops no lock that matters: SQLite keeps none on a WAL, and a draft
-        # has one user. A failure to write is reported to the other descriptors as well.
+        # has one user. A failure to write is reported to SQLite's own descriptor as well.
         while not done.wait(_FLUSH_SECONDS) and pool.path:
             with suppress(OSError), path.open("r+b", buffering=0) as file:
                 os.fsync(file.fileno())

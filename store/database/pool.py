@@ -31,8 +31,6 @@ _PRAGMAS = {
     "wal_autocheckpoint": 0,
     "journal_size_limit": 32 << 20,
 }
-# A draft has no readers, is thrown away after a crash, and is synced before it gets its name.
-_DRAFT_PRAGMAS = {"journal_mode": "MEMORY", "synchronous": "OFF"}
 
 _file_pools: "weakref.WeakSet[Pool]" = weakref.WeakSet()
 
@@ -130,9 +128,10 @@ class Pool:
         )
         allow_interrupts(connection)
         try:
-            pragmas = _PRAGMAS | _DRAFT_PRAGMAS if self.is_draft else _PRAGMAS
-            for name, value in {**pragmas, "query_only": int(self.readonly)}.items():
+            for name, value in {**_PRAGMAS, "query_only": int(self.readonly)}.items():
                 connection.execute(f"PRAGMA {name} = {value}")
+            if self.is_draft:  # It has no readers, and is thrown away after a crash.
+                connection.execute("PRAGMA journal_mode = MEMORY")
         except BaseException:
             connection.close()
             raise
