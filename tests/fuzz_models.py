@@ -15,6 +15,7 @@ from pathlib import Path
 from support import memory_store, zipf_corpus
 
 from ngramstore import FrozenModel, KneserNey, NgramStoreError
+from ngramstore.text.tokenizers import Tokenizer
 
 SCRAPS = [b"\\", b"\n", b"\r", b"\t", b" ", b"\0", b"\xff", b"-", b"e", b"9" * 30, b".", b"<s>"]
 SCRAPS += [b"\\end\\", b"\\2-grams:\n", b"-inf", b"1e999", b"x " * 600, b"<unk>", b"ngram 4=1\n"]
@@ -66,6 +67,8 @@ def use(load, path, outcomes):
         lambda model: model.score_many(TEXT),
         lambda model: [model.score(item) for item in TEXT],
         lambda model: model.evaluate(TEXT),
+        lambda model: model.score_many(item.split() for item in TEXT),
+        lambda model: model.adopting(Tokenizer("chars")).score_many([*TEXT, "w" * 5000]),
         lambda model: model.explain(TEXT[0]),
         lambda model: model.predict("w0", 5),
         lambda model: model.complete("w0 w"),

@@ -1,5 +1,6 @@
 import os
 import pickle
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -139,6 +140,8 @@ PIECES = [
     *["abcdefghi", "abcdefghj", "<s>", "</s>", "<unk>", "<UNK>", "\ufeff", "\x1b[1m", "İ"],
     *[" ", " ", " ", " ", "\t", "\n", "\r\n", "\u00a0", "\u2003", "\u3000", "\x0b", "\x1c", "\x85"],
 ]
+# Letters that change or join beside their neighbours, and what the kernel separates tokens with.
+PIECES += [*"Σ\u0600\u0301\u200b\u00ad\u200d\u1100\u1161가🇪🇸👍क\u094d<>.\x1f", "\n\n", ". The "]
 TOKENIZERS = [
     {"tokenizer": "whitespace"},
     {"tokenizer": "whitespace", "lowercase": True, "map_digits": True},
@@ -147,28 +150,61 @@ TOKENIZERS = [
     {"tokenizer": "words", "drop": "repeats"},
     {"tokenizer": "prose"},
     {"tokenizer": "chars"},
+    {"tokenizer": "chars", "lowercase": True, "map_digits": True, "drop": "punctuation"},
     {"tokenizer": "regex", "pattern": r"\w+"},
+    {"tokenizer": "regex", "pattern": r"(a) ?b|\W?", "lowercase": True},
 ]
-texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
+def awkward_item(chance, kind):
+    def text(most):
+        return "".join(chance.choices(PIECES, k=chance.randint(1, most)))
+
+    if chance.random() < 0.1:
+        return kind()
+    return text(12) if kind is str else kind(text(2) for _ in range(chance.randint(1, 6)))
+
+
+@pytest.mark.parametrize("kinds", [[str], [list, tuple], [str, list]], ids=["str", "list", "both"])
 @pytest.mark.parametrize("options", TOKENIZERS, ids=str)
-def test_frozen_text_is_split_as_the_store_splits_it(options):
-    with memory_store([" ".join(PIECES[:15]), "a b a b A"], order=3, **options) as store:
+def test_frozen_text_is_split_as_the_store_splits_it(options, kinds):
+    chance = random.Random(1)
+    seen = [awkward_item(chance, kind) for kind in [str, list] * 150]
+    with memory_store(seen, order=3, **options) as store:
         model = KneserNey(store)
         frozen = model.freeze()
-
-        @given(st.lists(texts, max_size=6), st.booleans(), st.booleans())
-        def check(items, bos, eos):
-            expected = model.score_many(items, bos, eos)
-            assert [frozen.score(item, bos, eos) for item in items] == approx(expected, abs=1e-4)
-            assert frozen.score_many(items, bos, eos) == approx(expected, abs=1e-4)
-            found, expected = (each.evaluate([*items, "a"]) for each in (frozen, model))
+        for _ in range(60):
+            items = [awkward_item(chance, kind) for kind in chance.choices(kinds, k=4)]
+            marks = chance.random() < 0.7, chance.random() < 0.7
+            expected = approx(model.score_many(items, *marks), abs=1e-4)
+            assert [frozen.score(item, *marks) for item in items] == expected
+            assert frozen.score_many(items, *marks) == expected
+            assert [frozen.score(item, *marks) for item in items] == expected
+            found, expected = (
+                each.evaluate([*items, ["a"] if list in kinds else "a"]) for each in (frozen, model)
+            )
             assert found.perplexity_known == approx(expected.perplexity_known, rel=1e-5)
             for name in ("tokens", "unknown", "sentences", "hit_rates"):
                 assert getattr(found, name) == getattr(expected, name)
 
-        check()
+
+@pytest.mark.parametrize(
+    ("tokenizer", "item"),
+    [("whitespace", ["New York", "é,"]), ("words", ("a", "É")), ("chars", "añb 日本 e\u0301!")],
+)
+def test_pieces_that_were_met_are_not_tokenised_again(monkeypatch, tokenizer, item):
+    frozen = KneserNey(memory_store([item], tokenizer=tokenizer)).freeze()
+    expected = frozen.score(item)
+    monkeypatch.delattr(type(frozen.tokenizer), "_fold")
+    assert [frozen.score(item), *frozen.score_many([item] * 9)] == approx([expected] * 10)
+
+
+def test_long_runs_of_characters_and_iterators_of_tokens_score_alike():
+    model = KneserNey(memory_store(["日本語 ab"], tokenizer="chars"))
+    frozen = model.freeze()
+    for item in ("日本" * size for size in (1, 2046, 2047, 2048, 9000)):
+        assert [frozen.score(item), frozen.score(item)] == approx([model.score(item)] * 2)
+    assert frozen.score(iter("a\x1fb")) == approx(model.score(list("a\x1fb")))
 
 
 def test_every_kind_of_white_space_separates(store_t):
@@ -177,11 +213,33 @@ def test_every_kind_of_white_space_separates(store_t):
     assert frozen.score_many(f"a{space}b" for space in spaces) == approx(-0.8649, abs=1e-4)
 
 
-@pytest.mark.parametrize("bad", ["a\0b", "a \udc80", b"a b", None, 3, ["a", ""], ["a", 1]])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "a\0b",
+        "a \udc80",
+        b"a b",
+        None,
+        3,
+        ["a", ""],
+        [""],
+        ["a\x1fb", ""],
+        ["a\0b"],
+        ["\udc80"],
+        ["a", 1],
+        ["x" * (1 << 22) + "x"],
+    ],
+    ids=lambda bad: ascii(bad)[:20],
+)
 def test_bad_text_is_refused_as_by_a_store(pair, bad):
     frozen = pair[1]
-    frozen.score("w1")
-    for ask in (frozen.score, lambda item: frozen.score_many(["w1", item]), frozen.explain):
+    assert frozen.score("w1") == frozen.score(["w1"])
+    for ask in (
+        frozen.score,
+        frozen.explain,
+        lambda item: frozen.score_many(["w1", item]),
+        lambda item: frozen.score_many([["w1"], item]),
+    ):
         with pytest.raises(InputError):
             ask(bad)
 

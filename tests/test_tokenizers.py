@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from support import T_BIGRAMS, all_counts, memory_store
 
 from ngramstore import KneserNey
+from ngramstore.text.tokenizers import Tokenizer
 
 
 @pytest.mark.parametrize(
@@ -88,3 +90,15 @@ def test_long_words_that_share_their_ends_stay_apart():
     words = [f"{n:05}{'x' * length}" for n in range(3000) for length in (3, 8, 20)]
     with memory_store([" ".join(words)] * 2, 1) as store:
         assert all_counts(store) == reference.count_ngrams([words] * 2, 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"lowercase": True, "map_digits": True}], ids=str)
+def test_lone_characters_keep_their_tokens_in_any_order(options):
+    tokenizer = Tokenizer("chars", **options)
+    points = [*range(1, 0x3200), *range(0xAC00, 0xAC40), *range(0x1F1E0, 0x1F500)]
+    lone = [(c, token) for c in map(chr, points) if (token := tokenizer.lone_token(c))]
+    assert {"a", "é", "あ", "가", "👍"} <= dict(lone).keys()
+    for seed in range(20):
+        random.Random(seed).shuffle(lone)
+        characters, tokens = zip(*lone, strict=True)
+        assert tokenizer.split("".join(characters)) == list(tokens)

@@ -5,6 +5,7 @@ is its own key. A longer one is hashed, and then compared with the text.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy import uint64 as U
@@ -81,9 +82,9 @@ def number_of(words: Bytes, slots: Slots, text: Bytes, start: int, end: int, key
 
 
 @borrowing
-def _enter(words: Bytes, slots: Slots, at: int, number: int, kinds: Bytes, pieces: Pieces) -> None:
+def _enter(words: Bytes, slots: Slots, at: int, number: int, pieces: Pieces) -> None:
     while at < len(words):
-        found, at = cut(words, at, kinds, pieces)
+        found, at = cut(words, at, _BETWEEN_NULS, pieces)
         for piece in range(found):
             if pieces[piece, KIND] == ITEM_END:
                 number += 1
@@ -96,7 +97,7 @@ def _enter(words: Bytes, slots: Slots, at: int, number: int, kinds: Bytes, piece
 
 def enter(words: Bytes, slots: Slots, at: int = 0, number: int = 0) -> None:
     """Index the words from the byte `at` on, the first of which has this number."""
-    _enter(read_only(words), slots, at, number, _BETWEEN_NULS, np.empty(_BLOCK, np.int64))
+    _enter(read_only(words), slots, at, number, np.empty(_BLOCK, np.int64))
 
 
 def empty_slots(words: int) -> Slots:
@@ -115,28 +116,26 @@ def index_words(words: Sequence[str]) -> WordIndex:
 
 @borrowing
 def _numbers(
-    words: Bytes, slots: Slots, text: Bytes, kinds: Bytes, numbers: Ids, pieces: Pieces
+    words: Bytes, slots: Slots, size: int, stranger: int, text: Any, numbers: Ids, pieces: Pieces
 ) -> None:
     at, item = np.int64(0), 0
     while at < len(text):
-        found, at = cut(text, at, kinds, pieces)  # type: ignore[arg-type, assignment]
+        found, at = cut(text, at, _BETWEEN_NULS, pieces)  # type: ignore[arg-type, assignment]
         for piece in range(found):
             if pieces[piece, KIND] == ITEM_END:
                 item += 1
-            else:
+            elif item < len(numbers):
                 start, end, key = pieces[piece, START], pieces[piece, END], pieces[piece, KEY]
-                numbers[item] = number_of(words, slots, text, start, end, key)
+                number = number_of(words, slots, text, start, end, key)
+                numbers[item] = number if 0 <= number < size else stranger
 
 
-def numbers_of(index: WordIndex, size: int, tokens: Sequence[str]) -> Ids:
-    """Each token's number among `size` words: 0 for an empty token, `ABSENT` for a stranger."""
-    text = as_bytes("\0".join(tokens))
-    numbers = np.zeros(len(text) + 1, np.int32)
-    _numbers(*index, text, _BETWEEN_NULS, numbers, np.empty(_BLOCK, np.int64))
-    numbers = numbers[: len(tokens)]
-    return np.where((numbers < 0) | (numbers >= size), np.int32(ABSENT), numbers)
+def numbers_of(index: WordIndex, size: int, tokens: Sequence[str], stranger: int = ABSENT) -> Ids:
+    """Each token's number among `size` words, or 0 for an empty token."""
+    text, numbers = "\0".join(tokens).encode(), np.zeros(len(tokens), np.int32)
+    _numbers(*index, size, stranger, text, numbers, np.empty(_BLOCK, np.int64))
+    return numbers
 
 
 def ids_of(index: WordIndex, size: int, tokens: Sequence[str]) -> Ids:
-    numbers = numbers_of(index, size, tokens)
-    return np.where(numbers == ABSENT, np.int32(UNKNOWN_ID), numbers)
+    return numbers_of(index, size, tokens, UNKNOWN_ID)

@@ -23,6 +23,8 @@ _MARK = r"[\p{M}\p{Regional_Indicator}]"
 _LONG_RUN = f"(?<!{_MARK}){_MARK}{{{MAX_MARKS + 1}}}"
 
 _BYTE_ORDER_MARK = "\ufeff"
+# A consonant that some scripts join to what is before it.
+_JOINABLE = "क"
 
 _WORD = r"""(?x)
     (?i: [a-z][a-z0-9+]{1,15}:// | www\. )            # a URL,
@@ -39,7 +41,7 @@ _WORD = r"""(?x)
 """
 
 # Soft hyphens and direction marks are layout, not spelling. A zero-width space ends a word.
-_INVISIBLE = str.maketrans("\u200b", " ", "\u00ad\u200e\u200f\u2060\ufeff")
+_INVISIBLE = {"\u200b": " ", **dict.fromkeys("\u00ad\u200e\u200f\u2060\ufeff", "")}
 
 _STANDING_MARK = re.compile(r"(?<!\S)(</?s>|<unk>|<UNK>)(?!\S)")
 _WHITE_SPACE = re.compile(r"\s+")
@@ -111,7 +113,7 @@ class Tokenizer:
         if isinstance(text, str):
             require_storable(text)
             return self.split(text)
-        tokens = [self.spell(token) for token in checked_tokens(text)]
+        tokens = self._spelled(checked_tokens(text))
         return dropping.kept(tokens, self.drop, self.language) if self.drop else tokens
 
     def split(self, text: str) -> list[str]:
@@ -132,9 +134,30 @@ class Tokenizer:
             return tokens
         return tokens[tokens[:1] == [" "] : len(tokens) - (tokens[-1:] == [" "])]
 
+    def characters_of_piece(self, piece: str) -> list[str] | None:
+        """For `chars`: the tokens of what stands between spaces, or None if it takes one in."""
+        tokens = self.trim(self.split(f"{piece} "))
+        return None if tokens and tokens[-1].endswith(" ") else tokens
+
+    def lone_token(self, character: str) -> str | None:
+        """For `chars`: a character's token, if in a run of such characters each is one token."""
+        if character in "<\x1b":  # With these start marks and colour codes.
+            return None
+        tokens = self.split(f"a{character}{character}a{character}{_JOINABLE}")
+        own = "".join(tokens[1:2])
+        return own if tokens == ["a", own, own, "a", own, _JOINABLE] else None
+
     def spell(self, token: str) -> str:
         """Give a caller's token the store's case, accents and digits, without splitting it."""
         return UNKNOWN if token == "<UNK>" else self._fold(token) or token
+
+    def _spelled(self, tokens: Sequence[str]) -> list[str]:
+        """Fold them all at once, unless one of them is a special case."""
+        joined = "\0".join(tokens)
+        folded = self._fold(joined).split("\0")
+        if len(folded) == len(tokens) and all(folded) and "<UNK>" not in joined:
+            return folded
+        return list(map(self.spell, tokens))
 
     def _words(self, text: str) -> list[str]:
         pieces = self._fold(text).split()
@@ -153,14 +176,14 @@ class Tokenizer:
 
     def _spanning(self, text: str) -> list[str]:
         """Tokenise the stretches between marks, in which white space may be part of a token."""
-        parts = ["", *_STANDING_MARK.split(_composed(text)), ""]
+        text = _composed(text)
+        parts = ["", *(_STANDING_MARK.split(text) if "<" in text else [text]), ""]
         tokens: list[str] = []
         for before, stretch, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
             stretch = stretch.lstrip() if before in (START, END) else stretch
             stretch = stretch.rstrip() if after in (START, END) else stretch
             if self.pattern:
-                matches = compiled_pattern(self.pattern).finditer(stretch)
-                tokens += [self.spell(match[0]) for match in matches if match[0]]
+                tokens += self._spelled(_matches(self.pattern, stretch))
             else:
                 stretch = _WHITE_SPACE.sub(" ", self._fold(stretch))
                 tokens += stretch if stretch.isascii() else _characters(stretch)
@@ -173,17 +196,30 @@ class Tokenizer:
             text = text.lower()
         if self.map_digits:
             text = _DIGIT.sub("0", text)
-        return text if self.name == "whitespace" or text.isascii() else _composed(text)
+        return text if self.name == "whitespace" else _composed(text)
 
 
 def _composed(text: str) -> str:
-    text = text.translate(_INVISIBLE)
-    if len(text) > MAX_MARKS and not text.isascii() and compiled_pattern(_LONG_RUN).search(text):
+    if text.isascii():
+        return text
+    for invisible, left in _INVISIBLE.items():
+        text = text.replace(invisible, left)
+    if len(text) > MAX_MARKS and compiled_pattern(_LONG_RUN).search(text):
         raise InputError(
             f"The text has more than {MAX_MARKS:,} combining marks or flag letters in a row. "
             "Remove them, or use the whitespace tokenizer."
         )
     return unicodedata.normalize("NFC", text)
+
+
+def _matches(pattern: str, text: str) -> list[str]:
+    compiled = compiled_pattern(pattern)
+    found = (
+        (match[0] for match in compiled.finditer(text))
+        if compiled.groups
+        else compiled.findall(text)
+    )
+    return list(filter(None, found))
 
 
 def _characters(text: str) -> list[str]:

@@ -1,0 +1,89 @@
+"""How the text kernel is to cut a tokenizer's strings, or its lists of tokens, into pieces."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..text.lines import line_feeds
+from ..text.prose import sentence_lines
+from ..text.sentences import marked_tokens
+from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
+from .table import Bytes, read_only
+from .word_index import ITEM_END, LINE_END, ODD, PLAIN, SPACE
+
+# With these come the first bytes of all the white space outside ASCII.
+_NOT_LEFT_ALONE = "\x85\u1680\u2000\u3000\ufeff"
+_BETWEEN_TOKENS = "\x1f"
+_AS_GIVEN = Tokenizer("whitespace")
+
+
+class Cutting(NamedTuple):
+    """`rewrite` first makes text of an item, or raises `TypeError` or `ValueError`.
+
+    `tokens` gives a piece's tokens, or None if they depend on its neighbours. Where tokens are
+    characters, a space stands between pieces, and `lone_token` spares learning most pieces.
+    """
+
+    kinds: Bytes
+    tokens: Callable[[str], list[str] | None]
+    rewrite: Callable[[Any], str] | None = None
+    lone_token: Callable[[str], str | None] | None = None
+
+
+def of_strings(tokenizer: Tokenizer) -> Cutting:
+    kinds = partial(_kinds, tokenizer, spaces=" \t", line_ends="\r\n")
+    if tokenizer.name == "chars":
+        return Cutting(kinds(""), tokenizer.characters_of_piece, None, tokenizer.lone_token)
+    if not tokenizer.is_piecewise:
+        return _after_tokenising(tokenizer)
+    rewrite = partial(_sentence_lines, tokenizer.language) if tokenizer.name == "prose" else None
+    return Cutting(kinds(tokenizer.plain_characters), tokenizer.split, rewrite)
+
+
+def of_token_lists(tokenizer: Tokenizer) -> Cutting:
+    if "repeats" in tokenizer.drop:
+        return _after_tokenising(tokenizer)
+    kinds = _kinds(tokenizer, tokenizer.plain_characters)
+    return Cutting(kinds, lambda token: tokenizer.tokens([token]), _separated)
+
+
+def _after_tokenising(tokenizer: Tokenizer) -> Cutting:
+    """Where tokens depend on their neighbours, the kernel is given them ready."""
+
+    def rewrite(item: Any) -> str:
+        if not isinstance(item, (str, list, tuple)):
+            raise TypeError
+        return _separated(marked_tokens(tokenizer, item, bos=False, eos=False))
+
+    kinds = _kinds(_AS_GIVEN, _AS_GIVEN.plain_characters)
+    return Cutting(kinds, lambda token: [token], rewrite)
+
+
+def _kinds(
+    tokenizer: Tokenizer, plain: str, spaces: str = _BETWEEN_TOKENS, line_ends: str = ""
+) -> Bytes:
+    kinds = np.full(256, ODD, np.uint8)
+    kinds[list(plain.encode())] = PLAIN
+    if tokenizer == _AS_GIVEN:
+        kinds[128:] = PLAIN
+        kinds[[character.encode()[0] for character in _NOT_LEFT_ALONE]] = ODD
+    kinds[list(spaces.encode())], kinds[list(line_ends.encode())] = SPACE, LINE_END
+    kinds[0] = ITEM_END
+    return read_only(kinds)
+
+
+def _sentence_lines(language: str | None, item: Any) -> str:
+    return "".join(sentence_lines([line_feeds(str.strip(item))], language)).strip()
+
+
+def _separated(tokens: Any) -> str:
+    """Text whose pieces are just these tokens."""
+    if not isinstance(tokens, (list, tuple)):  # An iterator could not be read again.
+        raise TypeError
+    text = _BETWEEN_TOKENS.join(tokens)
+    has_more = text and text.count(_BETWEEN_TOKENS) >= len(tokens)
+    if has_more or not all(tokens) or len(text) > MAX_TOKEN_CHARACTERS:
+        raise ValueError
+    return text
