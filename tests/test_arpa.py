@@ -5,12 +5,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from pytest import approx
 from support import CORPORA, T, memory_store, write, zipf_corpus
 
 import ngramstore
 from ngramstore import FrozenModel, InputError, Katz, KneserNey, Mixture, OptionError, mix
+from ngramstore.cli import frozen_commands
+from ngramstore.formats.line_writing import LineWriter
+from ngramstore.frozen.workspace import Workspace
 
 A = (
     "\\data\\\nngram 1=4\nngram 2=2\n\n\\1-grams:\n"
@@ -361,3 +365,46 @@ def test_the_mix_command(store_t, cli):
     assert FrozenModel.load("m.frozen").score("a b") == approx(tuned.score("a b"))
     assert "also an input" in cli("mix", "a.arpa", "a.arpa", "s.db", status=1)
     assert "1.2, -0.2" in cli("mix", "x", "a.arpa", "s.db", "--weights", "1.2,-0.2", status=1)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "freeze t.arpa out.frozen --entropy 1e-9",
+        "export t.arpa out.arpa --max-ngrams 9",
+        "mix out.arpa t.arpa s.db --min-counts 1 --max-bytes 1M",
+        "mix out.frozen t.arpa s.db --entropy 1e-9",
+    ],
+)
+def test_the_memory_option_reaches_every_table(store_t, monkeypatch, command):
+    KneserNey(store_t).to_arpa("t.arpa")
+    budgets, zeros = set(), Workspace.zeros
+
+    def recording(space, *arguments, **options):
+        budgets.add(space.budget.total)
+        return zeros(space, *arguments, **options)
+
+    monkeypatch.setattr(Workspace, "zeros", recording)
+    name, *arguments = command.split()
+    getattr(frozen_commands, name)([*arguments, "--memory", "20M"], standalone_mode=False)
+    assert budgets == {20 << 20}
+
+
+def test_figures_are_written_with_eight_digits_at_most():
+    written = {
+        0.0: "0",
+        -4e-8: "0",
+        -1e-7: "-0.0000001",
+        -0.5: "-0.5",
+        -1.23456789: "-1.2345679",
+        -9.99999999: "-10",
+        -100.0: "-100",
+        -12.3456789: "-12.345679",
+        2.05: "2.05",
+        -9999999.99: "-10000000",
+        -np.inf: "-99",
+    }
+    writer = LineWriter(np.frombuffer(b"seventeen_letters", np.uint8), np.array([0, 17]))
+    figures = np.array([[-1.0] * len(written), list(written)])
+    lines = writer.lines(np.zeros((1, len(written)), np.int32), figures).tobytes().decode()
+    assert lines == "".join(f"-1\tseventeen_letters\t{text}\n" for text in written.values())

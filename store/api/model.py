@@ -161,7 +161,7 @@ class FrozenModel(TableModel, Model):
     def save(self, path: PathLike) -> None:
         """Write the file whole or not at all. Processes that have the old one keep using it."""
         self.check()
-        file.save(self._table, self._provenance, path)
+        file.save(self._table, self._provenance, path, self._crc)
 
     @property
     def ngrams(self) -> list[int]:

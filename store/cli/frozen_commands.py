@@ -79,8 +79,8 @@ def freeze(
     Example: ngramstore freeze news.db news.frozen
     """
     require_replaceable(out, [database])
-    reading = {"tokenizer": tokenizer, "lowercase": lowercase, "encoding": encoding}
-    with opened_model(database, choice, arpa=reading) as (_, model):
+    reading: dict[str, Any] = {"tokenizer": tokenizer, "lowercase": lowercase, "encoding": encoding}
+    with opened_model(database, choice, memory=pruning["memory"], **reading) as (_, model):
         frozen = model.freeze(**pruning)
         frozen.save(out)
     _report(out, frozen.ngrams, as_json)
@@ -110,7 +110,7 @@ def export(
     by_ending = (_FORMATS_BY_ENDING.get(ending.lower()) for ending in Path(out).suffixes[-2:])
     kind = kind or next(filter(None, by_ending), "arpa")
     if kind == "arpa":
-        with opened_model(database, choice) as (_, model):
+        with opened_model(database, choice, memory=pruning["memory"]) as (_, model):
             sizes = model.to_arpa(out, **pruning)
     else:
         order = choice.pop("order")
@@ -153,14 +153,17 @@ def mix(
         raise OptionError("There is one model to mix. Name the output first, then two or more.")
     with ExitStack() as opened:
         models: list[Model] = []
+        memory = pruning["memory"]
         for path in paths:
-            store, model = opened.enter_context(opened_model(path, choice, for_stores_only=True))
+            store, model = opened.enter_context(
+                opened_model(path, choice, for_stores_only=True, memory=memory)
+            )
             cut = store and min_counts is not None
-            models.append(model.freeze(min_counts=min_counts) if cut else model)
+            models.append(model.freeze(min_counts=min_counts, memory=memory) if cut else model)
         mixture = Mixture(models, weights)
         if dev is not None:
             mixture = mixture.tune(read_lines(dev, encoding))
-        mixed: FrozenModel = api.mix(models, mixture.weights, memory=pruning["memory"])
+        mixed: FrozenModel = api.mix(models, mixture.weights, memory=memory)
     if out.lower().endswith(".frozen"):
         mixed = mixed.freeze(**pruning)
         mixed.save(out)

@@ -62,11 +62,11 @@ def opened_model(
     path: str,
     choice: dict[str, Any],
     *,
-    arpa: dict[str, Any] | None = None,
     for_stores_only: bool = False,
+    **arpa: Any,
 ) -> Iterator[tuple[Store | None, Model]]:
     """Open a store's model, or a frozen or ARPA file. `arpa` has the options for the last."""
-    kind, arpa = kind_of(path), arpa or {}
+    kind = kind_of(path)
     if kind != "arpa" and (arpa.get("tokenizer") or arpa.get("lowercase")):
         raise OptionError(f"{path} has its own tokenizer. Leave out --tokenizer and --lowercase.")
     if kind == "store":

@@ -1,12 +1,10 @@
-"""Kernels that read and write the n-gram lines of an ARPA file."""
-
-from typing import Any
+"""Kernels that read the n-gram lines of an ARPA file."""
 
 import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, inlined
+from ..compiled import borrowing
 from ..frozen import word_index
 from ..frozen.table import Bytes, Slots, read_only
 from ..frozen.word_index import END, KEY, KIND, LINE_END, PLAIN, SPACE, START
@@ -15,22 +13,18 @@ from ..text.marks import Ids
 Figures = NDArray[np.float32]
 
 FINE, FIELDS, NOT_A_NUMBER, POSITIVE, UNLISTED = range(5)
-# The most characters that a number is written with.
-NUMBER_WIDTH = 10
 
 KINDS = np.full(256, PLAIN, np.uint8)
 KINDS[list(b" \t")], KINDS[ord("\n")] = SPACE, LINE_END
 KINDS = read_only(KINDS)
 
-_TAB, _LINE_FEED, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\t\n +-.0e"
+_PLUS, _MINUS, _POINT, _ZERO, _E = b"+-.0e"
 _LOWER_CASE = 0x20
 _INFINITY = np.frombuffer(b"infinity", np.uint8)
 _TENS = 10.0 ** np.arange(-60, 61)
 # Writers that round give log probabilities a little above 0.
 _ROUNDING = 1e-4
 _LARGEST_BACKOFF = 1000
-# What SRILM writes for the logarithm of 0.
-_NEVER = -99.0
 # The shape of the room that `parse` works in.
 PIECES = (512, 4)
 
@@ -122,50 +116,3 @@ def parse(
         if not first:
             return rows, lines, FIELDS, at, len(text)  # type: ignore[return-value]
     return rows, lines, FINE, 0, 0
-
-
-@inlined
-def _put_number(out: Bytes, at: int, value: float) -> int:
-    """Eight digits at most, and no zeros at the end."""
-    size, decimals = abs(value) if abs(value) < 1e7 else -_NEVER, 7
-    digits = U(size * 1e7 + 0.5)
-    while digits >= U(10**8):
-        digits, decimals = (digits + U(5)) // U(10), decimals - 1
-    while decimals and digits % U(10) == 0:
-        digits, decimals = digits // U(10), decimals - 1
-    out[U(at)] = _MINUS
-    at += digits > 0 and not value > 0  # type: ignore[assignment]
-    length = decimals + 1
-    while digits >= _TENS[U(60 + length)]:
-        length += 1
-    end = at + length + (decimals > 0)
-    for place in range(end - 1, at - 1, -1):
-        if decimals and place == end - 1 - decimals:
-            out[U(place)] = _POINT
-        else:
-            out[U(place)] = U(_ZERO) + digits % U(10)
-            digits //= U(10)
-    return end
-
-
-@borrowing
-def spell(
-    ngrams: Ids, figures: NDArray[np.float64], words: Bytes, starts: NDArray[Any], out: Bytes
-) -> int:
-    """Write a line for each column, with a backoff if `figures` has a second row. Give the size."""
-    at = 0
-    for row in range(ngrams.shape[1]):
-        at = _put_number(out, at, min(figures[0, row], 0.0))
-        for place in range(len(ngrams)):
-            word = ngrams[place, row]
-            out[U(at)] = _SPACE if place else _TAB
-            at += 1
-            for letter in range(starts[U(word)], starts[U(word + 1)] - 1):
-                out[U(at)] = words[U(letter)]
-                at += 1
-        if len(figures) > 1:
-            out[U(at)] = _TAB
-            at = _put_number(out, at + 1, figures[1, row])
-        out[U(at)] = _LINE_FEED
-        at += 1
-    return at

@@ -13,8 +13,8 @@ from ..frozen.table import WORD_BITS, Bytes, Page, Table
 from ..frozen.word_index import as_bytes
 from ..text.outputs import compressing
 from ..text.paths import PathLike
-from .arpa_lines import NUMBER_WIDTH, spell
 from .arpa_text import SPACE_WORD
+from .line_writing import FIGURE_WIDTH, LineWriter
 
 _SEPARATOR = re.compile(r"[ \t\r\n]")
 
@@ -29,16 +29,16 @@ class ArpaWriter:
                 f"An ARPA file cannot hold the word {culprit!r}, since white space separates its "
                 "words. Use `ngramstore freeze`, or ingest the text with such words joined by _."
             )
-        self._words = as_bytes("\0".join([*words, ""]))
-        self._starts = np.append(0, np.flatnonzero(self._words == 0) + 1)
-        self._lengths = np.diff(self._starts)
+        text = as_bytes("\0".join([*words, ""]))
+        ends = np.flatnonzero(text == 0) - np.arange(len(words))
+        self._writer = LineWriter(text[text > 0], np.append(0, ends))
 
     def most_bytes(self, page: Page) -> NDArray[np.int64]:
         """The longest that each n-gram's line can be, also after others are pruned."""
-        sizes: NDArray[np.int64] = self._lengths.take(page.ngrams).sum(axis=0) + NUMBER_WIDTH + 1
+        sizes = self._writer.sizes(page.ngrams) + FIGURE_WIDTH + 1
         if self._has_backoffs(len(page.ngrams)):
             is_context = self._table.cells.take(page.entries) >> WORD_BITS > 0
-            sizes += 2 + is_context * (NUMBER_WIDTH - 1)
+            sizes += 2 + is_context * (FIGURE_WIDTH - 1)
         return sizes
 
     def bytes_of_headings(self) -> int:
@@ -71,6 +71,4 @@ class ArpaWriter:
         figures = [table.logprobs(entries)]
         if self._has_backoffs(len(ngrams)):
             figures.append(table.backoffs(entries) if table.order > 1 else np.zeros(len(entries)))
-        room = self._lengths.take(ngrams).sum() + 2 * (NUMBER_WIDTH + 1) * len(entries)
-        out = np.empty(room, np.uint8)
-        return out[: spell(ngrams, np.array(figures), self._words, self._starts, out)]
+        return self._writer.lines(ngrams, np.array(figures))

@@ -1,12 +1,13 @@
-"""The loops that see every byte of a count file, as it is read and as it is written."""
+"""The loops that see every byte of a count file as it is read."""
 
 import numpy as np
+from numpy import uint64 as U
 from numpy.typing import NDArray
 
 from ..compiled import borrowing
+from ..frozen.table import Bytes
 from ..text.marks import Ids
 
-Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
 
 # How a line's counts are laid out. Where it was guessed, two columns of numbers are in doubt.
@@ -27,9 +28,9 @@ def _is_blank(byte: int) -> bool:
 def _number(text: Bytes, start: int, end: int) -> int:
     value = 0
     for at in range(start, end):
-        if text[at] < _ZERO or text[at] > _NINE:
+        if text[U(at)] < _ZERO or text[U(at)] > _NINE:
             return NO_COUNT
-        digit = np.int64(text[at]) - _ZERO
+        digit = np.int64(text[U(at)]) - _ZERO
         if at - start > 17 and value > (_LARGEST - digit) // 10:
             return TOO_LARGE
         value = value * 10 + digit  # type: ignore[assignment]
@@ -38,14 +39,14 @@ def _number(text: Bytes, start: int, end: int) -> int:
 
 @borrowing
 def _field_start(text: Bytes, start: int, end: int) -> int:
-    while end > start and not _is_blank(text[end - 1]):
+    while end > start and not _is_blank(text[U(end - 1)]):
         end -= 1
     return end
 
 
 @borrowing
 def _trimmed(text: Bytes, start: int, end: int) -> int:
-    while end > start and _is_blank(text[end - 1]):
+    while end > start and _is_blank(text[U(end - 1)]):
         end -= 1
     return end
 
@@ -56,15 +57,15 @@ def _matches(text: Bytes, start: int, end: int) -> int:
     in three or four columns."""
     has_commas = False
     for at in range(start, end):
-        has_commas |= text[at] == _COMMA
+        has_commas |= text[U(at)] == _COMMA
     total = fields = 0
     for at in range(start, end + 1):
-        if at == end or text[at] == _TAB or text[at] == _COMMA:
+        if at == end or text[U(at)] == _TAB or text[U(at)] == _COMMA:
             value = _number(text, start, at)
             if value < 0:
                 return TOO_LARGE if value == TOO_LARGE else NO_YEARS
             place = fields % 3 if has_commas else fields
-            if has_commas and (place < 2) != (at < end and text[at] == _COMMA):
+            if has_commas and (place < 2) != (at < end and text[U(at)] == _COMMA):
                 return NO_YEARS
             if place == 1:
                 if value > _LARGEST - total:
@@ -84,14 +85,14 @@ def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> Non
     start = 0
     for line in range(len(counts)):
         stop = start
-        while text[stop] != _LINE_FEED:
+        while text[U(stop)] != _LINE_FEED:
             stop += 1
         end = _trimmed(text, start, stop)
         if end == start:
             split, count = start, 0
         elif layout == BY_YEAR:
             split = start
-            while split < end and text[split] != _TAB:
+            while split < end and text[U(split)] != _TAB:
                 split += 1
             count = _matches(text, split + 1, end)
         else:
@@ -99,7 +100,7 @@ def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> Non
             count = _number(text, split, end)
         length, was_blank = 0, True
         for at in range(start, split):
-            is_blank = _is_blank(text[at])
+            is_blank = _is_blank(text[U(at)])
             length += was_blank and not is_blank
             was_blank = is_blank
         if count >= 0 and end > start and not length:
@@ -107,35 +108,9 @@ def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> Non
         if count >= 0 and layout == ONE_COUNT_GUESSED and length > 1:
             last_end = _trimmed(text, start, split)
             last = _field_start(text, start, last_end)
-            if text[last - 1] == _TAB and _number(text, last, last_end) != NO_COUNT:
+            if text[U(last - 1)] == _TAB and _number(text, last, last_end) != NO_COUNT:
                 count = TWO_NUMBERS
         lengths[line], counts[line] = length, count
-        text[split : stop + 1] = _SPACE
+        for at in range(split, stop + 1):
+            text[U(at)] = _SPACE
         start = stop + 1
-
-
-@borrowing
-def write_lines(tally: Integers, letters: Bytes, offsets: Integers, text: Bytes) -> int:
-    """Write a line for each n-gram, and return their size. Word w starts at `offsets[w]`."""
-    size = 0
-    for row in range(tally.shape[1]):
-        for place in range(len(tally) - 1):
-            word = tally[place, row]
-            for at in range(offsets[word], offsets[word + 1]):
-                text[size] = letters[at]
-                size += 1
-            text[size] = _SPACE
-            size += 1
-        text[size - 1] = _TAB
-        count = rest = tally[-1, row]
-        while rest:
-            rest //= 10
-            size += 1
-        at = size
-        while count:
-            at -= 1
-            text[at] = _ZERO + count % 10
-            count //= 10
-        text[size] = _LINE_FEED
-        size += 1
-    return size

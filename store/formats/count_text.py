@@ -15,6 +15,7 @@ from ..errors import InputError, OptionError
 from ..text.interner import Interner
 from ..text.marks import END, START, Ids
 from . import count_lines as lines
+from .line_writing import COUNT_WIDTH, LineWriter
 
 _BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_LINE = 1 << 20
@@ -71,7 +72,7 @@ def parsed(chunks: Iterable[str], name: str, layout: str, budget: Budget) -> Ite
             kind = lines.ONE_COUNT_GUESSED if layout == "auto" else lines.ONE_COUNT
             layout = _guessed(text) if layout == "auto" else layout
             kind = lines.BY_YEAR if layout == "google-books" else kind
-        size = text.count(b"\n")
+        size = _line_count(text)
         words = np.frombuffer(text, np.uint8).copy()
         lengths, counts = np.empty(size, np.int32), np.empty(size, np.int64)
         lines.parse_lines(words, kind, lengths, counts)
@@ -107,17 +108,22 @@ def _whole_lines(chunks: Iterable[str], name: str, size: int) -> Iterator[tuple[
         held += (chunk if number else chunk.removeprefix(_BYTE_ORDER_MARK)).encode()
         end = held.rfind(b"\n") + 1
         if len(held) - end > _LONGEST_LINE:
-            line += held.count(b"\n")
+            line += _line_count(held)
             raise InputError(
                 f"{name}, line {line}: more than {_LONGEST_LINE:,} bytes, which is no n-gram with "
                 "its count. To count text, use `ingest`."
             )
         if end >= size:
-            yield line, bytes(held[:end])
-            line += held.count(b"\n")
+            yield line, bytes(memoryview(held)[:end])
+            line += _line_count(held)
             del held[:end]
     if held:
         yield line, bytes(held + b"\n")
+
+
+def _line_count(text: bytes | bytearray) -> int:
+    """Several times as fast as `count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _refuse_arpa(head: bytes, name: str) -> None:
@@ -137,15 +143,11 @@ def _guessed(head: bytes) -> str:
 
 def write_text(file: BinaryIO, words: WordTable, tallies: Iterable[Tally]) -> None:
     _require_writable(words)
-    letters, sizes = np.frombuffer(words.letters, np.uint8), np.diff(words.offsets)
+    writer = LineWriter(np.frombuffer(words.letters, np.uint8), words.offsets)
     for tally in tallies:
-        # After each word a separator, then at most 19 digits and a line feed.
-        ends = (sizes[tally[:-1]].sum(axis=0) + len(tally) + 19).cumsum()
-        cuts = np.flatnonzero(np.diff(ends // _WRITTEN_BYTES)) + 1
-        for start, stop in zip([0, *cuts], [*cuts, len(ends)], strict=True):
-            text = np.empty(ends[stop - 1] - (ends[start - 1] if start else 0), np.uint8)
-            part = np.ascontiguousarray(tally[:, start:stop])
-            file.write(text[: lines.write_lines(part, letters, words.offsets, text)].data)
+        ends = (writer.sizes(tally[:-1]) + COUNT_WIDTH).cumsum()
+        for part in np.hsplit(tally, np.flatnonzero(np.diff(ends // _WRITTEN_BYTES)) + 1):
+            file.write(writer.lines(part[:-1].astype(np.int32, "C"), counts=part[-1].copy()).data)
 
 
 def _require_writable(words: WordTable) -> None:

@@ -59,13 +59,14 @@ def checksum(table: Table) -> int:
     return crc
 
 
-def save(table: Table, provenance: Provenance, path: PathLike) -> None:
+def save(table: Table, provenance: Provenance, path: PathLike, crc: int | None) -> None:
+    """`crc` is the table's checksum, if that is known."""
     fields = {
         **asdict(provenance),
         "lengths": [len(array) for array in _arrays(table)],
         "bounds": table.bounds.tolist(),
         "sizes": table.sizes,
-        "crc32": checksum(table),
+        "crc32": checksum(table) if crc is None else crc,
     }
     header = json.dumps(fields).encode()
     header += b" " * (-(_PROLOGUE.size + len(header)) % _ALIGNMENT)
