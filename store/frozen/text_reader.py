@@ -13,7 +13,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, inlined, with_types_of
+from ..compiled import borrowing, with_types_of
 from ..text.growing import extended
 from ..text.marks import BREAK, END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
 from . import word_index
@@ -35,7 +35,7 @@ _MOST_BYTES_OF_ONE = 1 << 14
 _FIRST_MET = 1 << 12
 
 
-@inlined
+@borrowing
 def _by_characters(text: Any, at: int, end: int, lone: Ids, met_ids: Ids) -> int:
     """Spell a piece at the front of `met_ids` and give its place, if its characters are lone."""
     place = 1
