@@ -1,7 +1,8 @@
 """A model mixed with the recent words of the text being read."""
 
+from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from .joint import comparable
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
+from .steps import Move, Step, Steps
 
 
 class CacheModel(Model):
@@ -56,6 +58,9 @@ class CacheModel(Model):
 
     def scorer(self, reading: Reading) -> "_CacheScorer":
         return _CacheScorer(self, self.model.scorer(reading))
+
+    def steps(self, reading: Reading) -> Steps:
+        return _CacheSteps(self, self.model.steps(reading))
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         scores, hits, held = self.scorer(reading).read(tokens)
@@ -111,6 +116,50 @@ class _CacheScorer:
             return [cache, *(term.scaled(1 - weight) for term in scores.terms())]
 
         return scores._replace(probabilities=probabilities, terms=terms)
+
+
+class _Recall:
+    """Spells one text's cache as a short string, without what cannot matter, so that states merge.
+
+    A word that comes once is never a hit, so all those share a letter. Order matters only where
+    the cache can fill.
+    """
+
+    def __init__(self, tokens: list[str], size: int) -> None:
+        repeated = (token for token, count in Counter(tokens).items() if count > 1)
+        self.letters = {token: chr(number) for number, token in enumerate(repeated, 1)}
+        self._size = size
+        self._can_fill = len(tokens) > size
+
+    def added(self, recent: str, token: str) -> str:
+        letter = self.letters.get(token, "\0")
+        if self._can_fill:
+            return (recent + letter)[-self._size :]
+        at = bisect(recent, letter)
+        return recent[:at] + letter + recent[at:]
+
+
+class _CacheSteps:
+    """A state is the base's, the recent words, and the `_Recall` that spells them."""
+
+    def __init__(self, model: CacheModel, base: Steps) -> None:
+        self._model = model
+        self._base = base
+
+    def start(self, tokens: list[str]) -> Hashable:
+        return self._base.start(tokens), "", _Recall(tokens, self._model.size)
+
+    def take(self, moves: list[Move]) -> list[Step]:
+        taken = self._base.take([(state[0], token) for state, token in moves])
+        figures: list[float] = []
+        states = []
+        for ((_, recent, recall), token), (base, unknown, state) in zip(moves, taken, strict=True):
+            letter = recall.letters.get(token)
+            figures += base, recent.count(letter) if letter else 0, len(recent)
+            enters = not unknown and token not in MARK_SPELLINGS
+            states.append((state, recall.added(recent, token) if enters else recent, recall))
+        probabilities = self._model.blend(*np.reshape(figures, (-1, 3)).T)[0].tolist()
+        return list(zip(probabilities, [step[1] for step in taken], states, strict=True))
 
 
 class _CacheNext:

@@ -81,18 +81,18 @@ class Widened:
 
     def __init__(self, scorer: Scorer, lacking: int) -> None:
         self._scorer = scorer
-        self._part = 1 / (lacking + 1)
+        self.part = 1 / (lacking + 1)
         self.snapshots = scorer.snapshots
 
     def vocabulary(self) -> Vocabulary:
         return self._scorer.vocabulary()
 
     def after(self, context: Text) -> Next:
-        return _WidenedNext(self._scorer, context, self._part)
+        return _WidenedNext(self._scorer, context, self.part)
 
     def batch(self, tokens: list[str]) -> Scores:
         scores = self._scorer.batch(tokens)
-        factor = np.where(scores.unknown, self._part, 1.0)
+        factor = np.where(scores.unknown, self.part, 1.0)
         return scores._replace(
             probabilities=scores.probabilities * factor,
             terms=lambda: [term.scaled(factor) for term in scores.terms()],

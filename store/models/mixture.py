@@ -1,6 +1,6 @@
 """A weighted sum of models, over their joint vocabulary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NoReturn, Self
@@ -18,6 +18,7 @@ from .joint import JointVocabulary, Widened, comparable, unknown_to_all
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
+from .steps import Move, Step, Steps
 
 
 class MixedModel(Model):
@@ -52,6 +53,12 @@ class MixedModel(Model):
             )
         weights = np.array([self.weights[place] / total for place in parts])
         return _MixedScorer(parts, weights, self._vocabulary)
+
+    def steps(self, reading: Reading) -> Steps:
+        if not self.spans_sentences:
+            return super().steps(reading)
+        scorer = self.scorer(reading)
+        return _MixedSteps(scorer, [self.models[place].steps(reading) for place in scorer.places])
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         """A part that is still empty keeps its weight, for when it has text."""
@@ -111,6 +118,28 @@ class _MixedScorer:
 def _weighted(weights: Floats, parts: Iterable[Any]) -> Any:
     """Not a matrix product, whose rounding differs from word to word and would break ties."""
     return sum(weight * part for weight, part in zip(weights, parts, strict=True))
+
+
+class _MixedSteps:
+    """A state has each part's."""
+
+    def __init__(self, scorer: _MixedScorer, parts: list[Steps]) -> None:
+        self._scorer = scorer
+        self._parts = parts
+
+    def start(self, tokens: list[str]) -> Hashable:
+        return tuple(part.start(tokens) for part in self._parts)
+
+    def take(self, moves: list[Move]) -> list[Step]:
+        probabilities, unknown, states = [], [], []
+        for at, (part, widened) in enumerate(zip(self._parts, self._scorer.parts, strict=True)):
+            taken = part.take([(state[at], token) for state, token in moves])
+            probabilities.append(np.array([p * widened.part if new else p for p, new, _ in taken]))
+            unknown.append([step[1] for step in taken])
+            states.append([step[2] for step in taken])
+        mixed = _weighted(self._scorer.weights, probabilities).tolist()
+        to_all = map(all, zip(*unknown, strict=True))
+        return list(zip(mixed, to_all, zip(*states, strict=True), strict=True))
 
 
 class _MixedNext:

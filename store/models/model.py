@@ -20,6 +20,7 @@ from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
 from .reading import Origin, Reading
 from .scores import Scorer, Scores
+from .steps import NgramSteps, Steps
 
 
 class Model(ABC):
@@ -53,6 +54,9 @@ class Model(ABC):
     def history_needed(self, context: list[str]) -> int:
         """How many of a context's last tokens bear on what follows."""
         return self.order - 1
+
+    def steps(self, reading: Reading) -> Steps:
+        return NgramSteps(self.scorer(reading), self.tokenizer, self.order)
 
     def word_probability(self, word: str, context: Text) -> float:
         with Reading() as reading:

@@ -3,7 +3,6 @@
 import heapq
 import math
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -32,20 +31,34 @@ class Alternative(NamedTuple):
 
 
 class Alternatives:
-    def __init__(self, lexicons: list[Lexicon], channel: Channel, *, cased: bool) -> None:
-        self._lexicons = lexicons
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        channel: Channel,
+        found: dict[str, list[Alternative]],
+        *,
+        cased: bool,
+    ) -> None:
+        """`found` keeps each word's corrections, and may outlive this."""
+        self._lexicon = lexicon
         self._channel = channel
+        self._found = found
         self._cased = cased
-        self._tokens = sum(lexicon.tokens for lexicon in lexicons) + 1
+        self._tokens = lexicon.tokens + 1
 
     def as_typed(self, typed: str) -> Alternative | None:
         """The word itself, if it is a trusted one in any case."""
         lower = unicodedata.normalize("NFC", typed.lower())
-        forms = self._forms(plain(typed))
+        forms = self._lexicon.forms(plain(typed))
         written = forms.get(lower) or forms.get(lower.replace("’", "'"))
         return self._written(typed, written) if written else None
 
     def corrections(self, typed: str) -> list[Alternative]:
+        if typed not in self._found:
+            self._found[typed] = self._corrections(typed)
+        return self._found[typed]
+
+    def _corrections(self, typed: str) -> list[Alternative]:
         known = self.as_typed(typed)
         edits = 1 if known or len(typed) < 4 else MOST_EDITS
         found = [*self._respellings(typed, edits), *([] if known else self._splits(typed))]
@@ -69,16 +82,6 @@ class Alternatives:
         score = whole.score + self._channel(f"{first} {second}", whole.text)
         return whole._replace(score=score) if score > -math.inf else None
 
-    def _forms(self, key: str) -> dict[str, dict[str, int]]:
-        found = [lexicon.forms[key] for lexicon in self._lexicons if key in lexicon.forms]
-        if len(found) == 1:
-            return found[0]
-        merged: dict[str, Counter[str]] = {}
-        for forms in found:
-            for lower, written in forms.items():
-                merged.setdefault(lower, Counter()).update(written)
-        return dict(merged)
-
     def _written(self, text: str, written: dict[str, int]) -> Alternative:
         token = text if text in written else max(written, key=written.__getitem__)
         score = _OTHER_CASE if self._cased and token[0] != text[0] else 0.0
@@ -86,10 +89,8 @@ class Alternatives:
 
     def _respellings(self, typed: str, edits: int) -> Iterator[Alternative]:
         key = plain(typed)
-        for near in dict.fromkeys(
-            k for lexicon in self._lexicons for k in lexicon.near(key, edits)
-        ):
-            for lower, written in self._forms(near).items():
+        for near, forms in self._lexicon.near(key, edits).items():
+            for lower, written in forms.items():
                 # The typed case stands, unless the slip took the capital or moved it.
                 keeps_case = typed.islower() and (near[0] == key[0] or lower in written)
                 usual = lower if keeps_case else max(written, key=written.__getitem__)

@@ -13,7 +13,7 @@ from ..errors import InputError, OptionError
 from ..models.model import Model
 from ..models.reading import Reading
 from ..text.marks import Text
-from .decoder import LEAST_LOGPROB, Arc, Decoder
+from .decoder import LEAST_LOGPROB, Arc, best_paths
 
 # Texts, each with its channel score log10 P(observation | text).
 Scored = Iterable[tuple[Text, float]] | Mapping[str, float]
@@ -138,7 +138,7 @@ def decode(model: Model, positions: Iterable[Scored], weight: float, bonus: floa
     _require_finite(weight, bonus)
     lattice = _lattice(model, positions)
     with Reading() as reading:
-        path = Decoder(model, model.scorer(reading)).best_path(lattice, weight, bonus)
+        (path,) = best_paths(model.steps(reading), [lattice], weight, bonus)
     return Decoded([arc.text for arc in path.arcs], path.confidences, path.score)
 
 
@@ -186,10 +186,10 @@ def tune_decoding(
     lattices = [_lattice(model, positions) for positions in items]
     wanted = _references(model, references, lattices)
     with Reading() as reading:
-        decoder = Decoder(model, model.scorer(reading))
+        steps = model.steps(reading)
 
         def errors(weight: float, bonus: float) -> int:
-            paths = (decoder.best_path(lattice, weight, bonus).arcs for lattice in lattices)
+            paths = (best_paths(steps, [lattice], weight, bonus)[0].arcs for lattice in lattices)
             found = ([token for arc in arcs for token in arc.tokens] for arcs in paths)
             return sum(map(word_errors, wanted, found))
 

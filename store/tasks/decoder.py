@@ -2,19 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ..models.model import Model
-from ..models.scores import Scorer
-from ..text.marks import END, START
-from .prediction import State, next_state
+from ..models.steps import Steps
+from ..text.marks import END
 
 # Where a model gives 0, paths are still told apart by how often it does.
 LEAST_LOGPROB = -99.0
-# A cache model's states never merge, so their number needs a limit.
+# A cache model's states seldom merge, so their number needs a limit.
 MOST_STATES = 1000
 
 
@@ -28,25 +24,8 @@ class Arc(NamedTuple):
     score: float
 
 
-class _Node:
-    """A state at a position, with every way into it."""
-
-    def __init__(self) -> None:
-        self.ways: list[tuple[_Node, Arc, float]] = []
-        self.best = -math.inf
-        self.best_way = 0
-        self.forward = self.backward = -math.inf
-
-    def reach(self, source: "_Node", arc: Arc, score: float) -> None:
-        if source.best + score > self.best:
-            self.best, self.best_way = source.best + score, len(self.ways)
-        self.forward = _log_sum(self.forward, source.forward + score)
-        self.ways.append((source, arc, score))
-
-
-def _log_sum(first: float, second: float) -> float:
-    low, high = sorted((first, second))
-    return high if low == -math.inf else high + math.log10(1 + 10 ** (low - high))
+# The arcs that leave each position.
+Lattice = Sequence[list[Arc]]
 
 
 class Path(NamedTuple):
@@ -57,60 +36,103 @@ class Path(NamedTuple):
     score: float
 
 
-class Decoder:
-    """Viterbi search for the highest channel + weight * model + bonus * tokens."""
+class _Node:
+    """A state at a position. Each way into it has the best score by it, its source, arc and score.
 
-    def __init__(self, model: Model, scorer: Scorer) -> None:
-        self._model = model
-        self._scorer = scorer
-        self._known: dict[State, dict[str, float]] = defaultdict(dict)
+    `total` is the log10 of the sum over all paths to it, and `share` its part of all whole paths.
+    """
 
-    def best_path(
-        self, leaving: Sequence[list[Arc]], weight: float, bonus: float, beam: float = math.inf
-    ) -> Path:
-        """`leaving` has each position's arcs. States `beam` or more behind the best are dropped."""
-        size = len(leaving)
-        nodes: list[dict[State, _Node]] = [defaultdict(_Node) for _ in range(size + 2)]
-        origin = nodes[0][next_state(self._model, [START])]
-        origin.best = origin.forward = 0.0
-        for position, arcs in enumerate([*leaving, [Arc(size, size + 1, "", (END,), -bonus)]]):
-            ranked = sorted(nodes[position].items(), key=lambda pair: -pair[1].best)[:MOST_STATES]
-            for state, node in ranked:
-                if node.best <= ranked[0][1].best - beam:
-                    break
-                self._logprobs(state, [arc.tokens[0] for arc in arcs if arc.tokens])
-                for arc in arcs:
-                    after, score = state, arc.score
-                    for token in arc.tokens:
-                        score += weight * self._logprobs(after, [token])[token] + bonus
-                        after = next_state(self._model, after, token)
-                    nodes[arc.end][after if position < size else ()].reach(node, arc, score)
-        return _trace(nodes)
+    __slots__ = ("best", "share", "total", "ways")
 
-    def forget(self) -> None:
-        self._known.clear()
-
-    def _logprobs(self, state: State, words: list[str]) -> dict[str, float]:
-        known = self._known[state]
-        if missing := [word for word in words if word not in known]:
-            probabilities = self._scorer.after(state).probabilities(missing)[0]
-            logprobs = np.log10(np.maximum(probabilities, 10**LEAST_LOGPROB))
-            known.update(zip(missing, logprobs.tolist(), strict=True))
-        return known
+    def __init__(self, best: float, ways: "list[_Way]") -> None:
+        self.best, self.ways, self.share, self.total = best, ways, 0.0, best
+        if len(ways) == 1:
+            self.total = ways[0][1].total + ways[0][3]
+        elif ways:
+            totals = [source.total + score for _, source, _, score in ways]
+            most = max(totals)
+            self.total = most + math.log10(sum([10 ** (total - most) for total in totals]))
 
 
-def _trace(nodes: list[dict[State, _Node]]) -> Path:
-    goal = nodes[-1][()]
-    goal.backward = 0.0
-    shares: dict[Arc, float] = defaultdict(float)
-    for position in reversed(nodes):
-        for node in position.values():
-            for source, arc, score in node.ways:
-                source.backward = _log_sum(source.backward, score + node.backward)
-                shares[arc] += 10 ** (source.forward + score + node.backward - goal.forward)
-    arcs, node = [], goal
-    while node.ways:
-        node, arc, _ = node.ways[node.best_way]
-        arcs.append(arc)
-    arcs = arcs[:0:-1]
-    return Path(arcs, [min(shares[arc], 1.0) for arc in arcs], goal.best)
+_Way = tuple[float, _Node, Arc, float]
+# The ways into each state of one position.
+_Arrivals = defaultdict[Hashable, list[_Way]]
+
+
+def _score(way: _Way) -> float:
+    return way[0]
+
+
+class _Search:
+    def __init__(self, lattice: Lattice, steps: Steps, bonus: float) -> None:
+        size = len(lattice)
+        self.leaving = [*lattice, [Arc(size, size + 1, "", (END,), -bonus)]]
+        self.arrivals: defaultdict[int, _Arrivals] = defaultdict(lambda: defaultdict(list))
+        tokens = [token for arcs in lattice for arc in arcs for token in arc.tokens]
+        self._origin = steps.start(tokens)
+        self._nodes: list[_Node] = []
+
+    def survivors(self, position: int, beam: float) -> list[tuple[Hashable, _Node]]:
+        """The states worth going on from, best first."""
+        if not position:
+            return [(self._origin, _Node(0.0, []))]
+        arrivals = self.arrivals.pop(position).items()
+        ranked = [(max(map(_score, ways)), state, ways) for state, ways in arrivals]
+        ranked.sort(key=lambda entry: entry[0], reverse=True)
+        floor = ranked[0][0] - beam
+        kept = [(s, _Node(best, ways)) for best, s, ways in ranked[:MOST_STATES] if best >= floor]
+        self._nodes += [node for _, node in kept]
+        return kept
+
+    def path(self) -> Path:
+        ways = [way for ways in self.arrivals[len(self.leaving)].values() for way in ways]
+        goal = _Node(max(map(_score, ways)), ways)
+        goal.share = 1.0
+        shares: dict[Arc, float] = defaultdict(float)
+        for node in reversed([*self._nodes, goal]):
+            for _, source, arc, score in node.ways if node.share else ():
+                share = node.share * 10 ** (source.total + score - node.total)
+                source.share += share
+                shares[arc] += share
+        arcs, node = [], goal
+        while node.ways:
+            _, node, arc, _ = max(node.ways, key=_score)
+            arcs.append(arc)
+        arcs = arcs[:0:-1]
+        return Path(arcs, [min(shares[arc], 1.0) for arc in arcs], goal.best)
+
+
+def best_paths(
+    steps: Steps, lattices: list[Lattice], weight: float, bonus: float, beam: float = math.inf
+) -> list[Path]:
+    """Viterbi search for the highest channel + weight * model + bonus * tokens.
+
+    The lattices go in step, so that the model is asked in bulk. States more than `beam` behind
+    the best are dropped.
+    """
+    searches = running = [_Search(lattice, steps, bonus) for lattice in lattices]
+    least, position = 10**LEAST_LOGPROB, 0
+    while running := [search for search in running if position < len(search.leaving)]:
+        walks = [
+            (state, arc.score, node, arc, search.arrivals[arc.end])
+            for search in running
+            for state, node in search.survivors(position, beam)
+            for arc in search.leaving[position]
+        ]
+        depth = 0
+        while walks:
+            going = []
+            for walk in walks:
+                state, score, node, arc, arrivals = walk
+                if len(arc.tokens) > depth:
+                    going.append(walk)
+                else:
+                    arrivals[state].append((node.best + score, node, arc, score))
+            taken = steps.take([(walk[0], walk[3].tokens[depth]) for walk in going])
+            walks = [
+                (state, score + (weight * math.log10(max(p, least)) + bonus), node, arc, arrivals)
+                for (p, _, state), (_, score, node, arc, arrivals) in zip(taken, going, strict=True)
+            ]
+            depth += 1
+        position += 1
+    return [search.path() for search in searches]

@@ -1,10 +1,16 @@
 """Comparing words as people see them: whatever their case and accents."""
 
+import re
 import unicodedata
 from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 SENTENCE_ENDS = frozenset(".!?。")
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def plain(text: str) -> str:
@@ -12,7 +18,11 @@ def plain(text: str) -> str:
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFD", text.casefold().replace("’", "'"))
-    return "".join(character for character in decomposed if not "\u0300" <= character <= "\u036f")
+    return _ACCENTS.sub("", decomposed)
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4")
 
 
 def in_case_of(typed: str, word: str) -> str:

@@ -1,72 +1,53 @@
-"""A store's trusted words, found by edit distance, and a model of how its words are spelled."""
+"""The trusted words of some stores, during one reading."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable
+from ..models.reading import Snapshot
+from .trust import Trust
+from .word_index import WordIndex
 
-from ..counting.budget import Budget
-from ..database.handle import Database
-from ..database.ingest import ingest_sentences
-from ..database.pool import MEMORY
-from ..database.revision import silent
-from ..estimators.discounting import Continuation
-from ..models.live import LiveModel
-from .letters import plain, word_pattern
-
-_CHARACTER_ORDER = 5
-_MOST_CACHED = 100_000
+# The words with one plain form: by lower-case form, each as written, with its count.
+Forms = dict[str, dict[str, int]]
 
 
 class Lexicon:
-    def __init__(self, counted: Iterable[tuple[str, int]]) -> None:
-        # Plain form, then lower-case form, then each form as written with its count.
-        self.forms: dict[str, dict[str, dict[str, int]]] = {}
-        self.tokens = self.singletons = 0
-        is_word = word_pattern().fullmatch
-        for word, count in counted:
-            self.tokens += count
-            if word.isalpha() or is_word(word):
-                self.singletons += count == 1
-                self.forms.setdefault(plain(word), {}).setdefault(word.lower(), {})[word] = count
-        self._by_length: dict[int, list[str]] = defaultdict(list)
-        for key in self.forms:
-            self._by_length[len(key)].append(key)
-        self._near: dict[tuple[str, int], list[str]] = {}
+    """The indexes only suggest words. The stores say which they still have, and how often."""
 
-    def near(self, key: str, edits: int) -> list[str]:
-        """The plain forms within so many insertions, deletions, substitutions and swaps."""
-        from rapidfuzz import distance, process
+    def __init__(
+        self,
+        indexes: list[WordIndex],
+        stores: list[tuple[Snapshot, int]],
+        trust: Trust,
+        found: dict[str, Forms],
+    ) -> None:
+        """`found` keeps what has been fetched, and may outlive this."""
+        self._indexes = [index for index in indexes if index.words]
+        self._stores = stores
+        self._trust = trust
+        self._found = found
+        self.tokens = sum(snapshot.tokens() for snapshot, _ in stores) + len(trust.accepted)
 
-        found = self._near.get((key, edits))
-        if found is None:
-            lengths = range(len(key) - edits, len(key) + edits + 1)
-            options = {"scorer": distance.OSA.distance, "score_cutoff": edits, "limit": None}
-            found = [
-                match
-                for length in lengths
-                for match, *_ in process.extract(key, self._by_length.get(length, ()), **options)  # type: ignore[call-overload]
-            ]
-            if len(self._near) > _MOST_CACHED:
-                self._near = {}
-            self._near[key, edits] = found
-        return found
+    def forms(self, key: str) -> Forms:
+        if key not in self._found:
+            self._fetch([key])
+        return self._found[key]
 
+    def near(self, key: str, edits: int) -> dict[str, Forms]:
+        keys = [near for index in self._indexes for near in index.near(key, edits)]
+        self._fetch([near for near in keys if near not in self._found])
+        return {near: self._found[near] for near in keys}
 
-class NewWords:
-    """The log10 probability that a token is a word never seen, and is spelled as it is."""
-
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.size = len(lexicon.forms)
-        # Good-Turing's estimate, kept off 0 and 1 for tiny stores.
-        self._rate = math.log10(min((lexicon.singletons + 1) / (lexicon.tokens + 1), 0.1))
-        options = {"order": _CHARACTER_ORDER, "tokenizer": "whitespace"}
-        database = Database.create(MEMORY, options, exist_ok=False, timeout=0)
-        words = (" ".join(word) for forms in lexicon.forms.values() for word in forms)
-        ingest_sentences(
-            database, words, source=None, corpus=None, budget=Budget(), progress=silent
-        )
-        self._letters = LiveModel(database, Continuation(_CHARACTER_ORDER, modified=True))
-
-    def logprobs(self, words: list[str]) -> list[float]:
-        scores = self._letters.score_many(list(word.lower()) for word in words)
-        return [self._rate + score for score in scores.tolist()]
+    def _fetch(self, keys: list[str]) -> None:
+        found: dict[str, Forms] = {key: {} for key in keys}
+        owners = {
+            word: forms
+            for key, forms in found.items()
+            for index in self._indexes
+            for word in index.words.get(key, ())
+        }
+        if words := self._trust.offerable(owners):
+            counted = [(snapshot.counts(words), least) for snapshot, least in self._stores]
+            for word in words:
+                counts = [own[word] for own, least in counted if own.get(word, -1) >= least]
+                counts += [1] * (word in self._trust.accepted)
+                if counts:
+                    owners[word].setdefault(word.lower(), {})[word] = sum(counts)
+        self._found.update(found)

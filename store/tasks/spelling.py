@@ -3,19 +3,23 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from ..errors import InputError, OptionError
 from ..models.model import Model
-from ..models.reading import Reading, Snapshot
+from ..models.reading import Origin, Reading, Snapshot
 from ..text.marks import END, UNKNOWN
 from .alternatives import Alternative, Alternatives, Channel
-from .decoder import LEAST_LOGPROB, Arc, Decoder
+from .decoder import LEAST_LOGPROB, Arc, Lattice, best_paths
 from .letters import SENTENCE_ENDS
-from .lexicon import Lexicon, NewWords
+from .lexicon import Forms, Lexicon
+from .new_words import NewWords
 from .spans import Span, spans
 from .trust import Trust
 from .typing_errors import TypingErrors
+from .word_index import Spellings, WordIndex, seen_words
 
 _BEAM = 3.5
 # Added for keeping a word never seen, and more for a capital inside a sentence, as names have.
@@ -35,21 +39,12 @@ class Correction(NamedTuple):
     confidence: float
 
 
-class _Knowledge:
+class _Knowledge(NamedTuple):
     """What the corrector has worked out from one revision of each store."""
 
-    def __init__(self, lexicons: list[Lexicon], alternatives: Alternatives) -> None:
-        self.lexicons = lexicons
-        self.alternatives = alternatives
-        self._corrections: dict[str, list[Alternative]] = {}
-
-    def corrections(self, typed: str) -> list[Alternative]:
-        found = self._corrections.get(typed)
-        if found is None:
-            if len(self._corrections) > _MOST_CACHED:
-                self._corrections = {}
-            found = self._corrections[typed] = self.alternatives.corrections(typed)
-        return found
+    revisions: list[int]
+    forms: dict[str, Forms]
+    corrections: dict[str, list[Alternative]]
 
 
 class SpellingCorrector:
@@ -73,12 +68,10 @@ class SpellingCorrector:
         self.model = model
         self._channel = channel or TypingErrors()
         self._trust = Trust(model, min_count, accept, block)
-        self._accepted = Lexicon(
-            (w, 1) for w in self._trust.accepted if not self._trust.is_blocked(w)
-        )
-        self._lexicons: dict[object, tuple[tuple[int, int], Lexicon]] = {}
-        self._knowledge: _Knowledge | None = None
-        self._new_words: NewWords | None = None
+        self._accepted = WordIndex(self._trust.accepted)
+        self._spellings: dict[Origin, Spellings] = {}
+        self._knowledge = _Knowledge([], {}, {})
+        self._new_words: tuple[tuple[int, int], NewWords | None] = (0, 0), None
 
     def correct(self, text: str) -> str:
         """The text with its corrections made, and all else as it was."""
@@ -94,81 +87,88 @@ class SpellingCorrector:
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
         lines = list(re.finditer(r"[^\r\n]+", text))
         with Reading() as reading:
-            reader = _Reader(self.model, reading, self._know(reading), self._trust)
+            stores = self._trust.least_counts(reading)
+            alternatives = self._alternatives(stores)
+            reader = _Reader(self.model, reading, alternatives, self._trust)
             found: list[Correction] = []
-            for first in range(0, len(lines), _LINES_AT_A_TIME):
-                some = lines[first : first + _LINES_AT_A_TIME]
-                found += reader.corrections(some, self._spelling_model(reader.knowledge))
+            if new_words := self._spelling_model(stores):
+                for first in range(0, len(lines), _LINES_AT_A_TIME):
+                    found += reader.corrections(lines[first : first + _LINES_AT_A_TIME], new_words)
             return found
 
-    def _know(self, reading: Reading) -> _Knowledge:
-        lexicons = [self._lexicon(*store) for store in self._trust.least_counts(reading)]
-        lexicons.append(self._accepted)
-        knowledge = self._knowledge
-        if not knowledge or knowledge.lexicons != lexicons:
-            cased = self.model.tokenizer.tokens(["A"]) == ["A"]
-            alternatives = Alternatives(lexicons, self._channel, cased=cased)
-            knowledge = self._knowledge = _Knowledge(lexicons, alternatives)
-        return knowledge
+    def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
+        knowledge, revisions = self._knowledge, [snapshot.revision for snapshot, _ in stores]
+        if knowledge.revisions != revisions or len(knowledge.forms) > _MOST_CACHED:
+            knowledge = self._knowledge = _Knowledge(revisions, {}, {})
+        indexes = [self._accepted]
+        for snapshot, _ in stores:
+            spellings = Spellings.of(snapshot, self._spellings.get(snapshot.origin))
+            self._spellings[snapshot.origin] = spellings
+            indexes[-1:-1] = spellings.settled, spellings.added
+        lexicon = Lexicon(indexes, stores, self._trust, knowledge.forms)
+        cased = self.model.tokenizer.tokens(["A"]) == ["A"]
+        return Alternatives(lexicon, self._channel, knowledge.corrections, cased=cased)
 
-    def _lexicon(self, snapshot: Snapshot, least: int) -> Lexicon:
-        cached = self._lexicons.get(snapshot.origin)
-        if not cached or cached[0] != (snapshot.revision, least):
-            vocabulary, is_blocked = snapshot.vocabulary(), self._trust.is_blocked
-            counted = zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)
-            lexicon = Lexicon((w, n) for w, n in counted if n >= least and not is_blocked(w))
-            cached = self._lexicons[snapshot.origin] = (snapshot.revision, least), lexicon
-        return cached[1]
-
-    def _spelling_model(self, knowledge: _Knowledge) -> NewWords | None:
-        """Learnt from the largest store, and again only once that has changed by a tenth."""
-        largest = max(knowledge.lexicons, key=lambda lexicon: len(lexicon.forms))
-        if not largest.forms:
-            return None
-        if not self._new_words or abs(len(largest.forms) / self._new_words.size - 1) > 0.1:
-            self._new_words = NewWords(largest)
-        return self._new_words
+    def _spelling_model(self, stores: list[tuple[Snapshot, int]]) -> NewWords | None:
+        """Learnt from the store with most words, and again once the stores change by a tenth."""
+        sizes = (
+            sum(snapshot.vocabulary_size for snapshot, _ in stores),
+            sum(snapshot.tokens() for snapshot, _ in stores),
+        )
+        learnt_at, new_words = self._new_words
+        if not new_words or any(abs(a - b) > b / 10 for a, b in zip(sizes, learnt_at, strict=True)):
+            offerable, accepted = self._trust.offerable, self._trust.accepted
+            lists = [offerable(seen_words(*store).split()) for store in stores]
+            words = max([*lists, offerable(accepted)], key=len)
+            once, tokens = words, len(accepted)
+            if words in lists:
+                snapshot, least = stores[lists.index(words)]
+                once = offerable(seen_words(snapshot, max(least, 1), 1).split())
+                tokens = snapshot.tokens()
+            new_words = NewWords(words, len(once), tokens) if words else None
+            self._new_words = sizes, new_words
+        return new_words
 
 
 class _Reader:
     """Turns lines into lattices and decodes them, during one reading of the stores."""
 
-    def __init__(self, model: Model, reading: Reading, knowledge: _Knowledge, trust: Trust) -> None:
-        self.knowledge = knowledge
+    def __init__(
+        self, model: Model, reading: Reading, alternatives: Alternatives, trust: Trust
+    ) -> None:
+        self._alternatives = alternatives
+        self._model = model
+        self._reading = reading
         self._tokens = model.tokenizer.tokens
         self._trust = trust
         self._scorer = model.scorer(reading)
-        self._decoder = Decoder(model, self._scorer)
         unknown = self._scorer.after([]).probabilities([UNKNOWN])[0][0]
         self._unknown = math.log10(unknown) if unknown else LEAST_LOGPROB
 
-    def corrections(
-        self, lines: list[re.Match[str]], new_words: NewWords | None
-    ) -> Iterator[Correction]:
-        if not new_words:
-            return
-        found = [list(spans(line[0], self._is_token)) for line in lines]
-        words = {
-            line[0][s.start : s.end]
-            for line, row in zip(lines, found, strict=True)
-            for s in row
-            if s.is_word
-        }
-        strangers = [word for word in words if not self.knowledge.alternatives.as_typed(word)]
+    def corrections(self, lines: list[re.Match[str]], new_words: NewWords) -> Iterator[Correction]:
+        is_token = cache(self._is_token)
+        rows = [list(spans(line[0], is_token)) for line in lines]
+        texts = [
+            [line[0][s.start : s.end] for s in row] for line, row in zip(lines, rows, strict=True)
+        ]
+        pieces = zip(chain.from_iterable(rows), chain.from_iterable(texts), strict=True)
+        words = {text for span, text in pieces if span.is_word}
+        strangers = [word for word in words if not self._alternatives.as_typed(word)]
         # The model scores `<unk>` by its context. This swaps its unigram share for the spelling's.
         scores = (score - self._unknown for score in new_words.logprobs(strangers))
         keeping = dict(zip(strangers, scores, strict=True))
-        for line, row in zip(lines, found, strict=True):
-            texts = [line[0][span.start : span.end] for span in row]
-            lattice = [list(self._arcs(at, row, texts, keeping)) for at in range(len(row))]
-            path = self._decoder.best_path(lattice, weight=1.0, bonus=0.0, beam=_BEAM)
+        lattices: list[Lattice] = [
+            [list(self._arcs(at, row, typed, keeping)) for at in range(len(row))]
+            for row, typed in zip(rows, texts, strict=True)
+        ]
+        paths = best_paths(self._model.steps(self._reading), lattices, 1.0, 0.0, _BEAM)
+        for line, row, path in zip(lines, rows, paths, strict=True):
             for arc, confidence in zip(path.arcs, path.confidences, strict=True):
                 start, end = row[arc.start].start, row[arc.end - 1].end
                 if arc.text != (original := line[0][start:end]):
                     yield Correction(
                         line.start() + start, line.start() + end, original, arc.text, confidence
                     )
-        self._decoder.forget()
 
     def _is_token(self, piece: str) -> bool:
         tokens = self._tokens(piece)
@@ -177,7 +177,7 @@ class _Reader:
     def _arcs(
         self, at: int, row: list[Span], texts: list[str], keeping: dict[str, float]
     ) -> Iterator[Arc]:
-        typed, alternatives = texts[at], self.knowledge.alternatives
+        typed, alternatives = texts[at], self._alternatives
         following = texts[at + 1] if at + 1 < len(row) else ""
         tokens = tuple(self._tokens(typed))
         if not (row[at].is_word and tokens):  # The store may drop a word, such as a filler.
@@ -201,7 +201,7 @@ class _Reader:
             )
         if self._trust.is_accepted(typed):
             return
-        for other in self.knowledge.corrections(typed):
+        for other in alternatives.corrections(typed):
             yield Arc(at, at + 1, other.text, other.tokens, other.score)
         is_next = following and row[at + 1].is_word and row[at + 1].start == row[at].end + 1
         if (

@@ -1,11 +1,13 @@
 """Which words may be shown to a person, or taken as good spellings."""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from ..errors import OptionError
 from ..estimators.options import whole
 from ..models.model import Model
 from ..models.reading import Reading, Snapshot
+from .letters import word_pattern
 
 # A word typed once may be a password or a typo.
 PERSONAL_MIN_COUNT = 2
@@ -30,7 +32,7 @@ class Trust:
         self._origins = model.origins
         default = PERSONAL_MIN_COUNT if len(self._origins) > 1 else 1
         self._min_count = default if min_count is None else whole(min_count, "min_count")
-        self.accepted = model.tokenizer.tokens(_word_list(accept, "accept"))
+        self.accepted = dict.fromkeys(model.tokenizer.tokens(_word_list(accept, "accept")))
         self._accepted = {word.casefold() for word in self.accepted}
         self._blocked = {
             word.casefold() for word in model.tokenizer.tokens(_word_list(block, "block"))
@@ -49,6 +51,12 @@ class Trust:
 
     def is_blocked(self, word: str) -> bool:
         return word.casefold() in self._blocked
+
+    def offerable(self, tokens: Iterable[str]) -> list[str]:
+        """Those that are words made of letters, and are not blocked."""
+        is_word = word_pattern().fullmatch
+        words = [token for token in tokens if token.isalpha() or is_word(token)]
+        return list(filterfalse(self.is_blocked, words)) if self._blocked else words
 
     def is_accepted(self, word: str) -> bool:
         return word.casefold() in self._accepted

@@ -41,19 +41,26 @@ class TypingErrors:
         typed, intended = typed[at:], intended[at:]
         if not typed and not intended:
             return cost
-        if not edits or abs(len(typed) - len(intended)) > edits:
+        growth = len(intended) - len(typed)
+        if not edits or abs(growth) > edits:
             return -math.inf
+        # The cost of each edit that could be here, and how many letters it takes from each word.
         options = []
         if intended:
-            options.append(
-                (self.space if intended[0] == " " else self.deletion, typed, intended[1:])
-            )
+            options.append((self.space if intended[0] == " " else self.deletion, 0, 1))
         if typed:
             kind = {" ": self.space, last: self.doubling}.get(typed[0], self.insertion)
-            options.append((kind, typed[1:], intended))
+            options.append((kind, 1, 0))
         if typed and intended:
-            options.append((self.substitution, typed[1:], intended[1:]))
+            options.append((self.substitution, 1, 1))
         if len(typed) > 1 and plain(typed[1::-1]) == plain(intended[:2]):
-            options.append((self.swap, typed[2:], intended[2:]))
-        costs = (kind + self._cost(left, right, place, edits - 1) for kind, left, right in options)
-        return cost + place + max(costs)
+            options.append((self.swap, 2, 2))
+        best = -math.inf
+        for kind, used, meant in options:
+            if abs(growth + used - meant) < edits:
+                left, right = typed[used:], intended[meant:]
+                if left == right:
+                    best = max(best, kind)
+                elif edits > 1 or plain(left) == plain(right):
+                    best = max(best, kind + self._cost(left, right, place, edits - 1))
+        return cost + place + best
