@@ -6,22 +6,29 @@ import random
 import sys
 from itertools import product
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support import CORPORA, ROOT, T, corpora, memory_store, write
+from rapidfuzz.distance import OSA
+from support import CORPORA, ROOT, T, corpora, memory_store, output_of, write, zipf_corpus
 
 from ngramstore import (
     Cached,
     InputError,
+    Katz,
     KneserNey,
     MaximumLikelihood,
     Mixture,
     SpellingCorrector,
     TypingErrors,
+    load_model,
     read_lines,
 )
+from ngramstore.api.catalogue import BUILT_IN
+from ngramstore.tasks.new_words import NewWords
+from ngramstore.tasks.word_index import WordIndex
 
 TEXT = [
     "The cat sat on the mat.",
@@ -56,6 +63,58 @@ def test_viterbi_equals_ranking_every_path(corpus, positions, weight, bonus, cac
             10**s for path, s in zip(paths, expected, strict=True) if path[at][0] == choice
         )
         assert confidence == approx(agreeing / sum(10**s for s in expected))
+
+
+def assert_decodes_as_brute_force(model, positions):
+    paths = list(product(*positions))
+    texts = [" ".join(path) for path in paths]
+    scores = np.array([sum(map(dict.get, positions, path)) for path in paths])
+    scores += [row.logprob for (row,) in model.rank_many([[(text, 0)] for text in texts])]
+    choices, confidences, score = model.decode(positions)
+    assert (score, scores[paths.index(tuple(choices))]) == approx((scores.max(),) * 2)
+    weights = 10 ** (scores - scores.max())
+    assert confidences == approx(((np.array(paths) == choices).T @ weights) / weights.sum())
+
+
+HIGH_ORDER = {
+    **BUILT_IN,
+    "cutoffs": lambda store: Katz(store, min_counts=[1, 3, 3, 3, 4]),
+    "backoff": lambda store: KneserNey(store, backoff=True),
+    "frozen": lambda store: KneserNey(store).freeze(),
+    "pruned": lambda store: KneserNey(store).freeze(entropy=1e-3),
+    "mixture": lambda store: Mixture([load_model(store, "katz", order=2), KneserNey(store)]),
+    "cached": lambda store: Cached(KneserNey(store)),
+    "small cache": lambda store: Cached(KneserNey(store), size=2),
+    "cache in a mixture": lambda store: Mixture(
+        [KneserNey(store), Cached(KneserNey(memory_store(["z w1 y"])))]
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", HIGH_ORDER)
+def test_merging_states_changes_no_result(kind):
+    corpus, chance = zipf_corpus(3, 150, words=5), random.Random(1)
+    model = HIGH_ORDER[kind](memory_store(corpus, 5))
+    for words in [sentence for sentence in corpus if len(sentence) == 5][:4]:
+        others = ["w0", "w1", "w2", "w3", "w4", "z", "", "w0 w1"]
+        positions = [
+            {w: -chance.random() for w in [word, *chance.sample(others, 3)]} for word in words
+        ]
+        assert_decodes_as_brute_force(model, positions)
+
+
+def test_decoding_finds_an_imported_context_that_follows_nothing():
+    store = memory_store([], 4)
+    store.import_counts(write("c.txt", "a b c d\t9\nd b c a\t9\n"), derive_lower=True)
+    assert_decodes_as_brute_force(KneserNey(store), [dict.fromkeys("abcd", 0.0)] * 5)
+
+
+@pytest.mark.parametrize("size", [1, 3, 500])
+def test_ranking_with_a_cache_scores_each_candidate_alone(size):
+    model = Cached(KneserNey(memory_store(zipf_corpus(0, 50, words=5))), size=size)
+    texts = [*map(" ".join, zipf_corpus(1, 20, words=7)), "", "w0 w1\nw0 w1"]
+    for row in model.rank([(text, 0) for text in texts]):
+        assert row.logprob == approx(model.score(row.text))
 
 
 @pytest.mark.parametrize("size", [1, 500])
@@ -186,6 +245,50 @@ def test_a_personal_typo_is_not_trusted_but_a_habit_is(base):
     personal.ingest(["I saw the catt", "the swordfish"])
     assert corrector.correct("I saw the catt") == "I saw the catt"
     assert corrector.correct("the swordfsh") == "the swordfish"
+
+
+def test_the_corrector_follows_words_that_come_and_go():
+    store = memory_store(TEXT, 3, tokenizer="words")
+    corrector, typed = SpellingCorrector(KneserNey(store)), "the swordfsh\nthe starfsh"
+    store.ingest(["the swordfish", "zebra"] * 9, source="fish")
+    assert corrector.correct(typed) == "the swordfish\nthe starfsh"
+    # The new word takes the id of the old, and the vocabulary's size and last word stay the same.
+    store.remove("fish")
+    store.ingest(["the starfish", "zebra"] * 9, source="fish")
+    assert corrector.correct(typed) == "the swordfsh\nthe starfish"
+    store.ingest(["the swordfish"] * 9)
+    assert corrector.correct(typed) == "the swordfish\nthe starfish"
+    store.remove("fish")
+    assert corrector.correct(typed) == "the swordfish\nthe starfsh"
+
+
+def test_lines_are_corrected_together_as_they_are_alone(corrector):
+    lines = [line[:at] + line[at + 1 :] for line in TEXT[:6] for at in range(0, len(line), 3)]
+    assert corrector.correct("\n".join(lines)).split("\n") == list(map(corrector.correct, lines))
+
+
+short_words = st.text("abcя!", min_size=1, max_size=5)
+
+
+@given(st.lists(short_words, max_size=30), short_words, st.integers(1, 2))
+def test_the_index_finds_every_word_within_reach(words, typed, edits):
+    expected = {word for word in words if OSA.distance(word, typed) <= edits}
+    assert sorted(WordIndex(words).near(typed, edits)) == sorted(expected)
+
+
+@pytest.mark.parametrize(("letters", "size"), [(3, 2), (6, 400), (7000, 5000)])
+def test_new_words_are_scored_as_by_a_store_of_their_letters(letters, size):
+    chance, alphabet = random.Random(0), [chr(0x4E00 + n) for n in range(letters)]
+    words = ["".join(chance.choices(alphabet, k=chance.randint(1, 8))) for _ in range(size + 20)]
+    known, asked = sorted(set(words[:size])), [*words[-22:], "a", "\U00020000"]
+    expected = KneserNey(memory_store(map(list, known), 5)).score_many(map(list, asked))
+    assert NewWords(known, 0, 99).logprobs(asked) == approx(expected - 2)
+
+
+def test_correcting_compiles_nothing(store_t):
+    code = """import sys; from ngramstore import *
+SpellingCorrector(KneserNey(Store.open("s.db"))).correct("ab"); print("numba" in sys.modules)"""
+    assert output_of(code).strip() == "False"
 
 
 def test_lists_and_a_channel_of_ones_own(base):

@@ -6,6 +6,7 @@ import pickle
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
+from itertools import accumulate
 from multiprocessing import get_context
 
 import pytest
@@ -119,6 +120,15 @@ def test_samples_follow_the_probabilities_without_unk(kind):
 def test_sampling_options(options, weights):
     expected = {word: weight / sum(weights.values()) for word, weight in weights.items()}
     assert first_words(KneserNey(memory_store(T)), **options) == approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize(("top_k", "top_p"), [(3, 1), (20, 0.5), (None, 0.2)])
+def test_sampling_a_large_vocabulary_keeps_exactly_the_likeliest(top_k, top_p):
+    model = KneserNey(memory_store(zipf_corpus(0, 3000, words=3000)))
+    words, probabilities = zip(*model.predict("<s>", top_k or 9999), strict=True)
+    size = sum(part < top_p * sum(probabilities) for part in accumulate(probabilities[:-1])) + 1
+    drawn = model.generate_many(200, seed=0, top_k=top_k, top_p=top_p, max_length=1)
+    assert {word for (word,) in drawn} == set(words[:size])
 
 
 def test_a_seed_gives_the_same_sentences_in_another_process(store_t, cli):

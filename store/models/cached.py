@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from copy import copy
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..errors import OptionError
 from ..estimators.options import positive, whole
 from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
-from ..text.marks import END, MARK_SPELLINGS, Text
+from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
 from .explanation import predicted
 from .joint import comparable
@@ -20,6 +21,7 @@ from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
 from .steps import Move, Step, Steps
+from .word_lists import known_among
 
 
 class CacheModel(Model):
@@ -40,6 +42,11 @@ class CacheModel(Model):
 
     def adopting(self, tokenizer: Tokenizer) -> Self:
         return type(self)(self.model.adopting(tokenizer), self.weight, self.size)
+
+    def apart(self) -> Self:
+        twin = copy(self)
+        twin.model, twin.spans_sentences = self.model.apart(), False
+        return twin
 
     def history_needed(self, context: list[str]) -> int:
         needed = len(context)
@@ -80,8 +87,8 @@ class _CacheScorer:
         return self._base.vocabulary()
 
     def known(self, tokens: list[str]) -> set[str]:
-        words = list(set(tokens) - MARK_SPELLINGS.keys())
-        return {word for snapshot in self.snapshots for word in snapshot.counts(words)}
+        words = set(tokens).difference(MARK_SPELLINGS)
+        return set().union(*(known_among(snapshot, words) for snapshot in self.snapshots))
 
     def after(self, context: Text) -> "_CacheNext":
         history = self._model.tokenizer.tokens(context)
@@ -101,6 +108,13 @@ class _CacheScorer:
         # Time is counted in cached words. Sorted by word and then time, a window is one range.
         now = enters.cumsum() - enters
         held = np.minimum(now, self._model.size)
+        if not self._model.spans_sentences:
+            items = np.cumsum([token == BREAK for token in tokens if token != START])
+            items = items[np.diff(items, prepend=0) == 0]
+            since = now[carried:]
+            held[carried:] = np.minimum(
+                since - since[np.searchsorted(items, items)], held[carried:]
+            )
         keys = numbers * (len(words) + 1) + now
         entries = np.sort(keys[enters])
         hits = np.searchsorted(entries, keys) - np.searchsorted(entries, keys - held)
@@ -176,7 +190,9 @@ class _CacheNext:
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
         probabilities, unknown = self._next.probabilities(words)
-        return self._blend(probabilities, np.array([self._recent[word] for word in words])), unknown
+        return self._blend(
+            probabilities, np.array([self._recent.get(w, 0) for w in words])
+        ), unknown
 
     def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
         words, bound, in_order = self._next.candidates(depth, prefixes)
@@ -184,8 +200,9 @@ class _CacheNext:
         return Candidates(words, None if bound is None else self._blend(bound, 0), in_order)
 
     def distribution(self) -> Floats:
-        places = self._base.vocabulary().places
-        hits = np.zeros(len(places))
-        hits[[places[word] for word in self._recent]] = list(self._recent.values())
-        blended: Floats = self._blend(self._next.distribution(), hits)
-        return blended
+        places = list(map(self._base.vocabulary().places.__getitem__, self._recent))
+        probabilities = self._next.distribution()
+        recent = self._blend(probabilities[places], np.array(list(self._recent.values())))
+        probabilities *= self._blend(1.0, 0)
+        probabilities[places] = recent
+        return probabilities

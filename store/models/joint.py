@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..counting.tallies import Places
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
 from .model import Model
 from .reading import Origin, Snapshot, Vocabulary
 from .scores import Candidates, Flags, Next, Scorer, Scores
+from .word_lists import known_among
 
 
 def comparable(models: Sequence[Model], purpose: str) -> list[Model]:
@@ -35,7 +35,7 @@ class JointVocabulary:
 
     def __init__(self) -> None:
         self._sizes: dict[frozenset[Origin], tuple[dict[Origin, int], int]] = {}
-        self._union: tuple[list[Vocabulary], Vocabulary, list[Places]] | None = None
+        self._union: tuple[list[Vocabulary], Vocabulary, list[Any]] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return JointVocabulary, ()
@@ -44,8 +44,8 @@ class JointVocabulary:
         joint = self._size([snapshot for scorer in scorers for snapshot in scorer.snapshots])
         return [Widened(scorer, joint - self._size(scorer.snapshots)) for scorer in scorers]
 
-    def union(self, parts: list[Vocabulary]) -> tuple[Vocabulary, list[Places]]:
-        """All the parts' words, and where each part's are among them."""
+    def union(self, parts: list[Vocabulary]) -> tuple[Vocabulary, list[Any]]:
+        """All the parts' words, and where each part's are among them, as an index."""
         cached = self._union
         if not cached or cached[0] != parts:
             largest = max(parts, key=lambda part: len(part.words))
@@ -59,7 +59,7 @@ class JointVocabulary:
                 return size + extra.places[word] if word in extra.places else largest.places[word]
 
             places = [
-                np.arange(size) if part is largest else np.array(list(map(place, part.words)))
+                slice(size) if part is largest else np.array(list(map(place, part.words)))
                 for part in parts
             ]
             cached = self._union = parts, Vocabulary(largest.words + extra.words), places
@@ -71,7 +71,7 @@ class JointVocabulary:
         cached = self._sizes.get(frozenset(revisions))
         if not cached or cached[0] != revisions:
             extra = {word for other in others for word in other.vocabulary().words}
-            size = largest.vocabulary_size + len(extra) - len(largest.counts(list(extra)))
+            size = largest.vocabulary_size + len(extra) - len(known_among(largest, extra))
             cached = self._sizes[frozenset(revisions)] = revisions, size
         return cached[1]
 

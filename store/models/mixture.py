@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from ..counting.tallies import Places
 from ..errors import EmptyStoreError, OptionError
 from ..estimators.options import checked_weights, is_list
 from ..estimators.search import Floats, mixture_weights
@@ -40,6 +40,11 @@ class MixedModel(Model):
 
     def adopting(self, tokenizer: Tokenizer) -> Self:
         return type(self)([model.adopting(tokenizer) for model in self.models], self.weights)
+
+    def apart(self) -> Self:
+        twin = copy(self)
+        twin.models = [model.apart() for model in self.models]
+        return twin
 
     def history_needed(self, context: list[str]) -> int:
         return max(model.history_needed(context) for model in self.models)
@@ -91,7 +96,7 @@ class _MixedScorer:
         self.weights = weights
         self.snapshots = [snapshot for part in self.parts for snapshot in part.snapshots]
 
-    def union(self) -> tuple[Vocabulary, list[Places]]:
+    def union(self) -> tuple[Vocabulary, list[Any]]:
         return self._joint.union([part.vocabulary() for part in self.parts])
 
     def vocabulary(self) -> Vocabulary:
@@ -170,12 +175,12 @@ class _MixedNext:
 
     def distribution(self) -> Floats:
         joint, places = self._scorer.union()
-        widened = []
-        for scorer, part, own in zip(self._scorer.parts, self._parts, places, strict=True):
-            probabilities = part.distribution()
-            widened.append(
-                np.full(len(joint.words), probabilities[scorer.vocabulary().places[UNKNOWN]])
-            )
-            widened[-1][own] = probabilities
-        mixed: Floats = _weighted(self._scorer.weights, widened)
+        mixed = np.zeros(len(joint.words))
+        parts = zip(self._scorer.parts, self._parts, places, self._scorer.weights, strict=True)
+        for scorer, part, own, weight in parts:
+            shares = part.distribution()
+            shares *= weight
+            sums = mixed[own] + shares
+            mixed += shares[scorer.vocabulary().places[UNKNOWN]]
+            mixed[own] = sums
         return mixed

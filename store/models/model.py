@@ -51,6 +51,10 @@ class Model(ABC):
         """For a model that knows no tokenizer: itself as it reads text beside others."""
         return self
 
+    def apart(self) -> Self:
+        """The model with no memory from one item of a call to the next."""
+        return self
+
     def history_needed(self, context: list[str]) -> int:
         """How many of a context's last tokens bear on what follows."""
         return self.order - 1

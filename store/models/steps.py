@@ -82,10 +82,10 @@ class NgramSteps:
                 predicted += length
                 places.append(predicted - 1)
         scores = self._scorer.batch(text)
-        seen = np.maximum(scores.matched, 1)
-        for term in scores.terms():  # An n-gram below a cutoff is not matched, but is a context.
-            seen = np.maximum(seen, term.order * (term.count > 0))
-        columns = (each.take(places).tolist() for each in (*scores[:2], seen))
+        seen = np.maximum(scores.matched, 1)  # Nothing that is kept follows an n-gram that is not.
+        columns = (
+            each.take(places).tolist() for each in (scores.probabilities, scores.unknown, seen)
+        )
         for move, probability, unknown, length in zip(moves, *columns, strict=True):
             state = self._after(*move)
             if length < len(state) and self._merges:

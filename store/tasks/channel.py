@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from numbers import Real
 from typing import Any, NamedTuple
@@ -81,7 +82,8 @@ class _Lists:
         self.tokens = list(map(model.tokenizer.tokens, self.texts))
         self.lengths = np.array(list(map(len, self.tokens)))
         self.channel = np.array([score for pairs in self.lists for _, score in pairs], float)
-        self.logprobs = _separate_scores(model, self.texts)
+        # Candidates are rivals, so a model that remembers earlier sentences must not see them.
+        self.logprobs = model.apart().score_many(self.texts)
         self.owners = np.repeat(np.arange(len(self.lists)), list(map(len, self.lists)))
 
     def totals(self, weight: float, bonus: float) -> Any:
@@ -91,13 +93,6 @@ class _Lists:
     def ranking(self, weight: float, bonus: float) -> Any:
         """List by list, best first, ties as given."""
         return np.lexsort([-self.totals(weight, bonus), self.owners])
-
-
-def _separate_scores(model: Model, texts: list[Text]) -> Any:
-    """Candidates are rivals, so a model that remembers earlier sentences must not see them."""
-    if model.spans_sentences:
-        return np.array(list(map(model.score, texts)))
-    return model.score_many(texts)
 
 
 def rank_lists(
@@ -188,6 +183,7 @@ def tune_decoding(
     with Reading() as reading:
         steps = model.steps(reading)
 
+        @cache
         def errors(weight: float, bonus: float) -> int:
             paths = (best_paths(steps, [lattice], weight, bonus)[0].arcs for lattice in lattices)
             found = ([token for arc in arcs for token in arc.tokens] for arcs in paths)

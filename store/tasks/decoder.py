@@ -39,13 +39,13 @@ class Path(NamedTuple):
 class _Node:
     """A state at a position. Each way into it has the best score by it, its source, arc and score.
 
-    `total` is the log10 of the sum over all paths to it, and `share` its part of all whole paths.
+    `total` is the log10 of the sum over all paths to it.
     """
 
-    __slots__ = ("best", "share", "total", "ways")
+    __slots__ = ("best", "total", "ways")
 
     def __init__(self, best: float, ways: "list[_Way]") -> None:
-        self.best, self.ways, self.share, self.total = best, ways, 0.0, best
+        self.best, self.ways, self.total = best, ways, best
         if len(ways) == 1:
             self.total = ways[0][1].total + ways[0][3]
         elif ways:
@@ -70,7 +70,6 @@ class _Search:
         self.arrivals: defaultdict[int, _Arrivals] = defaultdict(lambda: defaultdict(list))
         tokens = [token for arcs in lattice for arc in arcs for token in arc.tokens]
         self._origin = steps.start(tokens)
-        self._nodes: list[_Node] = []
 
     def survivors(self, position: int, beam: float) -> list[tuple[Hashable, _Node]]:
         """The states worth going on from, best first."""
@@ -80,20 +79,22 @@ class _Search:
         ranked = [(max(map(_score, ways)), state, ways) for state, ways in arrivals]
         ranked.sort(key=lambda entry: entry[0], reverse=True)
         floor = ranked[0][0] - beam
-        kept = [(s, _Node(best, ways)) for best, s, ways in ranked[:MOST_STATES] if best >= floor]
-        self._nodes += [node for _, node in kept]
-        return kept
+        kept = ranked[:MOST_STATES]
+        return [(state, _Node(best, ways)) for best, state, ways in kept if best >= floor]
 
     def path(self) -> Path:
         ways = [way for ways in self.arrivals[len(self.leaving)].values() for way in ways]
         goal = _Node(max(map(_score, ways)), ways)
-        goal.share = 1.0
         shares: dict[Arc, float] = defaultdict(float)
-        for node in reversed([*self._nodes, goal]):
-            for _, source, arc, score in node.ways if node.share else ():
-                share = node.share * 10 ** (source.total + score - node.total)
-                source.share += share
-                shares[arc] += share
+        # By position, each node's part of all the paths. Only those that lead to the goal have one.
+        passing: dict[int, dict[_Node, float]] = defaultdict(lambda: defaultdict(float))
+        passing[len(self.leaving)][goal] = 1.0
+        for position in range(len(self.leaving), 0, -1):
+            for node, whole in passing.pop(position, {}).items():
+                for _, source, arc, score in node.ways:
+                    share = whole * 10 ** (source.total + score - node.total)
+                    passing[arc.start][source] += share
+                    shares[arc] += share
         arcs, node = [], goal
         while node.ways:
             _, node, arc, _ = max(node.ways, key=_score)

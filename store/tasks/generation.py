@@ -35,19 +35,37 @@ class Sampling:
     def draw(self, weights: Floats, chance: random.Random) -> int:
         if self.temperature == 0:
             return int(weights.argmax())
-        if self.temperature != 1:
-            weights = (weights / weights.max()) ** (1 / self.temperature)
         if self.top_k is None and self.top_p == 1:
-            return _pick(weights, chance)
-        kept = _nucleus(weights, self.top_k or len(weights), self.top_p)
-        return int(kept[_pick(weights[kept], chance)])
+            return _pick(self._tempered(weights), chance)
+        if self.top_k:
+            # The k-th highest of the blocks' maxima is no higher than the k-th heaviest word.
+            maxima = np.sort(np.maximum.reduceat(weights, np.arange(0, len(weights), _BLOCK)))
+            places = np.flatnonzero(
+                weights >= (maxima[-self.top_k] if self.top_k <= len(maxima) else 0)
+            )
+            weights = self._tempered(weights[places])
+            total = np.sort(weights)[-self.top_k :].sum()
+        else:
+            weights = self._tempered(weights)
+            total = weights.sum()
+            # All that are lighter than this hold too little together to be needed.
+            places = np.flatnonzero(weights >= (1 - self.top_p) * total / len(weights))
+            weights = weights[places]
+        kept = _nucleus(weights, self.top_k or len(weights), self.top_p * total)
+        return int(places[kept[_pick(weights[kept], chance)]])
+
+    def _tempered(self, weights: Floats) -> Floats:
+        if self.temperature == 1:
+            return weights
+        tempered: Floats = (weights / weights.max()) ** (1 / self.temperature)
+        return tempered
 
 
-def _nucleus(weights: Floats, top_k: int, top_p: float) -> Places:
-    """The `top_k` heaviest, then the fewest of those that hold `top_p` of their weight."""
+def _nucleus(weights: Floats, top_k: int, wanted: float) -> Places:
+    """The `top_k` heaviest, then the fewest of those whose weights add up to `wanted`."""
     ascending = np.sort(weights)[-top_k:]
     reached = ascending[::-1].cumsum()
-    size = min(int(np.searchsorted(reached, top_p * reached[-1] * (1 - 1e-12))) + 1, len(reached))
+    size = min(int(np.searchsorted(reached, wanted * (1 - 1e-12))) + 1, len(reached))
     above = np.flatnonzero(weights > ascending[-size])
     return np.concatenate([above, np.flatnonzero(weights == ascending[-size])[: size - len(above)]])
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import InputError, OptionError
 from ..models.model import Model
 from ..models.reading import Origin, Reading, Snapshot
+from ..models.word_lists import seen_words
 from ..text.marks import END, UNKNOWN
 from .alternatives import Alternative, Alternatives, Channel
 from .decoder import LEAST_LOGPROB, Arc, Lattice, best_paths
@@ -19,7 +20,7 @@ from .new_words import NewWords
 from .spans import Span, spans
 from .trust import Trust
 from .typing_errors import TypingErrors
-from .word_index import Spellings, WordIndex, seen_words
+from .word_index import Spellings, WordIndex
 
 _BEAM = 3.5
 # Added for keeping a word never seen, and more for a capital inside a sentence, as names have.

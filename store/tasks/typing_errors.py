@@ -1,8 +1,8 @@
 """The default channel for spelling: how likely each slip of the fingers is."""
 
 import math
-import unicodedata
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from .letters import plain
 
@@ -25,18 +25,19 @@ class TypingErrors:
     accent: float = -1.6
 
     def __call__(self, typed: str, intended: str) -> float:
-        typed, intended = (unicodedata.normalize("NFC", text.lower()) for text in (typed, intended))
+        typed, intended = normalize("NFC", typed.lower()), normalize("NFC", intended.lower())
         return self._cost(typed, intended, -math.log10(len(intended)), MOST_EDITS)
 
     def _cost(self, typed: str, intended: str, place: float, edits: int, last: str = "") -> float:
-        cost, at = 0.0, 0
-        for at, (left, right) in enumerate(zip(typed, intended, strict=False), 1):
+        cost, at, common = 0.0, 0, min(len(typed), len(intended))
+        while at < common:
+            left, right = typed[at], intended[at]
             if left != right:
-                if plain(left) != plain(right):
-                    at -= 1
+                if (left + right).isascii() or plain(left) != plain(right):
                     break
                 # Leaving an accent out is common. Adding or changing one is not.
                 cost += self.accent if left == plain(left) else self.substitution + place
+            at += 1
         last = typed[at - 1] if at else last
         typed, intended = typed[at:], intended[at:]
         if not typed and not intended:

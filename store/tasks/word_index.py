@@ -2,27 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..database.word_lists import joined_words
-from ..models.reading import Snapshot, StoreSnapshot
+from ..models.reading import Snapshot
+from ..models.word_lists import seen_words
 from .letters import code_points, plain
 
 # Added words are indexed anew after each ingest. Past this many characters, they join the rest.
 _MOST_ADDED = 20_000
-
-
-def seen_words(snapshot: Snapshot, least: int = 0, most: int = 2**63 - 1) -> str:
-    """The words with a count in this range, oldest first, each with a space after it."""
-    if isinstance(snapshot, StoreSnapshot):
-        return joined_words(snapshot.session, snapshot.database.tables(1), least, most)
-    vocabulary = snapshot.vocabulary()
-    wanted = (vocabulary.counts >= least) & (vocabulary.counts <= most)
-    return " ".join([*compress(vocabulary.words, wanted.tolist()), ""])
 
 
 def _letter_sets(keys: list[str]) -> NDArray[np.uint32]:
