@@ -141,6 +141,12 @@ def test_bad_candidates(store_t, candidates):
         KneserNey(store_t).rank(candidates)
 
 
+@pytest.mark.parametrize("score", [1e308, -1e308])
+def test_scores_that_overflow_are_refused(store_t, score):
+    with pytest.raises(InputError, match="too large"):
+        KneserNey(store_t).decode([{"a": score}] * 2)
+
+
 def test_tuning_lowers_the_word_error_rate():
     model, chance = KneserNey(memory_store(T * 9)), random.Random(0)
     references = [chance.choice(T) for _ in range(30)]

@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import cached_property
 from itertools import filterfalse
 from typing import Any, Protocol
 
 import numpy as np
 
-from ..database.gaps import imported
 from ..text.marks import BREAK, END, START, UNKNOWN
 from ..text.sentences import context_tokens
 from ..text.tokenizers import Tokenizer
-from .reading import StoreSnapshot
 from .scores import Scorer
 
 # A state, and the token that comes next.
@@ -41,6 +38,8 @@ class NgramSteps:
         self._scorer = scorer
         self._tokenizer = tokenizer
         self._history = order - 1
+        # Where repeats are dropped, a state is not the n-gram that was looked up.
+        self._merges = "repeats" not in tokenizer.drop
         self._taken: dict[Move, Step] = {}
         self._alike: dict[tuple[int, tuple[str, ...]], tuple[str, ...]] = {}
 
@@ -89,13 +88,7 @@ class NgramSteps:
         for move, probability, unknown, length in zip(moves, *columns, strict=True):
             state = self._after(*move)
             if length < len(state) and self._merges:
-                # Some estimators mind how many longer contexts were never seen, but none which.
+                # Nothing that starts with an unseen n-gram is seen. Some estimators mind how many
+                # contexts were not, but none which.
                 state = self._alike.setdefault((len(state), state[-length:]), state)
             yield move, (probability, unknown, state)
-
-    @cached_property
-    def _merges(self) -> bool:
-        """Whether nothing that starts with an unseen n-gram can be a seen context."""
-        stores = (each for each in self._scorer.snapshots if isinstance(each, StoreSnapshot))
-        has_imports = any(imported(store.session) for store in stores)
-        return not has_imports and "repeats" not in self._tokenizer.drop

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from ..errors import InputError
 from ..models.steps import Steps
 from ..text.marks import END
 
@@ -78,6 +79,8 @@ class _Search:
         arrivals = self.arrivals.pop(position).items()
         ranked = [(max(map(_score, ways)), state, ways) for state, ways in arrivals]
         ranked.sort(key=lambda entry: entry[0], reverse=True)
+        if not math.isfinite(ranked[0][0]):
+            raise InputError("The scores are too large to add up. Give log10 probabilities.")
         floor = ranked[0][0] - beam
         kept = ranked[:MOST_STATES]
         return [(state, _Node(best, ways)) for best, state, ways in kept if best >= floor]
