@@ -1,7 +1,9 @@
 """A model mixed with the recent words of the text being read."""
 
+from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from copy import copy
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -11,13 +13,15 @@ from ..errors import OptionError
 from ..estimators.options import positive, whole
 from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
-from ..text.marks import END, MARK_SPELLINGS, Text
+from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
 from .explanation import predicted
 from .joint import comparable
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
+from .steps import Move, Step, Steps
+from .word_lists import known_among
 
 
 class CacheModel(Model):
@@ -39,6 +43,11 @@ class CacheModel(Model):
     def adopting(self, tokenizer: Tokenizer) -> Self:
         return type(self)(self.model.adopting(tokenizer), self.weight, self.size)
 
+    def apart(self) -> Self:
+        twin = copy(self)
+        twin.model, twin.spans_sentences = self.model.apart(), False
+        return twin
+
     def history_needed(self, context: list[str]) -> int:
         needed = len(context)
         if needed > self.size:
@@ -56,6 +65,9 @@ class CacheModel(Model):
 
     def scorer(self, reading: Reading) -> "_CacheScorer":
         return _CacheScorer(self, self.model.scorer(reading))
+
+    def steps(self, reading: Reading) -> Steps:
+        return _CacheSteps(self, self.model.steps(reading))
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         scores, hits, held = self.scorer(reading).read(tokens)
@@ -75,8 +87,8 @@ class _CacheScorer:
         return self._base.vocabulary()
 
     def known(self, tokens: list[str]) -> set[str]:
-        words = list(set(tokens) - MARK_SPELLINGS.keys())
-        return {word for snapshot in self.snapshots for word in snapshot.counts(words)}
+        words = set(tokens).difference(MARK_SPELLINGS)
+        return set().union(*(known_among(snapshot, words) for snapshot in self.snapshots))
 
     def after(self, context: Text) -> "_CacheNext":
         history = self._model.tokenizer.tokens(context)
@@ -96,6 +108,13 @@ class _CacheScorer:
         # Time is counted in cached words. Sorted by word and then time, a window is one range.
         now = enters.cumsum() - enters
         held = np.minimum(now, self._model.size)
+        if not self._model.spans_sentences:
+            items = np.cumsum([token == BREAK for token in tokens if token != START])
+            items = items[np.diff(items, prepend=0) == 0]
+            since = now[carried:]
+            held[carried:] = np.minimum(
+                since - since[np.searchsorted(items, items)], held[carried:]
+            )
         keys = numbers * (len(words) + 1) + now
         entries = np.sort(keys[enters])
         hits = np.searchsorted(entries, keys) - np.searchsorted(entries, keys - held)
@@ -113,6 +132,50 @@ class _CacheScorer:
         return scores._replace(probabilities=probabilities, terms=terms)
 
 
+class _Recall:
+    """Spells one text's cache as a short string, without what cannot matter, so that states merge.
+
+    A word that comes once is never a hit, so all those share a letter. Order matters only where
+    the cache can fill.
+    """
+
+    def __init__(self, tokens: list[str], size: int) -> None:
+        repeated = (token for token, count in Counter(tokens).items() if count > 1)
+        self.letters = {token: chr(number) for number, token in enumerate(repeated, 1)}
+        self._size = size
+        self._can_fill = len(tokens) > size
+
+    def added(self, recent: str, token: str) -> str:
+        letter = self.letters.get(token, "\0")
+        if self._can_fill:
+            return (recent + letter)[-self._size :]
+        at = bisect(recent, letter)
+        return recent[:at] + letter + recent[at:]
+
+
+class _CacheSteps:
+    """A state is the base's, the recent words, and the `_Recall` that spells them."""
+
+    def __init__(self, model: CacheModel, base: Steps) -> None:
+        self._model = model
+        self._base = base
+
+    def start(self, tokens: list[str]) -> Hashable:
+        return self._base.start(tokens), "", _Recall(tokens, self._model.size)
+
+    def take(self, moves: list[Move]) -> list[Step]:
+        taken = self._base.take([(state[0], token) for state, token in moves])
+        figures: list[float] = []
+        states = []
+        for ((_, recent, recall), token), (base, unknown, state) in zip(moves, taken, strict=True):
+            letter = recall.letters.get(token)
+            figures += base, recent.count(letter) if letter else 0, len(recent)
+            enters = not unknown and token not in MARK_SPELLINGS
+            states.append((state, recall.added(recent, token) if enters else recent, recall))
+        probabilities = self._model.blend(*np.reshape(figures, (-1, 3)).T)[0].tolist()
+        return list(zip(probabilities, [step[1] for step in taken], states, strict=True))
+
+
 class _CacheNext:
     def __init__(
         self, model: CacheModel, base: Scorer, context: Text, recent: Counter[str]
@@ -127,7 +190,9 @@ class _CacheNext:
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
         probabilities, unknown = self._next.probabilities(words)
-        return self._blend(probabilities, np.array([self._recent[word] for word in words])), unknown
+        return self._blend(
+            probabilities, np.array([self._recent.get(w, 0) for w in words])
+        ), unknown
 
     def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
         words, bound, in_order = self._next.candidates(depth, prefixes)
@@ -135,8 +200,9 @@ class _CacheNext:
         return Candidates(words, None if bound is None else self._blend(bound, 0), in_order)
 
     def distribution(self) -> Floats:
-        places = self._base.vocabulary().places
-        hits = np.zeros(len(places))
-        hits[[places[word] for word in self._recent]] = list(self._recent.values())
-        blended: Floats = self._blend(self._next.distribution(), hits)
-        return blended
+        places = list(map(self._base.vocabulary().places.__getitem__, self._recent))
+        probabilities = self._next.distribution()
+        recent = self._blend(probabilities[places], np.array(list(self._recent.values())))
+        probabilities *= self._blend(1.0, 0)
+        probabilities[places] = recent
+        return probabilities

@@ -1,13 +1,13 @@
 """A weighted sum of models, over their joint vocabulary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from ..counting.tallies import Places
 from ..errors import EmptyStoreError, OptionError
 from ..estimators.options import checked_weights, is_list
 from ..estimators.search import Floats, mixture_weights
@@ -18,6 +18,7 @@ from .joint import JointVocabulary, Widened, comparable, unknown_to_all
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
+from .steps import Move, Step, Steps
 
 
 class MixedModel(Model):
@@ -40,6 +41,11 @@ class MixedModel(Model):
     def adopting(self, tokenizer: Tokenizer) -> Self:
         return type(self)([model.adopting(tokenizer) for model in self.models], self.weights)
 
+    def apart(self) -> Self:
+        twin = copy(self)
+        twin.models = [model.apart() for model in self.models]
+        return twin
+
     def history_needed(self, context: list[str]) -> int:
         return max(model.history_needed(context) for model in self.models)
 
@@ -52,6 +58,12 @@ class MixedModel(Model):
             )
         weights = np.array([self.weights[place] / total for place in parts])
         return _MixedScorer(parts, weights, self._vocabulary)
+
+    def steps(self, reading: Reading) -> Steps:
+        if not self.spans_sentences:
+            return super().steps(reading)
+        scorer = self.scorer(reading)
+        return _MixedSteps(scorer, [self.models[place].steps(reading) for place in scorer.places])
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         """A part that is still empty keeps its weight, for when it has text."""
@@ -84,7 +96,7 @@ class _MixedScorer:
         self.weights = weights
         self.snapshots = [snapshot for part in self.parts for snapshot in part.snapshots]
 
-    def union(self) -> tuple[Vocabulary, list[Places]]:
+    def union(self) -> tuple[Vocabulary, list[Any]]:
         return self._joint.union([part.vocabulary() for part in self.parts])
 
     def vocabulary(self) -> Vocabulary:
@@ -111,6 +123,28 @@ class _MixedScorer:
 def _weighted(weights: Floats, parts: Iterable[Any]) -> Any:
     """Not a matrix product, whose rounding differs from word to word and would break ties."""
     return sum(weight * part for weight, part in zip(weights, parts, strict=True))
+
+
+class _MixedSteps:
+    """A state has each part's."""
+
+    def __init__(self, scorer: _MixedScorer, parts: list[Steps]) -> None:
+        self._scorer = scorer
+        self._parts = parts
+
+    def start(self, tokens: list[str]) -> Hashable:
+        return tuple(part.start(tokens) for part in self._parts)
+
+    def take(self, moves: list[Move]) -> list[Step]:
+        probabilities, unknown, states = [], [], []
+        for at, (part, widened) in enumerate(zip(self._parts, self._scorer.parts, strict=True)):
+            taken = part.take([(state[at], token) for state, token in moves])
+            probabilities.append(np.array([p * widened.part if new else p for p, new, _ in taken]))
+            unknown.append([step[1] for step in taken])
+            states.append([step[2] for step in taken])
+        mixed = _weighted(self._scorer.weights, probabilities).tolist()
+        to_all = map(all, zip(*unknown, strict=True))
+        return list(zip(mixed, to_all, zip(*states, strict=True), strict=True))
 
 
 class _MixedNext:
@@ -141,12 +175,12 @@ class _MixedNext:
 
     def distribution(self) -> Floats:
         joint, places = self._scorer.union()
-        widened = []
-        for scorer, part, own in zip(self._scorer.parts, self._parts, places, strict=True):
-            probabilities = part.distribution()
-            widened.append(
-                np.full(len(joint.words), probabilities[scorer.vocabulary().places[UNKNOWN]])
-            )
-            widened[-1][own] = probabilities
-        mixed: Floats = _weighted(self._scorer.weights, widened)
+        mixed = np.zeros(len(joint.words))
+        parts = zip(self._scorer.parts, self._parts, places, self._scorer.weights, strict=True)
+        for scorer, part, own, weight in parts:
+            shares = part.distribution()
+            shares *= weight
+            sums = mixed[own] + shares
+            mixed += shares[scorer.vocabulary().places[UNKNOWN]]
+            mixed[own] = sums
         return mixed

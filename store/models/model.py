@@ -20,6 +20,7 @@ from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
 from .reading import Origin, Reading
 from .scores import Scorer, Scores
+from .steps import NgramSteps, Steps
 
 
 class Model(ABC):
@@ -50,9 +51,16 @@ class Model(ABC):
         """For a model that knows no tokenizer: itself as it reads text beside others."""
         return self
 
+    def apart(self) -> Self:
+        """The model with no memory from one item of a call to the next."""
+        return self
+
     def history_needed(self, context: list[str]) -> int:
         """How many of a context's last tokens bear on what follows."""
         return self.order - 1
+
+    def steps(self, reading: Reading) -> Steps:
+        return NgramSteps(self.scorer(reading), self.tokenizer, self.order)
 
     def word_probability(self, word: str, context: Text) -> float:
         with Reading() as reading:

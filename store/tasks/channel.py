@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from numbers import Real
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from ..errors import InputError, OptionError
 from ..models.model import Model
 from ..models.reading import Reading
 from ..text.marks import Text
-from .decoder import LEAST_LOGPROB, Arc, Decoder
+from .decoder import LEAST_LOGPROB, Arc, best_paths
 
 # Texts, each with its channel score log10 P(observation | text).
 Scored = Iterable[tuple[Text, float]] | Mapping[str, float]
@@ -81,7 +82,8 @@ class _Lists:
         self.tokens = list(map(model.tokenizer.tokens, self.texts))
         self.lengths = np.array(list(map(len, self.tokens)))
         self.channel = np.array([score for pairs in self.lists for _, score in pairs], float)
-        self.logprobs = _separate_scores(model, self.texts)
+        # Candidates are rivals, so a model that remembers earlier sentences must not see them.
+        self.logprobs = model.apart().score_many(self.texts)
         self.owners = np.repeat(np.arange(len(self.lists)), list(map(len, self.lists)))
 
     def totals(self, weight: float, bonus: float) -> Any:
@@ -91,13 +93,6 @@ class _Lists:
     def ranking(self, weight: float, bonus: float) -> Any:
         """List by list, best first, ties as given."""
         return np.lexsort([-self.totals(weight, bonus), self.owners])
-
-
-def _separate_scores(model: Model, texts: list[Text]) -> Any:
-    """Candidates are rivals, so a model that remembers earlier sentences must not see them."""
-    if model.spans_sentences:
-        return np.array(list(map(model.score, texts)))
-    return model.score_many(texts)
 
 
 def rank_lists(
@@ -138,7 +133,7 @@ def decode(model: Model, positions: Iterable[Scored], weight: float, bonus: floa
     _require_finite(weight, bonus)
     lattice = _lattice(model, positions)
     with Reading() as reading:
-        path = Decoder(model, model.scorer(reading)).best_path(lattice, weight, bonus)
+        (path,) = best_paths(model.steps(reading), [lattice], weight, bonus)
     return Decoded([arc.text for arc in path.arcs], path.confidences, path.score)
 
 
@@ -186,10 +181,11 @@ def tune_decoding(
     lattices = [_lattice(model, positions) for positions in items]
     wanted = _references(model, references, lattices)
     with Reading() as reading:
-        decoder = Decoder(model, model.scorer(reading))
+        steps = model.steps(reading)
 
+        @cache
         def errors(weight: float, bonus: float) -> int:
-            paths = (decoder.best_path(lattice, weight, bonus).arcs for lattice in lattices)
+            paths = (best_paths(steps, [lattice], weight, bonus)[0].arcs for lattice in lattices)
             found = ([token for arc in arcs for token in arc.tokens] for arcs in paths)
             return sum(map(word_errors, wanted, found))
 

@@ -1,8 +1,8 @@
 """The default channel for spelling: how likely each slip of the fingers is."""
 
 import math
-import unicodedata
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from .letters import plain
 
@@ -25,35 +25,43 @@ class TypingErrors:
     accent: float = -1.6
 
     def __call__(self, typed: str, intended: str) -> float:
-        typed, intended = (unicodedata.normalize("NFC", text.lower()) for text in (typed, intended))
+        typed, intended = normalize("NFC", typed.lower()), normalize("NFC", intended.lower())
         return self._cost(typed, intended, -math.log10(len(intended)), MOST_EDITS)
 
     def _cost(self, typed: str, intended: str, place: float, edits: int, last: str = "") -> float:
-        cost, at = 0.0, 0
-        for at, (left, right) in enumerate(zip(typed, intended, strict=False), 1):
+        cost, at, common = 0.0, 0, min(len(typed), len(intended))
+        while at < common:
+            left, right = typed[at], intended[at]
             if left != right:
-                if plain(left) != plain(right):
-                    at -= 1
+                if (left + right).isascii() or plain(left) != plain(right):
                     break
                 # Leaving an accent out is common. Adding or changing one is not.
                 cost += self.accent if left == plain(left) else self.substitution + place
+            at += 1
         last = typed[at - 1] if at else last
         typed, intended = typed[at:], intended[at:]
         if not typed and not intended:
             return cost
-        if not edits or abs(len(typed) - len(intended)) > edits:
+        growth = len(intended) - len(typed)
+        if not edits or abs(growth) > edits:
             return -math.inf
+        # The cost of each edit that could be here, and how many letters it takes from each word.
         options = []
         if intended:
-            options.append(
-                (self.space if intended[0] == " " else self.deletion, typed, intended[1:])
-            )
+            options.append((self.space if intended[0] == " " else self.deletion, 0, 1))
         if typed:
             kind = {" ": self.space, last: self.doubling}.get(typed[0], self.insertion)
-            options.append((kind, typed[1:], intended))
+            options.append((kind, 1, 0))
         if typed and intended:
-            options.append((self.substitution, typed[1:], intended[1:]))
+            options.append((self.substitution, 1, 1))
         if len(typed) > 1 and plain(typed[1::-1]) == plain(intended[:2]):
-            options.append((self.swap, typed[2:], intended[2:]))
-        costs = (kind + self._cost(left, right, place, edits - 1) for kind, left, right in options)
-        return cost + place + max(costs)
+            options.append((self.swap, 2, 2))
+        best = -math.inf
+        for kind, used, meant in options:
+            if abs(growth + used - meant) < edits:
+                left, right = typed[used:], intended[meant:]
+                if left == right:
+                    best = max(best, kind)
+                elif edits > 1 or plain(left) == plain(right):
+                    best = max(best, kind + self._cost(left, right, place, edits - 1))
+        return cost + place + best
