@@ -15,26 +15,19 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 class _BareCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first loading the compiler, which takes 0.15 s.
-
-    That suits only a kernel that has no use for numba's runtime.
-    """
+    """Loads machine code without first loading the compiler, which takes 0.15 s."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
 
 
-def compiled(function: Kernel, cache: type = FunctionCache, **options: Any) -> Kernel:
-    kernel: Any = numba.njit(nogil=True, **options)(function)
+def compiled(function: Kernel) -> Kernel:
+    """A kernel may make no arrays. So it counts no references, and needs no runtime from numba."""
+    kernel: Any = numba.njit(nogil=True, _nrt=False)(function)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # No folder for the cache is writable.
-        kernel._cache = cache(function)
+        kernel._cache = _BareCache(function)
     return cast(Kernel, kernel)
-
-
-def borrowing(function: Kernel) -> Kernel:
-    """Compile a kernel that makes no arrays, so that it need not count references to any."""
-    return compiled(function, _BareCache, _nrt=False)
 
 
 def inlined(function: Kernel) -> Kernel:

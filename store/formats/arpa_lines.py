@@ -4,11 +4,11 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing
+from ..compiled import compiled
 from ..frozen import word_index
-from ..frozen.table import Bytes, Slots, read_only
+from ..frozen.table import Slots, read_only
 from ..frozen.word_index import END, KEY, KIND, LINE_END, PLAIN, SPACE, START
-from ..text.marks import Ids
+from ..text.marks import Bytes, Ids
 
 Figures = NDArray[np.float32]
 
@@ -29,7 +29,7 @@ _LARGEST_BACKOFF = 1000
 PIECES = (512, 4)
 
 
-@borrowing
+@compiled
 def _number(text: Bytes, at: int, end: int) -> float:
     """A decimal number or minus infinity. Anything else gives NaN."""
     sign = -1.0 if text[U(at)] == _MINUS else 1.0
@@ -63,7 +63,7 @@ def _number(text: Bytes, at: int, end: int) -> float:
     return sign * whole * _TENS[U(min(max(scale, -60), 60) + 60)] if at == end else np.nan
 
 
-@borrowing
+@compiled
 def parse(
     text: Bytes,
     n: int,

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from ..counting.worker import Worker
 from ..errors import OptionError
 from ..frozen.parallel import in_order
-from ..frozen.table import WORD_BITS, Bytes, Page, Table
+from ..frozen.table import WORD_BITS, Page, Table
 from ..frozen.word_index import as_bytes
+from ..text.marks import Bytes
 from ..text.outputs import compressing
 from ..text.paths import PathLike
 from .arpa_text import SPACE_WORD

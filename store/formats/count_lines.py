@@ -4,9 +4,8 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing
-from ..frozen.table import Bytes
-from ..text.marks import Ids
+from ..compiled import compiled
+from ..text.marks import Bytes, Ids
 
 Integers = NDArray[np.int64]
 
@@ -19,12 +18,12 @@ _TAB, _LINE_FEED, _SPACE, _COMMA, _ZERO, _NINE = b"\t\n ,09"
 _LARGEST = 2**63 - 1
 
 
-@borrowing
+@compiled
 def _is_blank(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _TAB)
 
 
-@borrowing
+@compiled
 def _number(text: Bytes, start: int, end: int) -> int:
     value = 0
     for at in range(start, end):
@@ -37,21 +36,21 @@ def _number(text: Bytes, start: int, end: int) -> int:
     return value if end > start else NO_COUNT
 
 
-@borrowing
+@compiled
 def _field_start(text: Bytes, start: int, end: int) -> int:
     while end > start and not _is_blank(text[U(end - 1)]):
         end -= 1
     return end
 
 
-@borrowing
+@compiled
 def _trimmed(text: Bytes, start: int, end: int) -> int:
     while end > start and _is_blank(text[U(end - 1)]):
         end -= 1
     return end
 
 
-@borrowing
+@compiled
 def _matches(text: Bytes, start: int, end: int) -> int:
     """Add up the second number of each year: `year,matches,volumes` after each tab, or one year
     in three or four columns."""
@@ -76,7 +75,7 @@ def _matches(text: Bytes, start: int, end: int) -> int:
     return total if has_commas or 3 <= fields <= 4 else NO_YEARS
 
 
-@borrowing
+@compiled
 def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> None:
     """Give each line its number of words and its count, or a fault in place of that.
 

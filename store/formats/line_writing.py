@@ -3,10 +3,9 @@
 import numpy as np
 from numpy import uint64 as U
 
-from ..compiled import borrowing
+from ..compiled import compiled
 from ..estimators.search import Floats
-from ..frozen.table import Bytes
-from ..text.marks import Ids
+from ..text.marks import Bytes, Ids
 from .count_lines import Integers
 
 # The most characters that a figure and a count are written with.
@@ -21,14 +20,14 @@ _SPARE = 16
 _NO_FIGURES, _NO_COUNTS = np.zeros((0, 0)), np.zeros(0, np.int64)
 
 
-@borrowing
+@compiled
 def _put_eight(out: Bytes, at: int, eight: np.uint64) -> None:
     """The compiler makes one move of this loop."""
     for place in range(8):
         out[U(at) + U(place)] = eight >> U(8 * place)
 
 
-@borrowing
+@compiled
 def _put_word(out: Bytes, at: int, letters: Bytes, start: int, end: int) -> int:
     while start < end:
         eight = U(0)
@@ -39,7 +38,7 @@ def _put_word(out: Bytes, at: int, letters: Bytes, start: int, end: int) -> int:
     return at - (start - end)
 
 
-@borrowing
+@compiled
 def _put_figure(out: Bytes, at: int, value: float) -> int:
     """Eight digits at most, and no zeros at the end."""
     digits, before_point = U((abs(value) if abs(value) < 1e7 else _NEVER) * 1e7 + 0.5), 1
@@ -57,7 +56,7 @@ def _put_figure(out: Bytes, at: int, value: float) -> int:
     return at - 1 if out[U(at - 1)] == _POINT else at
 
 
-@borrowing
+@compiled
 def _put_count(out: Bytes, at: int, count: int) -> int:
     end, rest = at + 1, U(count)
     while rest >= U(10):
@@ -68,7 +67,7 @@ def _put_count(out: Bytes, at: int, count: int) -> int:
     return end
 
 
-@borrowing
+@compiled
 def _write(
     ngrams: Ids, figures: Floats, counts: Integers, letters: Bytes, offsets: Integers, out: Bytes
 ) -> int:

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..text.lines import line_feeds
+from ..text.marks import Bytes
 from ..text.prose import sentence_lines
 from ..text.sentences import marked_tokens
 from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
-from .table import Bytes, read_only
+from .table import read_only
 from .word_index import ITEM_END, LINE_END, ODD, PLAIN, SPACE
 
 # With these come the first bytes of all the white space outside ASCII.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, inlined
+from ..compiled import compiled, inlined
 from ..prefetching import prefetch
 from ..text.marks import START_ID, Ids
 from .table import (
@@ -70,7 +70,7 @@ def _float(cells: Cells, place: int) -> np.float32:
     return np.uint32(cells[U(place)]).view(np.float32)
 
 
-@borrowing
+@compiled
 def _find(cells: Cells, bounds: Bounds, ngrams: Ids, entries: Entries) -> None:
     for start in range(0, len(entries), _BLOCK):
         block = range(start, min(start + _BLOCK, len(entries)))
@@ -93,7 +93,7 @@ def find(table: Table, ngrams: Ids) -> Entries:
     return entries
 
 
-@borrowing
+@compiled
 def score_into(
     cells: Cells,
     bounds: Bounds,
@@ -153,7 +153,7 @@ def last_logprobs(table: Table, ngrams: Ids) -> NDArray[np.float64]:
     return score(table, stream.reshape(-1))[0].reshape(stream.shape)[:, -1]
 
 
-@borrowing
+@compiled
 def place(
     cells: Cells, base: int, width: int, contexts: Entries, rows: Cells, entries: Entries
 ) -> None:

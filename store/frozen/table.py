@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from ..counting.tallies import sort_order
 from ..errors import DamagedStoreError
-from ..text.marks import FIXED_IDS, START_ID, Ids
+from ..text.marks import FIXED_IDS, START_ID, Bytes, Ids
 
-Bytes = NDArray[np.uint8]
 Cells = NDArray[np.uint32]
 Entries = NDArray[np.int64]
 Slots = NDArray[np.uint64]

@@ -13,13 +13,13 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, with_types_of
+from ..compiled import compiled, with_types_of
 from ..text.growing import extended
-from ..text.marks import BREAK, END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
+from ..text.marks import BREAK, END_ID, NO_WORD, START_ID, UNKNOWN_ID, Bytes, Ids
 from . import word_index
 from .cutting import Cutting
 from .lookup import WALKS, Bounds, score_into
-from .table import ABSENT, WIDE, Bytes, Cells, Slots, Table
+from .table import ABSENT, WIDE, Cells, Slots, Table
 from .word_index import END, ITEM_END, KEY, KIND, ODD, PLAIN, START
 
 BOS, EOS, SKIP_BLANK = 1, 2, 4
@@ -35,7 +35,7 @@ _MOST_BYTES_OF_ONE = 1 << 14
 _FIRST_MET = 1 << 12
 
 
-@borrowing
+@compiled
 def _by_characters(text: Any, at: int, end: int, lone: Ids, met_ids: Ids) -> int:
     """Spell a piece at the front of `met_ids` and give its place, if its characters are lone."""
     place = 1
@@ -55,7 +55,7 @@ def _by_characters(text: Any, at: int, end: int, lone: Ids, met_ids: Ids) -> int
     return 1 if at == end else ABSENT
 
 
-@borrowing
+@compiled
 def _read(
     text: Any,
     options: int,
@@ -136,7 +136,7 @@ def _read(
     return (_NEW_PIECES, new) if new else (size - opening, items)
 
 
-@borrowing
+@compiled
 def _score_one(
     cells: Cells,
     bounds: Bounds,

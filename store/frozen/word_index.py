@@ -11,10 +11,10 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, inlined
+from ..compiled import compiled, inlined
 from ..prefetching import prefetch
-from ..text.marks import UNKNOWN_ID, Ids
-from .table import ABSENT, Bytes, Slots, WordIndex, read_only
+from ..text.marks import UNKNOWN_ID, Bytes, Ids
+from .table import ABSENT, Slots, WordIndex, read_only
 
 # A row for each piece: its start, end, key and kind.
 Pieces = NDArray[np.int64]
@@ -30,7 +30,7 @@ _LONG = U(0xFF << 56)
 _BLOCK = (256, 4)
 
 
-@borrowing
+@compiled
 def cut(text: Bytes, at: int, kinds: Bytes, pieces: Pieces) -> tuple[int, int]:
     """Fill `pieces`, reading from `at`. Return their number and where to go on."""
     size, found = len(text), 0
@@ -81,7 +81,7 @@ def number_of(words: Bytes, slots: Slots, text: Bytes, start: int, end: int, key
     return number
 
 
-@borrowing
+@compiled
 def _enter(words: Bytes, slots: Slots, at: int, number: int, pieces: Pieces) -> None:
     while at < len(words):
         found, at = cut(words, at, _BETWEEN_NULS, pieces)
@@ -114,7 +114,7 @@ def index_words(words: Sequence[str]) -> WordIndex:
     return WordIndex(text, read_only(slots))
 
 
-@borrowing
+@compiled
 def _numbers(
     words: Bytes, slots: Slots, size: int, stranger: int, text: Any, numbers: Ids, pieces: Pieces
 ) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..compiled import borrowing
+from ..compiled import compiled
 from .growing import extended
 from .interner import Interner
 from .marks import BREAK, END, END_ID, NO_WORD, START_ID, Ids
@@ -107,7 +107,7 @@ class Encoder:
         return self._tokenizer.split(piece)
 
 
-@borrowing
+@compiled
 def _expand(pieces: Ids, offsets: Ids, ids: Ids, previous: int, stream: Ids) -> int:
     """Write the ids of each piece, but no end to an empty sentence. Return how many there are.
 

@@ -4,11 +4,10 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, inlined
+from ..compiled import compiled, inlined
 from ..prefetching import prefetch
-from .marks import Ids
+from .marks import Bytes, Ids
 
-Bytes = NDArray[np.uint8]
 Slots = NDArray[np.int64]
 # A row for each piece of a block.
 Pieces = NDArray[np.int64]
@@ -57,7 +56,7 @@ def _cut(text: Bytes, at: int, slots: Slots, pieces: Pieces) -> tuple[int, int]:
     return found, at
 
 
-@borrowing
+@compiled
 def _intern(
     text: Bytes, slots: Slots, arena: Bytes, numbers: Ids, state: NDArray[np.int64], pieces: Pieces
 ) -> None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Text = str | Sequence[str]
 Ids = NDArray[np.int32]
+Bytes = NDArray[np.uint8]
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 
