@@ -24,7 +24,7 @@ class _BareCache(FunctionCache):  # type: ignore[misc]
 
 def compiled(function: Kernel) -> Kernel:
     """A kernel may make no arrays. So it counts no references, and needs no runtime from numba."""
-    kernel: Any = numba.njit(nogil=True, _nrt=False)(function)  # type: ignore[call-overload]
+    kernel: Any = numba.njit(nogil=True, _nrt=False)(function)
     with suppress(RuntimeError):  # No folder for the cache is writable.
         kernel._cache = _BareCache(function)
     return cast(Kernel, kernel)
