@@ -5,10 +5,20 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import T, all_counts, memory_store, sql, write, zipf_corpus
+import reference
+from support import CORPORA, T, all_counts, memory_store, sql, write, zipf_corpus
 
-from ngramstore import DamagedStoreError, InputError, KneserNey, OptionError, Store, load_model
+from ngramstore import (
+    DamagedStoreError,
+    InputError,
+    KneserNey,
+    OptionError,
+    Store,
+    load_model,
+    read_lines,
+)
 from ngramstore.api.catalogue import BUILT_IN
+from ngramstore.models.reading import Reading
 
 SMALL = {"memory": 16 << 20}
 
@@ -104,6 +114,130 @@ def test_pruned_counts_give_distributions(scale, marks):
         assert store.import_counts(count_file("c.txt", counts)).is_complete
         assert_holds(store, "s.db", counts)
         assert_sums_to_one(store, ["", "<s>", "w0 w0", "w1 w30", "z"])
+
+
+def pruned_reference(plain, counts, order):
+    """The plain estimator on the followers that were kept, scaled to their share of the context."""
+
+    def kept_share(history):
+        kept = sum(model.followers(history).values())
+        cut = counts[history] - sum(n for ngram, n in counts.items() if ngram[:-1] == history)
+        return kept / (kept + cut) if history and kept else 1
+
+    class Interpolating(plain):
+        def estimate(self, word, history):
+            share, estimate = kept_share(history), super().estimate(word, history)
+            return share * estimate + (1 - share) * self.shorter(word, history)
+
+    class BackingOff(plain):
+        def normalised(self, history):
+            self.shorter("<unk>", history)  # The shorter contexts are done first.
+            self.share = kept_share(history)
+            return super().normalised(history)
+
+        def discounted(self, *figures):
+            return self.share * super().discounted(*figures)
+
+    model = (BackingOff if issubclass(plain, reference.BackingOff) else Interpolating)(["a"], order)
+    model.counts = Counter(counts)
+    if issubclass(plain, reference.KneserNey) and not issubclass(plain, reference.Absolute):
+        for ngram, count in counts.items():
+            model.counts[ngram[1:]] -= count - 1
+        del model.counts[()]
+    del model.counts["<s>",]
+    model.vocabulary = sorted({"<unk>", *(ngram[-1] for ngram in model.counts)})
+    return model
+
+
+def pruned(text, order, least):
+    return {ngram: count for ngram, count in counted(text, order).items() if count >= least}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "plain"),
+    [
+        ("kneser-ney", {}, reference.KneserNey),
+        ("kneser-ney-backoff", {}, reference.BackoffKneserNey),
+        ("absolute", {}, reference.Absolute),
+        ("witten-bell", {}, reference.WittenBell),
+        ("katz", {"min_counts": [1, 1, 2]}, reference.Katz),
+        (
+            "context-interpolated",
+            {"lambdas": [reference.BUCKET_LAMBDAS] * 3},
+            reference.ContextInterpolated,
+        ),
+    ],
+)
+def test_the_mass_that_was_cut_goes_to_the_shorter_context_on_every_path(name, options, plain):
+    counts, extra = pruned(zipf_corpus(3, 1200, words=45), 3, 3), zipf_corpus(4, 9, words=60)
+    with Store.create("s.db", 3, tokenizer="whitespace") as store:
+        store.ingest(extra)
+        model = load_model(store, name, **options)
+        model.prob("w0")
+        backs_off = issubclass(plain, reference.BackingOff)
+        if not backs_off:
+            store.publish(model, name="published")
+        store.import_counts(count_file("c.txt", counts))
+        expected = pruned_reference(plain, counted(extra, 3) + Counter(counts), 3)
+        frozen, words = model.freeze(), expected.vocabulary
+        for context in (["<s>"], ["<s>", "w0"], ["w0", "w1"], ["w40", "w9"], ["w2", "z"]):
+            wanted = {word: expected.prob(word, context) for word in words}
+            assert sum(wanted.values()) == pytest.approx(1, abs=1e-9)
+            assert {word: model.prob(word, context) for word in words} == pytest.approx(wanted)
+            assert dict(zip(*model.distribution(context), strict=True)) == pytest.approx(wanted)
+            best = sorted(wanted.values(), reverse=True)[:3]
+            found = model.predict(context, 3)
+            assert [probability for _, probability in found] == pytest.approx(best)
+            for word in words[::5]:
+                last = model.explain([*context, word], bos=False, eos=False)[-1]
+                assert last.probability == pytest.approx(wanted[word])
+                assert frozen.prob(word, context) == pytest.approx(wanted[word], rel=1e-5)
+                if not backs_off and "z" not in context:
+                    query = "SELECT probability FROM published WHERE w1 = ? AND w2 = ? AND w3 = ?"
+                    ((published,),) = store.sql(query, ["<s>", *context, word][-3:])
+                    assert published == pytest.approx(wanted[word])
+
+
+def test_stupid_backoff_divides_by_the_count_of_the_context(store):
+    store.import_counts(write("c.txt", "a\t10\nb\t6\nc\t4\na b\t5\n"))
+    model = load_model(store, "stupid-backoff", order=2)
+    assert (model.prob("b", "a"), model.prob("c", "a")) == pytest.approx((0.5, 0.4 * 4 / 20))
+    assert model.explain("a b", bos=False, eos=False)[1].terms[0].total == 10
+
+
+def test_whole_counts_are_told_from_those_that_lack_any_one_ngram():
+    def may_be_pruned(counts):
+        store = memory_store([], 5)
+        store.import_counts(count_file("c.txt", counts), derive_lower=True)
+        with Reading() as reading:
+            return KneserNey(store).scorer(reading).formula.needs_cut
+
+    whole = counted(["a", "ab", "abc", "abcd"], 5)
+    assert not may_be_pruned(whole)
+    for ngram in [ngram for ngram in whole if len(ngram) == 5] + [("<s>", "a", "</s>")]:
+        assert may_be_pruned({other: whole[other] for other in whole.keys() - {ngram}})
+
+
+def test_em_on_pruned_counts_beats_a_grid():
+    store, dev = memory_store([], 2), zipf_corpus(1, 300, words=40)
+    text = [[*sentence, "w7", "w8"] for sentence in zipf_corpus(0, 500, words=40)]
+    store.import_counts(count_file("c.txt", pruned(text, 2, 9)))
+    dev[::2] = [[*sentence, "w7", "w8"] for sentence in dev[::2]]
+    tuned = load_model(store, "interpolated").tune(dev)
+    _, low, uniform = (weight / (1 - tuned.weights[0]) for weight in tuned.weights)
+    for top in (step / 20 for step in range(1, 20)):
+        other = load_model(
+            store, "interpolated", weights=[top, (1 - top) * low, (1 - top) * uniform]
+        )
+        assert tuned.evaluate(dev).perplexity < other.evaluate(dev).perplexity + 1e-3
+
+
+def test_kneser_ney_is_good_on_heavily_pruned_counts(corpus_store):
+    whole, store = corpus_store("brown"), memory_store([], 3)
+    rows = (row for n in (1, 2, 3) for row in whole.ngrams(n) if n == 1 or row[1] >= 40)
+    store.import_counts(count_file("c.txt", dict(rows)))
+    test = read_lines(CORPORA / "brown.test.txt.gz")
+    assert KneserNey(store).evaluate(test).perplexity == pytest.approx(677, abs=1)
 
 
 def test_counts_too_large_to_estimate_from_are_said_to_be(store):

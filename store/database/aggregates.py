@@ -12,7 +12,7 @@ from ..counting.tallies import Places, Tally
 from ..estimators.evidence import Kind
 from ..text.marks import NO_WORD, START_ID
 from .batches import BatchStatement, as_text, batch_table
-from .schema import HEAVY_FOLLOWERS, OrderTables, aggregate_names
+from .schema import HEAVY_FOLLOWERS, OrderTables, aggregate_names, order_tables
 from .session import Session
 
 Expression = ColumnElement[Any]
@@ -49,6 +49,26 @@ def context_aggregates(
     )
 
 
+def context_count(context: Sequence[Expression]) -> Expression:
+    """How often a context occurs, as an n-gram of the order below."""
+    counts = order_tables(len(context), len(context) + 1).counts
+    found = select(counts.c["count"]).where(key_starts_with(counts, context))
+    return found.correlate_except(counts).scalar_subquery()
+
+
+def context_cut(tables: OrderTables, context: Sequence[Expression]) -> Expression:
+    """The occurrences of a context that its followers do not account for. 0 if it has none."""
+    stored = select(tables.contexts.c.total).where(key_starts_with(tables.contexts, context))
+    scanned = select(func.sum(tables.counts.c["count"])).where(
+        key_starts_with(tables.counts, context)
+    )
+    total = func.coalesce(
+        stored.correlate_except(tables.contexts).scalar_subquery(),
+        scanned.correlate_except(tables.counts).scalar_subquery(),
+    )
+    return func.coalesce(context_count(context) - total, 0)
+
+
 @cache
 def _counts_query(tables: OrderTables, kinds: tuple[Kind, ...]) -> BatchStatement:
     batch = batch_table(tables.n + 1)
@@ -65,6 +85,14 @@ def _aggregates_query(tables: OrderTables, kinds: tuple[Kind, ...]) -> BatchStat
     batch = batch_table(tables.n)
     *context, number = batch.c
     numbered = func.printf("%d %s", number, context_aggregates(tables, kinds, context))
+    return BatchStatement(select(func.group_concat(numbered, " ")).select_from(batch))
+
+
+@cache
+def _cuts_query(tables: OrderTables) -> BatchStatement:
+    batch = batch_table(tables.n)
+    *context, number = batch.c
+    numbered = as_text([number, context_cut(tables, context)])
     return BatchStatement(select(func.group_concat(numbered, " ")).select_from(batch))
 
 
@@ -96,6 +124,11 @@ def fetch_counts(
 ) -> NDArray[np.int64]:
     """A row for each kind of count. Ascending n-grams are the quickest to look up."""
     return _counts_query(tables, kinds).look_up(session, ngrams, len(kinds))
+
+
+def fetch_cuts(session: Session, tables: OrderTables, contexts: Tally) -> NDArray[np.int64]:
+    """One row, of each context's `context_cut`."""
+    return _cuts_query(tables).look_up(session, contexts, 1)
 
 
 def fetch_aggregates(

@@ -25,12 +25,13 @@ def count_pages(
     tables: OrderTables,
     kinds: Sequence[Kind] = ("count",),
     conditions: Sequence[ColumnElement[bool]] = (),
+    extras: Sequence[ColumnElement[int]] = (),
 ) -> Iterator[Tally]:
-    """Yield the rows in key order, each with its counts of these kinds."""
+    """Yield the rows in key order, each with its counts of these kinds, then `extras`."""
     # The cost goes by the number of values that SQLite spells out, so ids travel in pairs.
     pairs = [tables.key[start : start + 2] for start in range(0, tables.n, 2)]
     packed = [pair[0] * (1 << _ID_BITS) + pair[1] if len(pair) > 1 else pair[0] for pair in pairs]
-    values = [*packed, *(tables.counts.c[kind] for kind in kinds)]
+    values = [*packed, *(tables.counts.c[kind] for kind in kinds), *extras]
     after = tuple_(*tables.key) > tuple_(*[PARAMETER] * tables.n)
     rows = select(*(value.label(None) for value in values)).where(after, *conditions)
     # An aggregate such as group_concat sees a subquery's rows in its order. `_unpacked` checks.

@@ -1,8 +1,9 @@
 """What a store's imported counts lack, and whether a model may be estimated from them."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 
 from ..errors import InputError
 from ..text.marks import END_ID, START_ID
@@ -34,10 +35,35 @@ def imported(session: Session) -> list[ImportedOrder]:
     return list(map(ImportedOrder._make, session.rows(_IMPORTED)))
 
 
-def require_estimable(session: Session, order: int) -> None:
-    orders, name = imported(session), session.name
-    if not orders:
-        return
+def may_be_pruned(session: Session, orders: list[ImportedOrder], total: int) -> bool:
+    """False only if every context occurs as often as its followers do. `total` is the unigrams'.
+
+    In whole counts, each sentence that is long enough has one n-gram fewer at the next order.
+    """
+    unigrams = order_tables(1, 1)
+    marks = select(unigrams.counts.c["count"]).where(unigrams.key[0].in_([START_ID, END_ID]))
+    starts, sentences, *_ = *session.execute(marks).scalars(), 0, 0
+    # With text among the counts, these figures are not the imports' own.
+    if total != orders[0].total or starts != sentences:
+        return True
+    for shorter, longer in pairwise(orders):
+        if shorter.n > 2:
+            sentences -= _whole_sentences(session, shorter.n - 1)
+        if shorter.total - longer.total != sentences:
+            return True
+    return False
+
+
+def _whole_sentences(session: Session, n: int) -> int:
+    tables = order_tables(n, n + 1)
+    is_whole = tables.key[0] == START_ID, tables.key[-1] == END_ID
+    return (
+        session.execute(select(func.sum(tables.counts.c["count"])).where(*is_whole)).scalar() or 0
+    )
+
+
+def require_estimable(session: Session, orders: list[ImportedOrder], order: int) -> None:
+    name = session.name
     if gaps := [_described(gap) for gap in orders[:order] if not gap.accepted]:
         raise InputError(
             f"The counts imported into {name} are incomplete: {'; '.join(gaps)}. Import the files "

@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 from ..counting.changes import LAST_BUCKET
 from ..estimators.evidence import Context, Kind, Level, Statistics
 from ..text.marks import START_ID, UNKNOWN_ID
-from .aggregates import Expression, context_aggregates, is_predicted, key_starts_with
-from .gaps import require_estimable
+from .aggregates import Expression, context_aggregates, context_cut, is_predicted, key_starts_with
+from .gaps import imported, may_be_pruned, require_estimable
 from .schema import OrderTables, count_buckets, order_tables, store_info, words
 from .session import PARAMETER, Session, to_sql
 
@@ -33,11 +33,15 @@ def fetch_state(session: Session) -> tuple[int, int]:
 
 def fetch_statistics(session: Session, kinds: tuple[Kind, ...]) -> Statistics:
     """Every model and every frozen copy starts here, so unusable imports are refused here."""
-    require_estimable(session, len(kinds))
+    is_pruned = False
+    if orders := imported(session):
+        require_estimable(session, orders, len(kinds))
+        total = fetch_total(session, order_tables(1, 1))
+        is_pruned = may_be_pruned(session, orders[: len(kinds)], total)
     counts_of_counts = [dict.fromkeys(range(1, LAST_BUCKET + 1), 0) for _ in kinds]
     for n, bucket, raw, continuation in session.rows(_BUCKETS, [len(kinds)]):
         counts_of_counts[n - 1][bucket] = raw if kinds[n - 1] == "count" else continuation
-    return Statistics(fetch_state(session)[1], counts_of_counts)
+    return Statistics(fetch_state(session)[1], counts_of_counts, is_pruned)
 
 
 def fetch_total(session: Session, unigrams: OrderTables) -> int:
@@ -59,20 +63,23 @@ def fetch_occurrences(session: Session, tables: OrderTables) -> int:
 
 
 def fetch_ngram(
-    session: Session, store_order: int, kinds: tuple[Kind, ...], ngram: list[str]
+    session: Session, store_order: int, kinds: tuple[Kind, ...], ngram: list[str], *, with_cut: bool
 ) -> NgramEvidence:
     """One statement, so it needs no transaction round it."""
     size = len(ngram)
-    revision, *figures = session.rows(_ngram_sql(store_order, kinds[:size]), ngram)[0]
+    revision, *figures = session.rows(_ngram_sql(store_order, kinds[:size], with_cut), ngram)[0]
+    cuts = [figures.pop() for _ in ngram[1:]] if with_cut else ()
     levels = [
         Level(count or 0, Context(*map(int, aggregates.split())))
         for count, aggregates in zip(figures[size::2], figures[size + 1 :: 2], strict=True)
     ]
+    for n, cut in enumerate(cuts, 1):
+        levels[-n] = levels[-n]._replace(cut=cut)
     return NgramEvidence(revision, figures[:size], levels)
 
 
 @cache
-def _ngram_sql(store_order: int, kinds: tuple[Kind, ...]) -> str:
+def _ngram_sql(store_order: int, kinds: tuple[Kind, ...], with_cut: bool) -> str:
     given = select(
         *(func.coalesce(word_id, UNKNOWN_ID).label(f"id{place}") for place in range(len(kinds)))
     ).subquery("given")
@@ -85,4 +92,6 @@ def _ngram_sql(store_order: int, kinds: tuple[Kind, ...]) -> str:
             count.correlate(given).scalar_subquery(),
             context_aggregates(tables, (kind,), ngram[:-1]),
         ]
+    for n in range(2, len(kinds) + 1) if with_cut else ():
+        figures.append(context_cut(order_tables(n, store_order), list(given.c)[-n:-1]))
     return to_sql(select(*figures).select_from(given))

@@ -11,11 +11,21 @@ from ..estimators.estimator import Estimator, Smoother
 from ..estimators.evidence import Context, Kind, Level, Statistics, where
 from ..estimators.recursion import Formula
 from ..text.marks import NO_WORD, START_ID
-from .aggregates import Expression, is_predicted, key_starts_with, summed
-from .schema import OrderTables, aggregate_names, count_buckets, order_tables, store_info, words
+from .aggregates import Expression, context_cut, is_predicted, key_starts_with, summed
+from .schema import (
+    OrderTables,
+    aggregate_names,
+    count_buckets,
+    imported_orders,
+    order_tables,
+    store_info,
+    words,
+)
 from .session import to_sql
 
 _EMPTY = literal(NO_WORD)
+# Pruned counts may be imported after a view is made.
+_HAS_IMPORTS = select(imported_orders.c.n).exists()
 
 
 class _Row:
@@ -82,7 +92,11 @@ def _view(
         tables, ngram = order_tables(n, store_order), ids[-n:]
         for table, key in ((tables.counts, ngram), (tables.contexts, ngram[:-1] or [_EMPTY])):
             rows = rows.outerjoin(table, key_starts_with(table, key))
-        levels.append(_level(tables, kind, ngram, evidence))
+        level = _level(tables, kind, ngram, evidence)
+        if estimator.restores_cut and n > 1:
+            cut = where(_HAS_IMPORTS, context_cut(tables, ngram[:-1]), 0)
+            level = level._replace(cut=evidence.add(f"cut_{n}", cut))
+        levels.append(level)
     result = where(ids[-1] == START_ID, 0.0, formula.probability(levels))
     # SQLite never merges a subquery that has no FROM into the query round it.
     figures = select(*evidence.read_by(result)).subquery("evidence")

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ..counting.tallies import Places, Tally, distinct, starts_run
 from ..counting.windows import windows
-from ..estimators.evidence import Context, Kind, Level
+from ..estimators.evidence import Context, Kind, Level, Spread
 from ..text.marks import NO_WORD, START_ID, UNKNOWN_ID
-from .aggregates import fetch_aggregates, fetch_counts
+from .aggregates import fetch_aggregates, fetch_counts, fetch_cuts
 from .schema import order_tables
 from .session import Session
 from .spreads import SpreadCache, SpreadKey, as_spread
@@ -40,10 +40,16 @@ class TextEvidence:
         self._predicted = np.flatnonzero(self._ids > START_ID)
         self.unknown: NDArray[np.bool_] = self._ids[self._predicted] == UNKNOWN_ID
         self._orders: dict[tuple[int, Kind], _Order] = {}
-        self._spread_levels: dict[SpreadKey, Level] = {}
+        self._spreads: dict[SpreadKey, Spread] = {}
+        self._cuts: dict[int, NDArray[np.float64]] = {}
 
     def levels(
-        self, kinds: tuple[Kind, ...], cutoffs: tuple[int, ...] | None, spreads: SpreadCache
+        self,
+        kinds: tuple[Kind, ...],
+        cutoffs: tuple[int, ...] | None,
+        spreads: SpreadCache,
+        *,
+        with_cut: bool,
     ) -> list[Level]:
         """Each order's evidence as arrays. With `cutoffs`, also what backing off needs."""
         levels: list[Level] = []
@@ -53,12 +59,17 @@ class TextEvidence:
             level, contexts, followers, places = self._orders[n, kind]
             if cutoffs:
                 key = SpreadKey(self._store_order, kinds[:n], cutoffs[n - 1])
-                if key not in self._spread_levels:
+                if key not in self._spreads:
                     histograms = spreads.fetch(self._session, key, contexts, followers)
                     # Every token has the empty context, so plain numbers do there.
                     figures = _by_token(histograms, places) if n > 1 else histograms[:, 0].tolist()
-                    self._spread_levels[key] = level._replace(spread=as_spread(figures))
-                level = self._spread_levels[key]
+                    self._spreads[key] = as_spread(figures)
+                level = level._replace(spread=self._spreads[key])
+            if with_cut and n > 1:
+                if n not in self._cuts:
+                    cuts = fetch_cuts(self._session, order_tables(n, self._store_order), contexts)
+                    self._cuts[n] = _by_token(cuts, places)[0]
+                level = level._replace(cut=self._cuts[n])
             levels.append(level)
         return levels
 

@@ -37,6 +37,7 @@ class Additive(Estimator):
     total: int | None = None
 
     skips_unseen: ClassVar[bool] = False
+    restores_cut: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         self.settle(delta=positive(self.delta, "delta"))

@@ -32,6 +32,8 @@ class Estimator(ABC):
     is_distribution: ClassVar[bool] = True
     # Whether a context that was never seen passes straight to the next shorter one.
     skips_unseen: ClassVar[bool] = True
+    # Whether the mass of followers that were pruned can go to the next shorter context.
+    restores_cut: ClassVar[bool] = True
 
     def settle(self, **options: Any) -> None:
         """Replace options by their checked form, while the estimator is being made."""

@@ -43,12 +43,16 @@ class Kept(NamedTuple):
 
 
 class Level(NamedTuple):
-    """One order's evidence for a word. Too near a sentence's start, it is not `present`."""
+    """One order's evidence for a word. Too near a sentence's start, it is not `present`.
+
+    On pruned counts, `cut` is how often the context occurs before a word that was left out.
+    """
 
     occurrences: Number
     context: Context
     present: Number = True
     spread: Spread | None = None
+    cut: Number = None
 
 
 class Statistics(NamedTuple):
@@ -56,6 +60,7 @@ class Statistics(NamedTuple):
 
     vocabulary_size: Number
     counts_of_counts: list[dict[int, Number]]
+    may_be_pruned: bool = False
 
 
 def where(condition: Number, if_true: Number, if_false: Number) -> Number:
@@ -67,6 +72,11 @@ def where(condition: Number, if_true: Number, if_false: Number) -> Number:
     if isinstance(condition, np.ndarray | np.bool_):
         return np.where(condition, if_true, if_false)
     return case((condition, if_true), else_=if_false)
+
+
+def cut_share(context: Context, cut: Number) -> Number:
+    """The share of a context's occurrences whose follower was left out."""
+    return cut / (context.total + where(cut > 0, cut, 1))
 
 
 def step(value: Number, limits: Sequence[int], results: Sequence[float]) -> Number:

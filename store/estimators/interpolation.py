@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import OptionError
 from .estimator import Estimator, HeldOut, Smoother
-from .evidence import Context, Number, Statistics, step
+from .evidence import Context, Number, Statistics, cut_share, step
 from .options import by_order, checked_weights, fraction, is_list
 from .recursion import Formula
 from .search import MOST_ROUNDS, TOLERANCE, mean_log
@@ -98,16 +98,20 @@ def _fit(start: Bucketed, held_out: HeldOut, limits: Sequence[int]) -> Bucketed:
     estimator, likelihood = start, -np.inf
     for _ in range(MOST_ROUNDS):
         formula = Formula(estimator, held_out.statistics)
-        shares = np.array([share for _, share in formula.shares(held_out.levels)])
-        reaching = shares.cumsum(axis=0)
+        weights, shares = zip(*formula.shares(held_out.levels), strict=True)
+        reaching = list(accumulate(shares))
         previous, likelihood = likelihood, mean_log(reaching[-1])
         if abs(likelihood - previous) < TOLERANCE / 10:
             break
         rows = []
-        for n, bucket in enumerate(buckets, 1):
+        for n, (bucket, level) in enumerate(zip(buckets, held_out.levels, strict=True), 1):
+            chosen = reaching[n]
+            if level.cut is not None:  # The share that was cut passes down whatever λ is.
+                forced = cut_share(level.context, level.cut) * weights[n] / weights[n - 1]
+                chosen = chosen - forced * reaching[n - 1]
             kept, reached = (
-                np.bincount(bucket, part[n] / reaching[-1], size + 1)[:size]
-                for part in (shares, reaching)
+                np.bincount(bucket, part / reaching[-1], size + 1)[:size]
+                for part in (shares[n], chosen)
             )
             rows.append((kept + start.lambdas[n - 1]) / (reached + 1))
         estimator = Bucketed(start.order, rows)

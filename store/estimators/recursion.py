@@ -1,11 +1,28 @@
 """The one recursion that combines the orders, interpolating or backing off."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from .estimator import Estimator, Smoother
-from .evidence import Context, Kept, Level, Number, Spread, Statistics, where
+from .evidence import Context, Kept, Level, Number, Spread, Statistics, cut_share, where
 
 _ROUNDING = 1e-12
+
+
+class _Pruned(NamedTuple):
+    """Smooths the followers that were kept, and passes the share that was cut down an order."""
+
+    smoother: Smoother
+    share: Number
+    is_distribution: bool
+
+    def alpha(self, count: Number, context: Context) -> Number:
+        return (1 - self.share) * self.smoother.alpha(count, context)
+
+    def gamma(self, count: Number, context: Context) -> Number:
+        gamma = self.smoother.gamma(count, context)
+        # A mere score has a penalty here, and no mass to account for.
+        return self.share + (1 - self.share) * gamma if self.is_distribution else gamma
 
 
 class Formula:
@@ -16,7 +33,9 @@ class Formula:
         self.smoothers = estimator.smoothers(statistics)
         self.cutoffs = estimator.cutoffs()
         self.uniform = 1 / statistics.vocabulary_size
+        self.needs_cut = statistics.may_be_pruned and estimator.restores_cut
         self._skips_unseen = estimator.skips_unseen
+        self._is_distribution = estimator.is_distribution
         # The unigram estimate for every word, once a whole distribution has needed it.
         self.dense_unigrams: Number = None
 
@@ -39,8 +58,10 @@ class Formula:
         """Each order's alpha and gamma."""
         splits = []
         lower: Callable[[Number], Number] = lambda count: self.uniform  # noqa: E731
-        for n, (count, context, present, spread) in enumerate(levels):
+        for n, (count, context, present, spread, cut) in enumerate(levels):
             smoother, applies = self.smoothers[n], present
+            if cut is not None:
+                smoother = self.pruned(smoother, context, cut)
             if self._skips_unseen:
                 applies = context.total > 0
                 context = Context(where(applies, context.total, 1), *context[1:])
@@ -52,6 +73,9 @@ class Formula:
                 alpha, gamma = smoother.alpha(count, context), smoother.gamma(count, context)
             splits.append((where(applies, alpha, 0.0), where(applies, gamma, 1.0)))
         return splits
+
+    def pruned(self, smoother: Smoother, context: Context, cut: Number) -> Smoother:
+        return _Pruned(smoother, cut_share(context, cut), self._is_distribution)
 
     def scale_and_weight(self, total: Number, kept: Kept) -> tuple[Number, Number]:
         """Backing off: the factor for kept words, and the weight that makes the context sum to 1.

@@ -20,6 +20,8 @@ class _Frequency(NamedTuple):
 
 @dataclass(frozen=True)
 class RelativeFrequency(Estimator):
+    restores_cut: ClassVar[bool] = False
+
     def why_not_a_table(self) -> str:
         return "it gives unseen words the probability 0, which has no logarithm"
 

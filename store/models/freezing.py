@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 
 from ..counting.tallies import Tally
 from ..counting.worker import Worker
+from ..database.aggregates import context_count
 from ..database.count_pages import count_pages
 from ..database.schema import count_buckets
 from ..database.session import to_sql
@@ -64,9 +65,12 @@ class Freezer:
         with closing(Worker()) as worker:
             worker.start()
             for n, kind in enumerate(self._kinds, 1):
-                kinds = (kind, "count") if self._least else (kind,)
-                tables = self._snapshot.database.tables(n)
-                pages = count_pages(self._snapshot.session, tables, kinds)  # type: ignore[arg-type]
+                tables, extras = self._snapshot.database.tables(n), []
+                if self._formula.needs_cut and n > 1:
+                    extras.append(context_count(tables.key[:-1]))
+                if self._least or extras:
+                    extras.append(tables.counts.c["count"])
+                pages = count_pages(self._snapshot.session, tables, (kind,), extras=extras)
                 if n == 1:
                     self._add_unigrams(np.hstack(list(pages)))
                     continue
@@ -94,7 +98,7 @@ class Freezer:
         counts = counts[END_ID:]
         groups = Groups(np.zeros((1, len(counts)), np.int32))
         uniform = np.full(len(counts), self._formula.uniform)
-        probabilities, _, _ = self._estimate(1, groups, counts, uniform)
+        probabilities, _, _ = self._estimate(1, groups, counts, uniform, None)
         # `<s>` is never predicted. KenLM writes its log probability as 0.
         self._exact = np.concatenate([np.ones(END_ID), probabilities])
         self._builder.set_unigrams(log10(self._exact))
@@ -110,7 +114,10 @@ class Freezer:
         table, ngrams = self._builder.table, self._renumbered(rows[:n])
         groups, suffixes = Groups(ngrams), lookup.find(table, ngrams[1:])
         lower = self._lower.take(table.slots(n - 1, suffixes), mode="clip")
-        probabilities, weights, kept = self._estimate(n, groups, rows[n].astype(np.float64), lower)
+        counts, cut = rows[n].astype(np.float64), None
+        if self._formula.needs_cut:
+            cut = rows[-2].take(groups.starts) - groups.sums(rows[-1])
+        probabilities, weights, kept = self._estimate(n, groups, counts, lower, cut)
         if not kept.all():
             weights = weights[groups.sums(kept) > 0]
             rows, ngrams = rows[:, kept], ngrams[:, kept]
@@ -123,14 +130,18 @@ class Freezer:
             self._often[-1][table.slots(n, entries)] = rows[-1] >= self._least[n - 1]
 
     def _estimate(
-        self, n: int, groups: Groups, counts: Floats, lower: Floats
+        self, n: int, groups: Groups, counts: Floats, lower: Floats, cut: Floats | None
     ) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """Each n-gram's probability, each context's weight, and which n-grams are to be listed."""
         formula, smoother = self._formula, self._formula.smoothers[n - 1]
         total, *others = map(groups.sums, (counts, counts > 0, counts == 1, counts == 2))
         is_seen = total > 0
         context = Context(np.where(is_seen, total, 1), *others)
-        direct = smoother.alpha(counts, Context(*map(groups.spread, context)))
+        by_ngram, each = smoother, Context(*map(groups.spread, context))
+        if cut is not None:
+            by_ngram = formula.pruned(smoother, each, groups.spread(cut))
+            smoother = formula.pruned(smoother, context, cut)
+        direct = by_ngram.alpha(counts, each)
         if not formula.cutoffs:
             weights = np.where(is_seen, smoother.gamma(0.0, context), 1.0)
             return direct + groups.spread(weights) * lower, weights, np.ones(len(counts), bool)

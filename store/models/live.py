@@ -53,7 +53,7 @@ class LiveModel(Model):
         if current and not current.formula.cutoffs:
             session = pool.take()
             try:
-                found = self.fetch(session, word, context)
+                found = self.fetch(session, word, context, current.formula.needs_cut)
             finally:
                 pool.give_back(session)
             if found.revision == current.revision:
@@ -62,9 +62,13 @@ class LiveModel(Model):
             scorer = self.scorer(reading)
             return float(scorer.formula.probability(scorer.evidence(word, context).levels))
 
-    def fetch(self, session: Session, word: str, context: Text) -> NgramEvidence:
+    def fetch(
+        self, session: Session, word: str, context: Text, with_cut: bool = False
+    ) -> NgramEvidence:
         ngram = [*context_tokens(self.tokenizer, context, self.order - 1), word]
-        return fetch_ngram(session, self.database.settings.order, self.kinds, ngram)
+        return fetch_ngram(
+            session, self.database.settings.order, self.kinds, ngram, with_cut=with_cut
+        )
 
     def scorer(self, reading: Reading) -> "LiveScorer":
         snapshot, current = reading.of_store(self.database), self._current
@@ -118,18 +122,21 @@ class LiveScorer:
 
     def evidence(self, word: str, context: Text) -> NgramEvidence:
         """With what backing off needs, if the estimator does."""
-        revision, ids, levels = self._model.fetch(self.snapshot.session, word, context)
+        session = self.snapshot.session
+        revision, ids, levels = self._model.fetch(session, word, context, self.formula.needs_cut)
         for n, cutoff in enumerate((self.formula.cutoffs or ())[: len(levels)], 1):
             key = SpreadKey(self._model.database.settings.order, self._model.kinds[:n], cutoff)
             contexts = np.array([ids[-n:-1]], np.int64).T
             followers = np.array([levels[n - 1].context.followers])
-            histograms = self._spreads.fetch(self.snapshot.session, key, contexts, followers)
+            histograms = self._spreads.fetch(session, key, contexts, followers)
             levels[n - 1] = levels[n - 1]._replace(spread=as_spread(histograms[:, 0].tolist()))
         return NgramEvidence(revision, ids, levels)
 
     def levels(self, tokens: list[str]) -> list[Level]:
-        evidence = self.snapshot.evidence(tokens)
-        return evidence.levels(self._model.kinds, self.formula.cutoffs, self._spreads)
+        evidence, formula = self.snapshot.evidence(tokens), self.formula
+        return evidence.levels(
+            self._model.kinds, formula.cutoffs, self._spreads, with_cut=formula.needs_cut
+        )
 
     def batch(self, tokens: list[str]) -> Scores:
         unknown = self.snapshot.evidence(tokens).unknown
@@ -147,6 +154,7 @@ class LiveScorer:
         terms = [Term("uniform", 0, 1, size, size, *uniform)]
         for n, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
             total, followers, *_ = level.context
+            total = total if level.cut is None else total + level.cut
             source = f"{n}-gram" + (" continuation" if self._model.kinds[n - 1] != "count" else "")
             terms.append(Term(source, n, level.occurrences, total, followers, *share))
         return terms[::-1]
