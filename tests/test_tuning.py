@@ -1,6 +1,7 @@
 """Tuning, saving, comparing and splitting."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,20 @@ def test_the_search_for_delta_beats_a_grid(trained):
         AddDelta(trained, delta, 2).evaluate(DEV).perplexity for delta in np.logspace(-3, 1, 30)
     )
     assert best <= min(grid)
+
+
+@pytest.mark.parametrize("name", ["kneser-ney-backoff", "absolute-backoff"])
+def test_no_change_to_one_tuned_backoff_discount_helps(name):
+    store = memory_store(TRAIN, 4)
+    tuned = load_model(store, name, **({"min_counts": [1, 1, 1, 2]} if "abs" in name else {}))
+    tuned = tuned.tune(DEV)
+    best = tuned.evaluate(DEV).perplexity_known
+    for n, row in enumerate(tuned.discounts[1:], 1):
+        for k, share in product(range(len(row)), (0.1, 0.3, 0.5, 0.7, 0.9)):
+            discounts = [None, *map(list, tuned.discounts[1:])]
+            discounts[n][k] = share * (k + 1)
+            other = type(tuned)(store, **{**tuned.options, "discounts": discounts})
+            assert other.evaluate(DEV).perplexity_known > best * 0.9995
 
 
 def test_em_beats_a_grid(trained):

@@ -3,18 +3,31 @@
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import LargeBinary, cast, func, literal_column, select
 
 from ..counting.changes import LAST_BUCKET
 from ..estimators.evidence import Context, Kind, Level, Statistics
 from ..text.marks import START_ID, UNKNOWN_ID
 from .aggregates import Expression, context_aggregates, context_cut, is_predicted, key_starts_with
+from .batches import parse_integers
+from .followers import all_followers
 from .gaps import imported, may_be_pruned, require_estimable
 from .schema import OrderTables, count_buckets, order_tables, store_info, words
 from .session import PARAMETER, Session, to_sql
 
 _STATE = to_sql(select(store_info.c.revision, store_info.c.vocabulary_size))
 _BUCKETS = to_sql(select(count_buckets).where(count_buckets.c.n <= PARAMETER))
+
+_predictable = select(words).where(words.c.id != START_ID).order_by(words.c.id).subquery()
+# One value costs far less than a row a word. The separator is a byte that UTF-8 never has.
+_WORDS = to_sql(
+    select(
+        cast(func.group_concat(_predictable.c.word, literal_column("x'ff'")), LargeBinary),
+        func.group_concat(_predictable.c.id, " "),
+    )
+)
 
 word_id = select(words.c.id).where(words.c.word == PARAMETER).scalar_subquery()
 
@@ -60,6 +73,17 @@ def fetch_occurrences(session: Session, tables: OrderTables) -> int:
     """The sum of one order's counts, by a scan."""
     total = select(func.sum(tables.counts.c["count"])).where(is_predicted(tables))
     return session.execute(total).scalar() or 0
+
+
+def fetch_vocabulary(session: Session) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """Every word that can be predicted, in order of id. Then their ids, and their counts."""
+    spelled, ids = session.rows(_WORDS)[0]
+    listed = spelled.decode(errors="surrogateescape").split("\udcff")
+    ids = parse_integers(ids)
+    counted, counts = all_followers(session, order_tables(1, 1), "count", [])
+    by_word = np.zeros(len(ids), np.int64)
+    by_word[np.isin(ids, counted)] = counts[np.isin(counted, ids)]
+    return listed, ids, by_word
 
 
 def fetch_ngram(

@@ -1,5 +1,6 @@
 """The evidence for every token of a text, fetched in bulk and once however many models ask."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class TextEvidence:
         self._predicted = np.flatnonzero(self._ids > START_ID)
         self.unknown: NDArray[np.bool_] = self._ids[self._predicted] == UNKNOWN_ID
         self._orders: dict[tuple[int, Kind], _Order] = {}
-        self._spreads: dict[SpreadKey, Spread] = {}
+        self._spreads: dict[Hashable, Spread] = {}
         self._cuts: dict[int, NDArray[np.float64]] = {}
 
     def levels(
@@ -56,22 +57,33 @@ class TextEvidence:
         for n, kind in enumerate(kinds, 1):
             if (n, kind) not in self._orders:
                 self._orders[n, kind] = self._fetch(n, kind, levels[-1] if levels else None)
-            level, contexts, followers, places = self._orders[n, kind]
-            if cutoffs:
-                key = SpreadKey(self._store_order, kinds[:n], cutoffs[n - 1])
-                if key not in self._spreads:
-                    histograms = spreads.fetch(self._session, key, contexts, followers)
-                    # Every token has the empty context, so plain numbers do there.
-                    figures = _by_token(histograms, places) if n > 1 else histograms[:, 0].tolist()
-                    self._spreads[key] = as_spread(figures)
-                level = level._replace(spread=self._spreads[key])
+            level, contexts, _, places = self._orders[n, kind]
             if with_cut and n > 1:
                 if n not in self._cuts:
                     cuts = fetch_cuts(self._session, order_tables(n, self._store_order), contexts)
                     self._cuts[n] = _by_token(cuts, places)[0]
                 level = level._replace(cut=self._cuts[n])
             levels.append(level)
+        for n, cutoff in enumerate(cutoffs or (), 1):
+            key = SpreadKey(self._store_order, kinds[:n], cutoff)
+            next_cutoff = (cutoffs or ())[n : n + 1]
+            name = key, kinds[n : n + 1], next_cutoff
+            if name not in self._spreads:
+                # A token that the next order keeps never backs off to this one.
+                reached = levels[n].occurrences < next_cutoff[0] if next_cutoff else slice(None)
+                self._spreads[name] = self._spread(key, reached, spreads)
+            levels[n - 1] = levels[n - 1]._replace(spread=self._spreads[name])
         return levels
+
+    def _spread(self, key: SpreadKey, reached: Any, spreads: SpreadCache) -> Spread:
+        _, contexts, followers, places = self._orders[len(key.kinds), key.kinds[-1]]
+        wanted = np.zeros(len(followers) + 1, bool)
+        wanted[places[reached]] = True
+        histograms = spreads.fetch(self._session, key, contexts, followers * wanted[:-1])
+        # Every token has the empty context, so plain numbers do there.
+        return as_spread(
+            _by_token(histograms, places) if len(contexts) else histograms[:, 0].tolist()
+        )
 
     def _fetch(self, n: int, kind: Kind, lower: Level | None) -> _Order:
         tables = order_tables(n, self._store_order)

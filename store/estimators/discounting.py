@@ -90,6 +90,9 @@ class Discounting(EitherWay):
         moving mass between known and unknown words.
         """
         fixed = self.discounts[: int(self.order > 1)]
+        if fixed and self.backoff:
+            found = (self._fitted_alone(n, held_out) for n in range(1, self.order))
+            return replace(self, discounts=[*fixed, *found])
         counted = held_out.known if fixed else slice(None)
         start = self.in_use(held_out.statistics)[len(fixed) :]
         width = len(start[0])
@@ -105,6 +108,30 @@ class Discounting(EitherWay):
         flat = [d for order in start for d in order]
         best = climb(probabilities, flat, highest, linear=not self.backoff)
         return replace(self, discounts=grouped(best))
+
+    def _fitted_alone(self, n: int, held_out: HeldOut) -> list[float]:
+        """Backing off, the discounts at place `n` can be fitted apart from the others.
+
+        A probability is then a product. They bear only on the factors of their own order and the
+        next, and only for the tokens that the next order does not keep.
+        """
+        levels, cutoffs = held_out.levels[n : n + 2], (self.cutoffs() or ())[n : n + 2]
+        start, *above = self.in_use(held_out.statistics)[n : n + 2]
+        reached = held_out.known & (levels[0].context.total > 0)
+        if above:
+            reached &= levels[1].occurrences < cutoffs[1]
+        if not reached.any():
+            return list(start)
+        levels = [level.at(reached.nonzero()[0]) for level in levels]
+        statistics = held_out.statistics._replace(counts_of_counts=[{}] * len(levels))
+
+        def probabilities(discounts: list[float]) -> Number:
+            pair = replace(
+                self, order=len(levels), discounts=[discounts, *above], min_counts=cutoffs
+            )
+            return Formula(pair, statistics).probability(levels)
+
+        return climb(probabilities, list(start), [1.0, 2.0, 3.0][: len(start)], linear=False)
 
 
 @dataclass(frozen=True)

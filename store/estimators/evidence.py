@@ -54,6 +54,16 @@ class Level(NamedTuple):
     spread: Spread | None = None
     cut: Number = None
 
+    def at(self, places: Number) -> "Level":
+        """The evidence for some of a text's tokens."""
+
+        def taken(figure: Any) -> Any:
+            if isinstance(figure, list | tuple):
+                return getattr(figure, "_make", list)(map(taken, figure))
+            return figure.take(places) if isinstance(figure, np.ndarray) else figure
+
+        return Level(*map(taken, self))
+
 
 class Statistics(NamedTuple):
     """Figures for a whole store. `counts_of_counts[n - 1][k]` n-grams have the count k."""
@@ -72,11 +82,6 @@ def where(condition: Number, if_true: Number, if_false: Number) -> Number:
     if isinstance(condition, np.ndarray | np.bool_):
         return np.where(condition, if_true, if_false)
     return case((condition, if_true), else_=if_false)
-
-
-def cut_share(context: Context, cut: Number) -> Number:
-    """The share of a context's occurrences whose follower was left out."""
-    return cut / (context.total + where(cut > 0, cut, 1))
 
 
 def step(value: Number, limits: Sequence[int], results: Sequence[float]) -> Number:

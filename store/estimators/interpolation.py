@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import OptionError
 from .estimator import Estimator, HeldOut, Smoother
-from .evidence import Context, Number, Statistics, cut_share, step
+from .evidence import Context, Number, Statistics, step
 from .options import by_order, checked_weights, fraction, is_list
 from .recursion import Formula
 from .search import MOST_ROUNDS, TOLERANCE, mean_log
@@ -91,28 +91,30 @@ def _fit(start: Bucketed, held_out: HeldOut, limits: Sequence[int]) -> Bucketed:
 
     One imagined token at the starting value keeps a bucket with little evidence sensible.
     """
-    totals = [level.context.total for level in held_out.levels]
-    # Tokens whose context is unseen go to one more bucket, which is dropped.
-    size = len(limits) + 1
-    buckets = [np.where(total > 0, np.searchsorted(limits, total), size) for total in totals]
-    estimator, likelihood = start, -np.inf
+    order, size = start.order, len(limits) + 1
+    buckets = [np.searchsorted(limits, level.context.total) for level in held_out.levels]
+    # The formula is linear in each λ, so one run of it, with every λ at 1, serves all the rounds.
+    formula = Formula(Bucketed(order, 1.0), held_out.statistics)
+    splits = [(alpha, 1 - gamma) for alpha, gamma in formula.splits(held_out.levels)]
+    prior = np.array(start.lambdas)
+    lambdas, likelihood = prior.copy(), -np.inf
     for _ in range(MOST_ROUNDS):
-        formula = Formula(estimator, held_out.statistics)
-        weights, shares = zip(*formula.shares(held_out.levels), strict=True)
-        reaching = list(accumulate(shares))
-        previous, likelihood = likelihood, mean_log(reaching[-1])
+        estimate, steps = formula.uniform, []
+        for row, bucket, (alpha, taken) in zip(lambdas, buckets, splits, strict=True):
+            trust = row.take(bucket) if limits else row[0]
+            steps.append((passed := taken * estimate, 1 - trust * taken))
+            estimate = estimate + trust * (alpha - passed)
+        previous, likelihood = likelihood, mean_log(estimate)
         if abs(likelihood - previous) < TOLERANCE / 10:
             break
-        rows = []
-        for n, (bucket, level) in enumerate(zip(buckets, held_out.levels, strict=True), 1):
-            chosen = reaching[n]
-            if level.cut is not None:  # The share that was cut passes down whatever λ is.
-                forced = cut_share(level.context, level.cut) * weights[n] / weights[n - 1]
-                chosen = chosen - forced * reaching[n - 1]
-            kept, reached = (
-                np.bincount(bucket, part / reaching[-1], size + 1)[:size]
-                for part in (shares[n], chosen)
+        weight = 1 / estimate
+        for n in reversed(range(order)):
+            passed, gamma = steps[n]
+            here, below = (
+                np.bincount(buckets[n], weight * part, size) if limits else (weight * part).sum()
+                for part in (splits[n][0], passed)
             )
-            rows.append((kept + start.lambdas[n - 1]) / (reached + 1))
-        estimator = Bucketed(start.order, rows)
-    return estimator
+            kept = lambdas[n] * here
+            lambdas[n] = (kept + prior[n]) / (kept + (1 - lambdas[n]) * below + 1)
+            weight *= gamma
+    return Bucketed(order, lambdas)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .estimator import Estimator, Smoother
-from .evidence import Context, Kept, Level, Number, Spread, Statistics, cut_share, where
+from .evidence import Context, Kept, Level, Number, Spread, Statistics, where
 
 _ROUNDING = 1e-12
 
@@ -75,7 +75,8 @@ class Formula:
         return splits
 
     def pruned(self, smoother: Smoother, context: Context, cut: Number) -> Smoother:
-        return _Pruned(smoother, cut_share(context, cut), self._is_distribution)
+        share = cut / (context.total + where(cut > 0, cut, 1))
+        return _Pruned(smoother, share, self._is_distribution)
 
     def scale_and_weight(self, total: Number, kept: Kept) -> tuple[Number, Number]:
         """Backing off: the factor for kept words, and the weight that makes the context sum to 1.
@@ -86,7 +87,8 @@ class Formula:
         is_full = kept.words == self.statistics.vocabulary_size
         one_more = where(kept.mass > 1 - _ROUNDING, total / (total + 1), 1.0)
         scale = where(is_full, 1 / where(is_full, kept.mass, 1.0), one_more)
-        return scale, (1 - scale * kept.mass) / where(is_full, 1.0, 1 - kept.lower_mass)
+        left_below = where(is_full | (kept.lower_mass >= 1), 1.0, 1 - kept.lower_mass)
+        return scale, (1 - scale * kept.mass) / left_below
 
     def _back_off(
         self,

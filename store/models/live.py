@@ -11,7 +11,7 @@ from ..database.session import Session
 from ..database.spreads import SpreadCache, SpreadKey, as_spread
 from ..errors import EmptyStoreError, OptionError
 from ..estimators.estimator import Estimator, HeldOut
-from ..estimators.evidence import Level
+from ..estimators.evidence import Level, Spread
 from ..estimators.recursion import Formula
 from ..frozen.file import Provenance
 from ..frozen.table import Table
@@ -98,10 +98,11 @@ class LiveModel(Model):
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         scorer = self.scorer(reading)
-        known = ~scorer.snapshot.evidence(tokens).unknown
-        held_out = HeldOut(scorer.levels(tokens), scorer.formula.statistics, known)
         tuned = copy(self)
-        tuned.estimator = self.estimator.fitted(held_out)
+        if type(self.estimator).fitted is not Estimator.fitted:  # Else there is nothing to fit.
+            known = ~scorer.snapshot.evidence(tokens).unknown
+            held_out = HeldOut(scorer.levels(tokens), scorer.formula.statistics, known)
+            tuned.estimator = self.estimator.fitted(held_out)
         return tuned
 
 
@@ -117,14 +118,19 @@ class LiveScorer:
         return self.snapshot.vocabulary()
 
     def after(self, context: Text) -> LiveNext:
-        _, ids, levels = self.evidence(UNKNOWN, context)
+        _, ids, levels = self.evidence(UNKNOWN, context, any_word=True)
         return LiveNext(self.snapshot, self.formula, self._model.kinds, ids[:-1], levels)
 
-    def evidence(self, word: str, context: Text) -> NgramEvidence:
-        """With what backing off needs, if the estimator does."""
+    def evidence(self, word: str, context: Text, *, any_word: bool = False) -> NgramEvidence:
+        """With what backing off needs for this word, or for `any_word` after the context."""
         session = self.snapshot.session
         revision, ids, levels = self._model.fetch(session, word, context, self.formula.needs_cut)
-        for n, cutoff in enumerate((self.formula.cutoffs or ())[: len(levels)], 1):
+        cutoffs = (self.formula.cutoffs or ())[: len(levels)]
+        for n, cutoff in enumerate(cutoffs, 1):
+            is_kept_above = n < len(cutoffs) and levels[n].occurrences >= cutoffs[n]
+            if not levels[n - 1].context.followers or (is_kept_above and not any_word):
+                levels[n - 1] = levels[n - 1]._replace(spread=Spread([], []))
+                continue
             key = SpreadKey(self._model.database.settings.order, self._model.kinds[:n], cutoff)
             contexts = np.array([ids[-n:-1]], np.int64).T
             followers = np.array([levels[n - 1].context.followers])

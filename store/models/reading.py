@@ -13,7 +13,7 @@ from ..database import spellings
 from ..database.aggregates import fetch_aggregates
 from ..database.followers import counts_after
 from ..database.handle import Database
-from ..database.lookups import fetch_state
+from ..database.lookups import fetch_state, fetch_vocabulary
 from ..database.session import Session
 from ..database.text_evidence import TextEvidence
 
@@ -104,11 +104,7 @@ class StoreSnapshot:
 
     def vocabulary(self) -> CountedVocabulary:
         if not self._memory.vocabulary:
-            rows = spellings.list_words(self.session, self.database.tables(1))
-            ids, words, counts = zip(*rows, strict=True)
-            self._memory.vocabulary = CountedVocabulary(
-                list(words), np.array(ids), np.array(counts)
-            )
+            self._memory.vocabulary = CountedVocabulary(*fetch_vocabulary(self.session))
         return self._memory.vocabulary
 
     def tokens(self) -> int:
