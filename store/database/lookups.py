@@ -92,13 +92,14 @@ def fetch_ngram(
     """One statement, so it needs no transaction round it."""
     size = len(ngram)
     revision, *figures = session.rows(_ngram_sql(store_order, kinds[:size], with_cut), ngram)[0]
-    cuts = [figures.pop() for _ in ngram[1:]] if with_cut else ()
+    counts, aggregates = figures[size : 3 * size : 2], figures[size + 1 : 3 * size : 2]
     levels = [
-        Level(count or 0, Context(*map(int, aggregates.split())))
-        for count, aggregates in zip(figures[size::2], figures[size + 1 :: 2], strict=True)
+        Level(count or 0, Context._make(map(int, text.split())))
+        for count, text in zip(counts, aggregates, strict=True)
     ]
-    for n, cut in enumerate(cuts, 1):
-        levels[-n] = levels[-n]._replace(cut=cut)
+    if with_cut:
+        for n, cut in enumerate(figures[3 * size :], 1):
+            levels[n] = levels[n]._replace(cut=cut)
     return NgramEvidence(revision, figures[:size], levels)
 
 

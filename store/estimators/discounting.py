@@ -1,7 +1,8 @@
 """Absolute discounting and Kneser-Ney: take a little from each count for the shorter context."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import lru_cache, reduce
+from itertools import starmap
 from operator import and_
 from typing import Any, NamedTuple, Self
 
@@ -94,20 +95,32 @@ class Discounting(EitherWay):
             found = (self._fitted_alone(n, held_out) for n in range(1, self.order))
             return replace(self, discounts=[*fixed, *found])
         counted = held_out.known if fixed else slice(None)
-        start = self.in_use(held_out.statistics)[len(fixed) :]
-        width = len(start[0])
+        whole, in_use = Formula(self, held_out.statistics), self.in_use(held_out.statistics)
+        start, width = in_use[len(fixed) :], len(in_use[0])
 
-        def grouped(flat: list[float]) -> list[Any]:
-            return [*fixed, *(flat[at : at + width] for at in range(0, len(flat), width))]
+        def grouped(flat: list[float]) -> list[tuple[float, ...]]:
+            return [tuple(flat[at : at + width]) for at in range(0, len(flat), width)]
+
+        @lru_cache(self.order + 1)  # A step of the search changes one order.
+        def split(n: int, discounts: tuple[float, ...]) -> tuple[Number, Number]:
+            return self._with([discounts], n, held_out).splits([held_out.levels[n]])[0]
 
         def probabilities(flat: list[float]) -> Number:
-            formula = Formula(replace(self, discounts=grouped(flat)), held_out.statistics)
-            return formula.probability(held_out.levels)[counted]
+            orders = enumerate([*in_use[: len(fixed)], *grouped(flat)])
+            return whole.combined(starmap(split, orders))[counted]
 
         highest = [float(k + 1) for _ in start for k in range(width)]
         flat = [d for order in start for d in order]
         best = climb(probabilities, flat, highest, linear=not self.backoff)
-        return replace(self, discounts=grouped(best))
+        return replace(self, discounts=[*fixed, *grouped(best)])
+
+    def _with(self, discounts: list[Any], n: int, held_out: HeldOut) -> Formula:
+        """The formula for a few orders alone, from place `n` up."""
+        places = slice(n, n + len(discounts))
+        least = self.min_counts and self.min_counts[places]
+        part = replace(self, order=len(discounts), discounts=discounts, min_counts=least)
+        counts_of_counts = held_out.statistics.counts_of_counts[places]
+        return Formula(part, held_out.statistics._replace(counts_of_counts=counts_of_counts))
 
     def _fitted_alone(self, n: int, held_out: HeldOut) -> list[float]:
         """Backing off, the discounts at place `n` can be fitted apart from the others.
@@ -123,13 +136,9 @@ class Discounting(EitherWay):
         if not reached.any():
             return list(start)
         levels = [level.at(reached.nonzero()[0]) for level in levels]
-        statistics = held_out.statistics._replace(counts_of_counts=[{}] * len(levels))
 
         def probabilities(discounts: list[float]) -> Number:
-            pair = replace(
-                self, order=len(levels), discounts=[discounts, *above], min_counts=cutoffs
-            )
-            return Formula(pair, statistics).probability(levels)
+            return self._with([discounts, *above], n, held_out).probability(levels)
 
         return climb(probabilities, list(start), [1.0, 2.0, 3.0][: len(start)], linear=False)
 

@@ -1,6 +1,6 @@
 """The one recursion that combines the orders, interpolating or backing off."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .estimator import Estimator, Smoother
@@ -40,9 +40,12 @@ class Formula:
         self.dense_unigrams: Number = None
 
     def probability(self, levels: list[Level]) -> Number:
+        return self.combined(self.splits(levels))
+
+    def combined(self, splits: Iterable[tuple[Number, Number]]) -> Number:
         """Work up from the uniform distribution."""
         estimate = self.uniform
-        for alpha, gamma in self.splits(levels):
+        for alpha, gamma in splits:
             estimate = alpha + gamma * estimate
         return estimate
 
