@@ -3,18 +3,31 @@
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import LargeBinary, cast, func, literal_column, select
 
 from ..counting.changes import LAST_BUCKET
 from ..estimators.evidence import Context, Kind, Level, Statistics
 from ..text.marks import START_ID, UNKNOWN_ID
-from .aggregates import Expression, context_aggregates, is_predicted, key_starts_with
-from .gaps import require_estimable
+from .aggregates import Expression, context_aggregates, context_cut, is_predicted, key_starts_with
+from .batches import parse_integers
+from .followers import all_followers
+from .gaps import imported, may_be_pruned, require_estimable
 from .schema import OrderTables, count_buckets, order_tables, store_info, words
 from .session import PARAMETER, Session, to_sql
 
 _STATE = to_sql(select(store_info.c.revision, store_info.c.vocabulary_size))
 _BUCKETS = to_sql(select(count_buckets).where(count_buckets.c.n <= PARAMETER))
+
+_predictable = select(words).where(words.c.id != START_ID).order_by(words.c.id).subquery()
+# One value costs far less than a row a word. The separator is a byte that UTF-8 never has.
+_WORDS = to_sql(
+    select(
+        cast(func.group_concat(_predictable.c.word, literal_column("x'ff'")), LargeBinary),
+        func.group_concat(_predictable.c.id, " "),
+    )
+)
 
 word_id = select(words.c.id).where(words.c.word == PARAMETER).scalar_subquery()
 
@@ -33,11 +46,15 @@ def fetch_state(session: Session) -> tuple[int, int]:
 
 def fetch_statistics(session: Session, kinds: tuple[Kind, ...]) -> Statistics:
     """Every model and every frozen copy starts here, so unusable imports are refused here."""
-    require_estimable(session, len(kinds))
+    is_pruned = False
+    if orders := imported(session):
+        require_estimable(session, orders, len(kinds))
+        total = fetch_total(session, order_tables(1, 1))
+        is_pruned = may_be_pruned(session, orders[: len(kinds)], total)
     counts_of_counts = [dict.fromkeys(range(1, LAST_BUCKET + 1), 0) for _ in kinds]
     for n, bucket, raw, continuation in session.rows(_BUCKETS, [len(kinds)]):
         counts_of_counts[n - 1][bucket] = raw if kinds[n - 1] == "count" else continuation
-    return Statistics(fetch_state(session)[1], counts_of_counts)
+    return Statistics(fetch_state(session)[1], counts_of_counts, is_pruned)
 
 
 def fetch_total(session: Session, unigrams: OrderTables) -> int:
@@ -58,21 +75,36 @@ def fetch_occurrences(session: Session, tables: OrderTables) -> int:
     return session.execute(total).scalar() or 0
 
 
+def fetch_vocabulary(session: Session) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """Every word that can be predicted, in order of id. Then their ids, and their counts."""
+    spelled, ids = session.rows(_WORDS)[0]
+    listed = spelled.decode(errors="surrogateescape").split("\udcff")
+    ids = parse_integers(ids)
+    counted, counts = all_followers(session, order_tables(1, 1), "count", [])
+    by_word = np.zeros(len(ids), np.int64)
+    by_word[np.isin(ids, counted)] = counts[np.isin(counted, ids)]
+    return listed, ids, by_word
+
+
 def fetch_ngram(
-    session: Session, store_order: int, kinds: tuple[Kind, ...], ngram: list[str]
+    session: Session, store_order: int, kinds: tuple[Kind, ...], ngram: list[str], *, with_cut: bool
 ) -> NgramEvidence:
     """One statement, so it needs no transaction round it."""
     size = len(ngram)
-    revision, *figures = session.rows(_ngram_sql(store_order, kinds[:size]), ngram)[0]
+    revision, *figures = session.rows(_ngram_sql(store_order, kinds[:size], with_cut), ngram)[0]
+    counts, aggregates = figures[size : 3 * size : 2], figures[size + 1 : 3 * size : 2]
     levels = [
-        Level(count or 0, Context(*map(int, aggregates.split())))
-        for count, aggregates in zip(figures[size::2], figures[size + 1 :: 2], strict=True)
+        Level(count or 0, Context._make(map(int, text.split())))
+        for count, text in zip(counts, aggregates, strict=True)
     ]
+    if with_cut:
+        for n, cut in enumerate(figures[3 * size :], 1):
+            levels[n] = levels[n]._replace(cut=cut)
     return NgramEvidence(revision, figures[:size], levels)
 
 
 @cache
-def _ngram_sql(store_order: int, kinds: tuple[Kind, ...]) -> str:
+def _ngram_sql(store_order: int, kinds: tuple[Kind, ...], with_cut: bool) -> str:
     given = select(
         *(func.coalesce(word_id, UNKNOWN_ID).label(f"id{place}") for place in range(len(kinds)))
     ).subquery("given")
@@ -85,4 +117,6 @@ def _ngram_sql(store_order: int, kinds: tuple[Kind, ...]) -> str:
             count.correlate(given).scalar_subquery(),
             context_aggregates(tables, (kind,), ngram[:-1]),
         ]
+    for n in range(2, len(kinds) + 1) if with_cut else ():
+        figures.append(context_cut(order_tables(n, store_order), list(given.c)[-n:-1]))
     return to_sql(select(*figures).select_from(given))

@@ -43,12 +43,26 @@ class Kept(NamedTuple):
 
 
 class Level(NamedTuple):
-    """One order's evidence for a word. Too near a sentence's start, it is not `present`."""
+    """One order's evidence for a word. Too near a sentence's start, it is not `present`.
+
+    On pruned counts, `cut` is how often the context occurs before a word that was left out.
+    """
 
     occurrences: Number
     context: Context
     present: Number = True
     spread: Spread | None = None
+    cut: Number = None
+
+    def at(self, places: Number) -> "Level":
+        """The evidence for some of a text's tokens."""
+
+        def taken(figure: Any) -> Any:
+            if isinstance(figure, list | tuple):
+                return getattr(figure, "_make", list)(map(taken, figure))
+            return figure.take(places) if isinstance(figure, np.ndarray) else figure
+
+        return Level(*map(taken, self))
 
 
 class Statistics(NamedTuple):
@@ -56,6 +70,7 @@ class Statistics(NamedTuple):
 
     vocabulary_size: Number
     counts_of_counts: list[dict[int, Number]]
+    may_be_pruned: bool = False
 
 
 def where(condition: Number, if_true: Number, if_false: Number) -> Number:

@@ -11,7 +11,7 @@ from ..database.session import Session
 from ..database.spreads import SpreadCache, SpreadKey, as_spread
 from ..errors import EmptyStoreError, OptionError
 from ..estimators.estimator import Estimator, HeldOut
-from ..estimators.evidence import Level
+from ..estimators.evidence import Level, Spread
 from ..estimators.recursion import Formula
 from ..frozen.file import Provenance
 from ..frozen.table import Table
@@ -53,7 +53,7 @@ class LiveModel(Model):
         if current and not current.formula.cutoffs:
             session = pool.take()
             try:
-                found = self.fetch(session, word, context)
+                found = self.fetch(session, word, context, current.formula.needs_cut)
             finally:
                 pool.give_back(session)
             if found.revision == current.revision:
@@ -62,9 +62,13 @@ class LiveModel(Model):
             scorer = self.scorer(reading)
             return float(scorer.formula.probability(scorer.evidence(word, context).levels))
 
-    def fetch(self, session: Session, word: str, context: Text) -> NgramEvidence:
+    def fetch(
+        self, session: Session, word: str, context: Text, with_cut: bool = False
+    ) -> NgramEvidence:
         ngram = [*context_tokens(self.tokenizer, context, self.order - 1), word]
-        return fetch_ngram(session, self.database.settings.order, self.kinds, ngram)
+        return fetch_ngram(
+            session, self.database.settings.order, self.kinds, ngram, with_cut=with_cut
+        )
 
     def scorer(self, reading: Reading) -> "LiveScorer":
         snapshot, current = reading.of_store(self.database), self._current
@@ -94,10 +98,11 @@ class LiveModel(Model):
 
     def fitted(self, reading: Reading, tokens: list[str]) -> Self:
         scorer = self.scorer(reading)
-        known = ~scorer.snapshot.evidence(tokens).unknown
-        held_out = HeldOut(scorer.levels(tokens), scorer.formula.statistics, known)
         tuned = copy(self)
-        tuned.estimator = self.estimator.fitted(held_out)
+        if type(self.estimator).fitted is not Estimator.fitted:  # Else there is nothing to fit.
+            known = ~scorer.snapshot.evidence(tokens).unknown
+            held_out = HeldOut(scorer.levels(tokens), scorer.formula.statistics, known)
+            tuned.estimator = self.estimator.fitted(held_out)
         return tuned
 
 
@@ -113,23 +118,31 @@ class LiveScorer:
         return self.snapshot.vocabulary()
 
     def after(self, context: Text) -> LiveNext:
-        _, ids, levels = self.evidence(UNKNOWN, context)
+        _, ids, levels = self.evidence(UNKNOWN, context, any_word=True)
         return LiveNext(self.snapshot, self.formula, self._model.kinds, ids[:-1], levels)
 
-    def evidence(self, word: str, context: Text) -> NgramEvidence:
-        """With what backing off needs, if the estimator does."""
-        revision, ids, levels = self._model.fetch(self.snapshot.session, word, context)
-        for n, cutoff in enumerate((self.formula.cutoffs or ())[: len(levels)], 1):
+    def evidence(self, word: str, context: Text, *, any_word: bool = False) -> NgramEvidence:
+        """With what backing off needs for this word, or for `any_word` after the context."""
+        session = self.snapshot.session
+        revision, ids, levels = self._model.fetch(session, word, context, self.formula.needs_cut)
+        cutoffs = (self.formula.cutoffs or ())[: len(levels)]
+        for n, cutoff in enumerate(cutoffs, 1):
+            is_kept_above = n < len(cutoffs) and levels[n].occurrences >= cutoffs[n]
+            if not levels[n - 1].context.followers or (is_kept_above and not any_word):
+                levels[n - 1] = levels[n - 1]._replace(spread=Spread([], []))
+                continue
             key = SpreadKey(self._model.database.settings.order, self._model.kinds[:n], cutoff)
             contexts = np.array([ids[-n:-1]], np.int64).T
             followers = np.array([levels[n - 1].context.followers])
-            histograms = self._spreads.fetch(self.snapshot.session, key, contexts, followers)
+            histograms = self._spreads.fetch(session, key, contexts, followers)
             levels[n - 1] = levels[n - 1]._replace(spread=as_spread(histograms[:, 0].tolist()))
         return NgramEvidence(revision, ids, levels)
 
     def levels(self, tokens: list[str]) -> list[Level]:
-        evidence = self.snapshot.evidence(tokens)
-        return evidence.levels(self._model.kinds, self.formula.cutoffs, self._spreads)
+        evidence, formula = self.snapshot.evidence(tokens), self.formula
+        return evidence.levels(
+            self._model.kinds, formula.cutoffs, self._spreads, with_cut=formula.needs_cut
+        )
 
     def batch(self, tokens: list[str]) -> Scores:
         unknown = self.snapshot.evidence(tokens).unknown
@@ -147,6 +160,7 @@ class LiveScorer:
         terms = [Term("uniform", 0, 1, size, size, *uniform)]
         for n, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
             total, followers, *_ = level.context
+            total = total if level.cut is None else total + level.cut
             source = f"{n}-gram" + (" continuation" if self._model.kinds[n - 1] != "count" else "")
             terms.append(Term(source, n, level.occurrences, total, followers, *share))
         return terms[::-1]
