@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from sqlalchemy import ColumnElement, func, select, tuple_
 
-from ..counting.tallies import Tally
+from ..counting.tallies import Tally, ascends
 from ..counting.worker import Worker
 from ..errors import DamagedStoreError
 from ..estimators.evidence import Kind
@@ -60,10 +60,8 @@ def _unpacked(name: str, widths: list[int], texts: list[str]) -> Tally:
         columns = np.vstack(list(map(parse_integers, texts)))
     except ValueError:
         raise _disordered(name) from None
-    keys, rises = columns[: len(widths)], np.zeros(columns.shape[1] - 1, bool)
-    for key in keys[::-1]:
-        rises = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & rises
-    if not rises.all():
+    keys = columns[: len(widths)]
+    if not ascends(keys):
         raise _disordered(name)
     ids = [
         (key >> (_ID_BITS * place)) & ((1 << _ID_BITS) - 1)

@@ -1,11 +1,9 @@
 """Reading the words table by spelling."""
 
-from functools import cache
-
 from sqlalchemy import func, select
 
 from ..text.marks import START_ID
-from .schema import OrderTables, words
+from .schema import words
 from .session import PARAMETER, Session, to_sql
 
 LAST_CHARACTER = "\U0010ffff"
@@ -41,15 +39,3 @@ def next_characters(session: Session, prefix: str) -> list[str]:
         found.append(word[len(prefix)])
         word = session.value(_AFTER, [max(word, prefix_range(prefix + found[-1])[1])])
     return found
-
-
-@cache
-def _listing_sql(unigrams: OrderTables) -> str:
-    joined = words.outerjoin(unigrams.counts, unigrams.key[0] == words.c.id)
-    listed = select(words.c.id, words.c.word, func.coalesce(unigrams.counts.c["count"], 0))
-    return to_sql(listed.select_from(joined).where(_predictable).order_by(words.c.id))
-
-
-def list_words(session: Session, unigrams: OrderTables) -> list[tuple[int, str, int]]:
-    """Every word that can be predicted, in order of id, with its count."""
-    return session.rows(_listing_sql(unigrams))
