@@ -1,5 +1,7 @@
 """The methods of `Store` that analyse what it holds."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -18,14 +20,13 @@ from ..database import extras, guarded
 from ..database.guarded import Stream, Values
 from ..database.handle import Database
 from ..errors import OptionError
-from ..models.live import LiveModel
-from ..models.model import Model
 from ..text.marks import Text
 from ..text.paths import PathLike
 from .sql_functions import model_functions
 
 if TYPE_CHECKING:
     from ..analysis.charts import Chart
+    from ..models.model import Model
     from .store import Store
 
 DEFAULT_MODEL = "kneser-ney"
@@ -70,6 +71,8 @@ class Analysis:
 
     def publish(self, model: str | Model = DEFAULT_MODEL, name: str | None = None) -> list[str]:
         """Create views of a model that any SQLite client can read, and give their names."""
+        from ..models.live import LiveModel  # Most uses of a store need no model.
+
         loaded = self._model(model)
         if not isinstance(loaded, LiveModel) or loaded.database is not self._database:
             raise OptionError(
@@ -150,7 +153,7 @@ class Analysis:
 
     def keywords(
         self,
-        other: "Analysis | PathLike | None" = None,
+        other: Analysis | PathLike | None = None,
         *,
         corpus: str | None = None,
         limit: int | None = 20,
@@ -236,11 +239,11 @@ class Analysis:
         *,
         models: str | Model | Sequence[str | Model] = (),
         order: int | None = None,
-    ) -> "Chart":
+    ) -> Chart:
         """Draw one of `PLOTS` into a .png or .svg file, and give the figures that it shows."""
         from .plotting import plot
 
-        listed = [models] if isinstance(models, str | Model) else models
+        listed = [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
         return plot(cast("Store", self), kind, Path(path), text, listed, order)
 
     def _model(self, model: str | Model) -> Model:

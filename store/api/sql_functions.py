@@ -1,12 +1,16 @@
 """`prob`, `logprob` and `score` as functions in SQL."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..database.guarded import Functions
 from ..errors import InputError
-from ..models.model import Model
+
+if TYPE_CHECKING:
+    from ..models.model import Model
 
 # How many texts each takes before the name of a model.
 _TEXTS = {"prob": 2, "logprob": 2, "score": 1}

@@ -9,11 +9,12 @@ import click
 from ..analysis.association import MEASURES, Collocate, Collocation, Keyword
 from ..analysis.concordance import GROUPINGS, Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
-from ..api import Store, read_lines
 from ..api.analysis import PLOTS
+from ..api.store import Store
+from ..text.files import read_lines
 from ..text.outputs import require_replaceable
 from . import options
-from .model_options import Command
+from .options import Command
 from .output import percent, plural, print_fields, print_json, printable
 from .rows import print_rows, rows_command
 

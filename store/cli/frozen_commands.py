@@ -7,13 +7,14 @@ from typing import Any
 
 import click
 
-from .. import api
-from ..api import FrozenModel, Mixture, Model, Store, read_lines
+from ..api import public as api
+from ..api.public import FrozenModel, Mixture, Model, Store, read_lines
 from ..errors import OptionError
 from ..text.outputs import STANDARD_OUTPUT, require_replaceable
 from ..text.tokenizers import TOKENIZERS
 from . import options
-from .model_options import Command, model_choice, opened_model
+from .model_options import model_choice, opened_model
+from .options import Command
 from .output import print_fields
 
 _FORMATS_BY_ENDING = {".parquet": "parquet", ".counts": "counts"}

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from ..api import IngestReport
 from ..api.filling import fill
 from ..database.folders import require_folder
 from ..database.pool import MEMORY
+from ..database.reports import IngestReport
 from ..text.dropping import DROPPABLE
 from ..text.finding import require_paths
 from ..text.readers.documents import FORMATS

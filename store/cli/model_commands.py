@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..api import AddDelta, FrozenModel, Katz, Model, Store, read_lines
+from ..api.public import AddDelta, FrozenModel, Katz, Model, Store, read_lines
 from . import options
 from .model_options import model_command
 from .output import percent, print_fields, print_json, print_table

@@ -8,13 +8,12 @@ from typing import Any
 
 import click
 
-from ..api import FrozenModel, Model, Store, load_model
 from ..api.catalogue import BUILT_IN
+from ..api.public import FrozenModel, Model, Store, load_model
 from ..errors import OptionError
 from ..formats.recognising import kind_of
 from . import options
-
-Command = Callable[..., None]
+from .options import Command
 
 
 def _setting(text: str) -> tuple[str, Any]:

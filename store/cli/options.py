@@ -1,9 +1,12 @@
 """Arguments and options that commands share."""
 
 import re
+from collections.abc import Callable
 from datetime import timedelta
 
 import click
+
+Command = Callable[..., None]
 
 database = click.argument("database", metavar="DB")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")

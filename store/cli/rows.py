@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from . import options
-from .model_options import Command
+from .options import Command
 from .output import finite, print_aligned, printable
 
 Rows = Iterable[Sequence[Any]]

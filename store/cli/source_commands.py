@@ -7,11 +7,12 @@ from typing import Any
 
 import click
 
-from ..api import Store, read_lines
 from ..api.filling import fill
+from ..api.store import Store
 from ..counting.budget import Budget
 from ..database.schema import MAX_ORDER
 from ..formats.counts import IMPORT_FORMATS, count_files, longest_ngram
+from ..text.files import read_lines
 from ..text.finding import find_inputs, require_paths
 from ..text.tokenizers import TOKENIZERS
 from . import options

@@ -2,8 +2,8 @@
 
 import click
 
-from ..api import Model, Store, read_lines
 from ..api.analysis import DEFAULT_MODEL, view_name
+from ..api.public import Model, Store, read_lines
 from . import options
 from .model_options import store_model_command
 from .output import print_json

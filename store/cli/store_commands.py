@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import click
 
-from ..api import Store
+from ..api.public import Store
 from ..formats.recognising import kind_of
-from . import ingest_commands, options, source_commands
+from . import options
 from .model_options import finished_model
 from .output import plural, print_fields, print_json, printable, progress_bar
 
@@ -111,8 +111,4 @@ def compact(database: str, as_json: bool) -> None:
         click.echo(f"Freed {plural(freed, 'byte')}.")
 
 
-COMMANDS = (
-    *ingest_commands.COMMANDS,
-    *(info, check, count, backup, compact),
-    *source_commands.COMMANDS,
-)
+COMMANDS = (*(info, check, count, backup, compact),)

@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-from ..api import Model, SpellingCorrector, read_lines
+from ..api.public import Model, SpellingCorrector, read_lines
 from ..errors import InputError
 from ..text.files import read_exactly
 from ..text.nbest import read_candidates, read_references
 from . import options
-from .model_options import Command, model_command
+from .model_options import model_command
+from .options import Command
 from .output import percent, print_fields, print_json, print_table, printable
 
 _top = click.option("-k", default=10, show_default=True, help="How many to print.")

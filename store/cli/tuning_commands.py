@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import click
 
-from .. import api
-from ..api import Cached, Mixture, Model, Store, read_lines
+from ..api import public as api
 from ..api.catalogue import describe
+from ..api.public import Cached, Mixture, Model, Store, read_lines
 from . import options
 from .model_options import opened_model, store_model_command
 from .output import percent, plural, print_json, print_table, printable

@@ -1,7 +1,7 @@
 """Sorting and summing more n-grams than fit in memory."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,8 @@ from .tallies import Tally, sum_repeats
 
 _SMALLEST_WINDOW = 256
 _WIDEST_REACH = 8
+# Below this many n-grams, handing a block over costs more than sorting it.
+_SMALLEST_SHARED = 1 << 14
 # What sorting a block takes, for each number in its tally.
 _SORTING_BYTES = 16
 
@@ -47,7 +49,8 @@ class Sorter:
         lane_bytes = block_size * (order + 3) * _SORTING_BYTES
         # One core is left to the thread that runs SQL, which everything else waits for.
         lanes = max(min(cores() - 1, memory // (2 * lane_bytes)), 1)
-        self._lanes = Lanes(lanes)
+        self._lanes: Lanes[Tally] = Lanes(lanes, lanes)
+        self._is_threaded = lanes > 1
         self._memory = memory - (lanes - 1) * lane_bytes
         self._block_size = block_size
         self._held: list[Tally] = []
@@ -70,7 +73,7 @@ class Sorter:
     def add(self, tally: Tally) -> None:
         """The tally may be read after the call, so it must not be changed."""
         if size := tally.shape[1]:
-            self._hold(self._lanes.put(partial(sum_repeats, tally, self._order), size))
+            self._hold(self._put(partial(sum_repeats, tally, self._order), size))
             self._spill_if_full()
 
     def add_sorted(self, tally: Tally) -> None:
@@ -89,9 +92,13 @@ class Sorter:
         self._lanes.close()
         self._scratch.close()
 
+    def _put(self, job: Callable[[], Tally], size: int) -> list[Tally]:
+        return self._lanes.put(job, is_small=size < _SMALLEST_SHARED)
+
     def _hold(self, runs: Iterable[Tally]) -> None:
         for run in runs:
-            self._held.append(run)
+            # glibc has a heap for each thread. What is kept for long must not swell them all.
+            self._held.append(run.copy() if self._is_threaded else run)
             self._held_bytes += run.nbytes
             self._size += run.shape[1]
 
@@ -134,7 +141,7 @@ class Sorter:
             parts = [run.take(size) for run, size in zip(runs, sizes, strict=True)]
             runs = [run for run in runs if run.front.shape[1]]
             self._merged += taken
-            yield from self._lanes.put(partial(self._sum, parts), taken)
+            yield from self._put(partial(self._sum, parts), taken)
         yield from self._lanes.rest()
 
     def _sum(self, parts: list[Tally]) -> Tally:

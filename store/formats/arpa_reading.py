@@ -7,11 +7,11 @@ from contextlib import closing
 
 import numpy as np
 
+from ..counting.lanes import in_order
 from ..database.schema import MAX_ORDER
 from ..errors import InputError
 from ..frozen.assembly import Rows, assemble
 from ..frozen.builder import power10
-from ..frozen.parallel import in_order
 from ..frozen.table import Table
 from ..frozen.word_index import index_words
 from ..frozen.workspace import Workspace

@@ -6,9 +6,9 @@ from contextlib import closing
 import numpy as np
 from numpy.typing import NDArray
 
+from ..counting.lanes import in_order
 from ..counting.worker import Worker
 from ..errors import OptionError
-from ..frozen.parallel import in_order
 from ..frozen.table import WORD_BITS, Page, Table
 from ..frozen.word_index import as_bytes
 from ..text.marks import Bytes

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..counting.lanes import in_order
 from ..counting.tallies import distinct
 from ..errors import InputError
 from ..text.marks import UNKNOWN_ID, Ids
 from . import lookup
 from .builder import Builder
-from .parallel import in_order
 from .table import ABSENT, Entries, Table, WordIndex
 from .workspace import Workspace
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..counting.lanes import in_order
 from ..estimators.search import Floats
 from ..frozen import lookup
 from ..frozen.cutting import Cutting, of_strings, of_token_lists
-from ..frozen.parallel import in_order
 from ..frozen.table import Table
 from ..frozen.text_reader import BOS, EOS, SKIP_BLANK, TextReader
 from ..text.marks import END_ID, NO_WORD, Ids, Text
