@@ -87,7 +87,6 @@ def model_jobs(model, test, sentence):
         "complete": partial(model.complete, sentence[:18], words=2),
         "generate 10": partial(model.generate_many, 10, seed=1),
         "advance": partial(model.advance, model.start(), tokens[:1]),
-        "word_probability": partial(model.word_probability, sentence.split()[0]),
         "rank 100": partial(model.rank_many, lists),
         "tune_ranking": partial(model.tune_ranking, lists, [sentence] * 10),
         "decode": partial(model.decode, choices),
@@ -137,8 +136,10 @@ def store_jobs(name, store, test, sentence):
         "drop it": partial(store.index, drop=True),
         "derive": lambda: store.derive(f"{name}.derived", min_count=2).close(),
         "backup": partial(store.backup, f"{name}.backup"),
-        "export counts": partial(store.export_counts, "x.counts"),
-        "import counts": lambda: Store.create(":memory:", store.order).import_counts("x.counts"),
+        "export counts": partial(store.export_counts, f"{name}.counts"),
+        "import counts": lambda: Store.create(":memory:", store.order).import_counts(
+            f"{name}.counts"
+        ),
         "export ARPA": partial(model.to_arpa, "x.arpa"),
         "import ARPA": partial(ngramstore.FrozenModel.from_arpa, "x.arpa"),
         "prune": partial(model.freeze, entropy=1e-7),
@@ -195,9 +196,10 @@ generate {0}.db;correct {0}.db typo.txt;rank {0}.db nbest.tsv;sql {0}.db 'select
 stats {0}.db;collocations {0}.db;concordance {0}.db cat;plot {0}.db zipf x.png;split {0}.test
 publish {0}.db;unpublish {0}.db kneser_ney;freeze {0}.db {0}.frozen;score {0}.frozen {0}.test
 predict {0}.frozen the;export {0}.db x.arpa;score x.arpa {0}.test;export {0}.db x.counts
-collocates {0}.db cat;keywords {0}.db tiny.db;before {0}.db the;after {0}.db the;uncertain {0}.db
-frequency {0}.db the;index {0}.db;index {0}.db --drop;mix x.frozen {0}.db tiny.db
-backup {0}.db {0}.copy;derive {0}.db {0}.small --order 2;merge {0}.small {0}.db;forget {0}.copy cat
+backup {0}.db {0}.copy;keywords {0}.db tiny.copy;before {0}.db the;after {0}.db the
+collocates {0}.db cat;uncertain {0}.db
+frequency {0}.db the;index {0}.db;index {0}.db --drop;mix x.frozen {0}.db tiny.copy
+derive {0}.db {0}.small --order 2;merge {0}.small {0}.db;forget {0}.copy cat
 compact {0}.copy;import {0}.imported x.counts;check {0}.db
 sync {0}.db empty;remove {0}.db {0}.txt"""
 
