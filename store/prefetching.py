@@ -3,7 +3,7 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic
 
 _FOR_READING, _KEEP_CLOSE, _DATA = 0, 3, 1
@@ -24,4 +24,4 @@ def _prefetch(context: Any, array: Any, place: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
-prefetch: Any = intrinsic(_prefetch)
+prefetch: Any = (lambda array, place: None) if config.DISABLE_JIT else intrinsic(_prefetch)

@@ -95,3 +95,9 @@ def test_json_of_the_source_commands(cli, store):
 
 def test_a_published_view_is_named_after_the_default_model(store_t, cli):
     assert "Published kneser_ney " in cli("publish", "s.db")
+
+
+def test_ingest_works_with_numba_switched_off(cli):
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    cli("ingest", "n.db", "-", stdin="a añadiríamos\nañadiríamos a".encode(), env=environment)
+    assert cli("count", "n.db", "añadiríamos").strip() == "2"

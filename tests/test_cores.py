@@ -114,6 +114,20 @@ def test_processes_give_the_same_errors(on_one_core_and_three):
     on_one_core_and_three(job, tokenizer="chars")
 
 
+def test_compressed_files_fill_a_job_by_their_unpacked_size(on_one_core_and_three, monkeypatch):
+    for number in range(4):
+        write(f"in/{number}.gz", gzip.compress(b"a b\n" * 2000))
+    sizes, send = [], process_sharing.ProcessSharing._send
+
+    def noted(self, shares):
+        sizes.append(len(shares))
+        return send(self, shares)
+
+    monkeypatch.setattr(process_sharing.ProcessSharing, "_send", noted)
+    on_one_core_and_three(lambda store, _: store.ingest_files("in"), tokenizer="chars")
+    assert sizes == [1] * 4
+
+
 def test_a_killed_process_changes_nothing(on_one_core_and_three):
     write("a.txt", text(1, 900) * 20)
 

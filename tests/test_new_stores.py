@@ -36,6 +36,17 @@ def test_a_failure_leaves_no_store_to_fix_the_options(cli, command):
     assert cli("count", "n.db", "a").strip() == "1"
 
 
+def test_a_pattern_does_not_match_the_draft(cli):
+    write(".a", "a b")
+    cli("ingest", "n.db", ".*")
+    assert sql("n.db", "SELECT name FROM sources") == [(".a",)]
+
+
+def test_a_name_with_no_room_for_a_journal_is_refused(cli):
+    assert "name too long" in cli("ingest", "n" * 250, write("a.txt", "a b"), status=1)
+    assert files() == ["a.txt"]
+
+
 def test_the_folder_that_is_read_may_hold_the_store(cli):
     write("a.txt", "a b")
     assert "2 tokens" in cli("sync", "n.db", ".")

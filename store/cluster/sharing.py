@@ -69,10 +69,10 @@ class ClusterSharing(Sharing[Ticket]):
         there = content._replace(path=_path_for_workers(content))
         if self._can_cut(file):
             for share in self._slices(there, file.reading):
-                self._queue(file, share)
+                self._queue(file, share, share.content.size)
                 on_read(share.content.start)
         else:
-            self._queue(file, Share(there, file.reading, file.sha256))
+            self._queue(file, Share(there, file.reading, file.sha256), content.size)
         on_read(content.size or 0)
 
     def drain(self) -> None:

@@ -23,8 +23,15 @@ class NameTakenError(StoreFileError):
 def require_free(name: str) -> None:
     # SQLite would apply a journal that an earlier store of this name left behind.
     for path in companions(Path(name)):
-        if os.path.lexists(path):
-            raise NameTakenError(path)
+        try:
+            os.lstat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            raise StoreFileError(
+                f"Cannot make {name}: {error.strerror}. Choose another name or folder."
+            ) from error
+        raise NameTakenError(path)
     if belongs_to_database(name):
         raise StoreFileError(f"SQLite needs the name {name} for a journal. Choose another name.")
     if not Path(name).parent.is_dir():

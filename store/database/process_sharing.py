@@ -1,7 +1,6 @@
 """Reading small files on all the cores of this machine, several to a job."""
 
 from concurrent.futures import Future
-from itertools import accumulate
 
 from ..text.content import Content
 from ..text.files import OnRead, decompressed, decompressor
@@ -20,14 +19,23 @@ _USUAL_COMPRESSION = 3
 class ProcessSharing(Sharing[Ticket]):
     def __init__(self, ingest: Ingest, progress: Progress) -> None:
         self._spreader = ingest.spreader
+        self._taken_size = 0
         super().__init__(ingest, BATCH_SIZE, self._spreader.most_out)
 
     def takes(self, content: Content, reading: Reading) -> bool:
         growth = _USUAL_COMPRESSION if decompressor(content.path) else 1
-        return self._spreader.offer((content.size or 0) * growth) and _is_small(content)
+        if not self._spreader.offer((content.size or 0) * growth) or content.held is None:
+            return False
+        # All its passages come back at once, so what counts is its size once unpacked.
+        self._taken_size = 0
+        for block in decompressed(content):
+            self._taken_size += len(block)
+            if self._taken_size > LONGEST_SENT:
+                return False
+        return True
 
     def add(self, file: SharedFile, on_read: OnRead) -> None:
-        self._queue(file, Share(file.content, file.reading))
+        self._queue(file, Share(file.content, file.reading), self._taken_size)
         on_read(file.content.size or 0)
 
     def finish(self) -> None:
@@ -44,10 +52,3 @@ class ProcessSharing(Sharing[Ticket]):
         for file, (verdict, passages) in zip(files, ticket.result(), strict=True):
             self._heed(file, verdict)
             intake.add(passages, file.record)
-
-
-def _is_small(content: Content) -> bool:
-    """Whether all its passages can come back at once."""
-    if content.held is None:
-        return False
-    return all(size <= LONGEST_SENT for size in accumulate(map(len, decompressed(content))))

@@ -73,9 +73,9 @@ class Sharing(ABC, Generic[Ticket]):
         """Take in all that was shared out, so that what the caller reads next comes after it."""
         self._send_part(0)
 
-    def _queue(self, file: SharedFile, share: Share) -> None:
+    def _queue(self, file: SharedFile, share: Share, size: int | None) -> None:
         self._part.append((file, share))
-        self._filled += (share.content.size or 0) + _BYTES_PER_SHARE
+        self._filled += (size or 0) + _BYTES_PER_SHARE
         if self._filled >= self._part_bytes:
             self._send_part(self._most_out)
 

@@ -34,6 +34,10 @@ def drafting(target: Path) -> Iterator[Path]:
                 _remove(marker)
 
 
+def is_draft(path: str) -> bool:
+    return Path(path).name.startswith(_PREFIX)
+
+
 def put_in_place(draft: Path, target: Path, *, replace: bool) -> None:
     """Name a closed draft, durably. Without `replace`, a taken name raises FileExistsError."""
     with draft.open("rb" if os.name == "posix" else "r+b") as file:

@@ -6,9 +6,11 @@ import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..errors import InputError
+from .drafts import is_draft
 from .paths import STANDARD_INPUT, PathLike, file_errors, label, storable
 from .urls import Url, is_url, local_path
 
@@ -108,7 +110,7 @@ def _expanded(path: str) -> list[str]:
     if glob.escape(path) == path:
         with file_errors(path):
             os.stat(path)
-    matches = sorted(glob.glob(path, recursive=True))
+    matches = sorted(filterfalse(is_draft, glob.glob(path, recursive=True)))
     if not matches:
         raise InputError(f"Cannot read {path}: no file matches. Check the pattern and the folder.")
     return matches

@@ -1,5 +1,6 @@
 """Writing a file whole or not at all, and never over a store or an input."""
 
+import errno
 import os
 import shutil
 import stat
@@ -99,9 +100,14 @@ def write_errors(path: PathLike) -> Iterator[None]:
     except BrokenPipeError:
         raise  # The reader has had enough, as `head` does.
     except OSError as error:
+        is_forbidden = isinstance(error, PermissionError) or error.errno == errno.EROFS
+        remedy = (
+            "Get write permission on its folder, or choose another."
+            if is_forbidden
+            else "Check the folder, and if the disk is full, free some space."
+        )
         raise DiskError(
-            f"Cannot write {label(path)}: {error.strerror or error}. Check the folder, and if the "
-            "disk is full, free some space."
+            f"Cannot write {label(path)}: {error.strerror or error}. {remedy}"
         ) from error
 
 
