@@ -17,11 +17,11 @@ from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
 from .explanation import predicted
 from .joint import comparable
+from .known_words import known_among
 from .model import Model
 from .reading import Reading, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
 from .steps import Move, Step, Steps
-from .word_lists import known_among
 
 
 class CacheModel(Model):

@@ -8,10 +8,10 @@ import numpy as np
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
+from .known_words import known_among
 from .model import Model
 from .reading import Origin, Snapshot, Vocabulary
 from .scores import Candidates, Flags, Next, Scorer, Scores
-from .word_lists import known_among
 
 
 def comparable(models: Sequence[Model], purpose: str) -> list[Model]:

@@ -1,8 +1,8 @@
 """The trusted words of some stores, during one reading."""
 
 from ..models.reading import Snapshot
+from .spelling_index import SpellingIndex
 from .trust import Trust
-from .word_index import WordIndex
 
 # The words with one plain form: by lower-case form, each as written, with its count.
 Forms = dict[str, dict[str, int]]
@@ -13,7 +13,7 @@ class Lexicon:
 
     def __init__(
         self,
-        indexes: list[WordIndex],
+        indexes: list[SpellingIndex],
         stores: list[tuple[Snapshot, int]],
         trust: Trust,
         found: dict[str, Forms],

@@ -8,9 +8,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import InputError, OptionError
+from ..models.known_words import seen_words
 from ..models.model import Model
 from ..models.reading import Origin, Reading, Snapshot
-from ..models.word_lists import seen_words
 from ..text.marks import END, UNKNOWN
 from .alternatives import Alternative, Alternatives, Channel
 from .decoder import LEAST_LOGPROB, Arc, Lattice, best_paths
@@ -18,9 +18,9 @@ from .letters import SENTENCE_ENDS
 from .lexicon import Forms, Lexicon
 from .new_words import NewWords
 from .spans import Span, spans
+from .spelling_index import SpellingIndex, Spellings
 from .trust import Trust
 from .typing_errors import TypingErrors
-from .word_index import Spellings, WordIndex
 
 _BEAM = 3.5
 # Added for keeping a word never seen, and more for a capital inside a sentence, as names have.
@@ -69,7 +69,7 @@ class SpellingCorrector:
         self.model = model
         self._channel = channel or TypingErrors()
         self._trust = Trust(model, min_count, accept, block)
-        self._accepted = WordIndex(self._trust.accepted)
+        self._accepted = SpellingIndex(self._trust.accepted)
         self._spellings: dict[Origin, Spellings] = {}
         self._knowledge = _Knowledge([], {}, {})
         self._new_words: tuple[tuple[int, int], NewWords | None] = (0, 0), None

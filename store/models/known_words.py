@@ -2,7 +2,7 @@
 
 from itertools import compress
 
-from ..database.word_lists import joined_words
+from ..database.joined_words import joined_words
 from .reading import Snapshot, StoreSnapshot
 
 _MOST_REMEMBERED = 200_000

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..models.known_words import seen_words
 from ..models.reading import Snapshot
-from ..models.word_lists import seen_words
 from .letters import code_points, plain
 
 # Added words are indexed anew after each ingest. Past this many characters, they join the rest.
@@ -22,7 +22,7 @@ def _letter_sets(keys: list[str]) -> NDArray[np.uint32]:
     return sets
 
 
-class WordIndex:
+class SpellingIndex:
     def __init__(self, words: Iterable[str]) -> None:
         # By plain form.
         self.words: dict[str, tuple[str, ...]] = {}
@@ -60,8 +60,8 @@ class Spellings(NamedTuple):
 
     revision: int
     listed: str
-    settled: WordIndex
-    added: WordIndex
+    settled: SpellingIndex
+    added: SpellingIndex
 
     @classmethod
     def of(cls, snapshot: Snapshot, earlier: "Spellings | None") -> "Spellings":
@@ -72,5 +72,7 @@ class Spellings(NamedTuple):
         if earlier and listed.startswith(earlier.listed):
             added = listed[len(earlier.listed) :]
             if len(added) <= _MOST_ADDED:
-                return earlier._replace(revision=snapshot.revision, added=WordIndex(added.split()))
-        return cls(snapshot.revision, listed, WordIndex(listed.split()), WordIndex([]))
+                return earlier._replace(
+                    revision=snapshot.revision, added=SpellingIndex(added.split())
+                )
+        return cls(snapshot.revision, listed, SpellingIndex(listed.split()), SpellingIndex([]))
