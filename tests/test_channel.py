@@ -28,7 +28,7 @@ from ngramstore import (
 )
 from ngramstore.api.catalogue import BUILT_IN
 from ngramstore.tasks.new_words import NewWords
-from ngramstore.tasks.word_index import WordIndex
+from ngramstore.tasks.spelling_index import SpellingIndex
 
 TEXT = [
     "The cat sat on the mat.",
@@ -279,7 +279,7 @@ short_words = st.text("abcя!", min_size=1, max_size=5)
 @given(st.lists(short_words, max_size=30), short_words, st.integers(1, 2))
 def test_the_index_finds_every_word_within_reach(words, typed, edits):
     expected = {word for word in words if OSA.distance(word, typed) <= edits}
-    assert sorted(WordIndex(words).near(typed, edits)) == sorted(expected)
+    assert sorted(SpellingIndex(words).near(typed, edits)) == sorted(expected)
 
 
 @pytest.mark.parametrize(("letters", "size"), [(3, 2), (6, 400), (7000, 5000)])
