@@ -1,5 +1,6 @@
 """Adding files to a store that may not exist yet."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -25,7 +26,7 @@ def fill(
     options = dict(options)
     if (vocabulary := options.pop("vocabulary", None)) is not None:
         vocabulary = read_words(vocabulary)
-    if name != MEMORY and not has_pipe(paths):
+    if name != MEMORY and not os.path.lexists(name) and not has_pipe(paths):
         with suppress(NameTakenError), drafted_store(name, options, vocabulary) as draft:
             return add(Store(draft))
     with Store.create(name, exist_ok=True, vocabulary=vocabulary, **options) as store:

@@ -1,7 +1,6 @@
 """Commands that read files into a store, and create it if it is missing."""
 
 import os
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -62,7 +61,7 @@ _FILE_OPTIONS = (
 )
 
 
-def _reads_files(command: Callable[..., None]) -> Callable[..., None]:
+def _reads_files(command: options.Command) -> options.Command:
     for option in reversed([*_STORE_OPTIONS.values(), *_FILE_OPTIONS]):
         command = option(command)
     return command

@@ -23,17 +23,19 @@ class DerivedChange(NamedTuple):
 def derived_change(ngrams: Tally, old: Tally | None, new: Tally) -> DerivedChange:
     """Input: ascending n-grams, with a row for each kind of count. `old` is None if all are new."""
     starts = np.flatnonzero(starts_run(ngrams[:-1]))
-    aggregates = run_sums(_terms(new) if old is None else _terms(new) - _terms(old), starts)
-    buckets = _buckets(new) if old is None else _buckets(new) - _buckets(old)
+    aggregates = run_sums(
+        context_terms(new) if old is None else context_terms(new) - context_terms(old), starts
+    )
+    buckets = bucket_sizes(new) if old is None else bucket_sizes(new) - bucket_sizes(old)
     return DerivedChange(ngrams[:-1].take(starts, axis=1), aggregates, buckets)
 
 
-def _terms(counts: Tally) -> Tally:
+def context_terms(counts: Tally) -> Tally:
     """What each n-gram adds to its context's total, followers, once and twice."""
     return np.vstack([term for kind in counts for term in (kind, kind > 0, kind == 1, kind == 2)])
 
 
-def _buckets(counts: Tally) -> NDArray[np.int64]:
+def bucket_sizes(counts: Tally) -> NDArray[np.int64]:
     capped = np.minimum(counts, LAST_BUCKET)
     return np.array([np.bincount(kind, minlength=LAST_BUCKET + 1)[1:] for kind in capped])
 

@@ -32,21 +32,25 @@ def summed(counts: Column[int]) -> list[Expression]:
     return [func.sum(counts), func.count(), func.sum(counts == 1), func.sum(counts == 2)]
 
 
+def _stored_or_scanned(
+    tables: OrderTables, context: Sequence[Expression], stored: Expression, scanned: Expression
+) -> Expression:
+    """A figure from the row of a heavy context, or else from one short range scan."""
+    from_row = select(stored).where(key_starts_with(tables.contexts, context or [literal(NO_WORD)]))
+    from_scan = select(scanned).where(key_starts_with(tables.counts, context), is_predicted(tables))
+    return func.coalesce(
+        from_row.correlate_except(tables.contexts).scalar_subquery(),
+        from_scan.correlate_except(tables.counts).scalar_subquery(),
+    )
+
+
 def context_aggregates(
     tables: OrderTables, kinds: Sequence[Kind], context: Sequence[Expression]
 ) -> ColumnElement[str]:
-    """The stored aggregates of a heavy context, or else one short range scan."""
     names = [name for kind in kinds for name in aggregate_names(kind)]
-    stored = select(as_text([tables.contexts.c[name] for name in names])).where(
-        key_starts_with(tables.contexts, context or [literal(NO_WORD)])
-    )
-    scanned = select(
-        as_text([value for kind in kinds for value in summed(tables.counts.c[kind])])
-    ).where(key_starts_with(tables.counts, context), is_predicted(tables))
-    return func.coalesce(
-        stored.correlate_except(tables.contexts).scalar_subquery(),
-        scanned.correlate_except(tables.counts).scalar_subquery(),
-    )
+    stored = as_text([tables.contexts.c[name] for name in names])
+    scanned = as_text([value for kind in kinds for value in summed(tables.counts.c[kind])])
+    return _stored_or_scanned(tables, context, stored, scanned)
 
 
 def context_count(context: Sequence[Expression]) -> Expression:
@@ -58,14 +62,8 @@ def context_count(context: Sequence[Expression]) -> Expression:
 
 def context_cut(tables: OrderTables, context: Sequence[Expression]) -> Expression:
     """The occurrences of a context that its followers do not account for. 0 if it has none."""
-    stored = select(tables.contexts.c.total).where(key_starts_with(tables.contexts, context))
-    scanned = select(func.sum(tables.counts.c["count"])).where(
-        key_starts_with(tables.counts, context)
-    )
-    total = func.coalesce(
-        stored.correlate_except(tables.contexts).scalar_subquery(),
-        scanned.correlate_except(tables.counts).scalar_subquery(),
-    )
+    scanned = func.sum(tables.counts.c["count"])
+    total = _stored_or_scanned(tables, context, tables.contexts.c.total, scanned)
     return func.coalesce(context_count(context) - total, 0)
 
 

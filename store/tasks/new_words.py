@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..counting.changes import LAST_BUCKET
+from ..counting.changes import bucket_sizes, context_terms
 from ..counting.windows import windows
 from ..estimators.discounting import Continuation
 from ..estimators.evidence import Context, Level, Statistics
@@ -41,11 +41,10 @@ class NewWords:
         for n in range(_ORDER, 0, -1):
             span = self._base ** (n - 1)
             short = np.searchsorted(ngrams, span)
-            own = np.append(0, counts[short:])
-            sums = np.cumsum([own, own > 0, own == 1, own == 2], axis=1)
+            own = np.append(0, counts[short:])[None]
+            sums = context_terms(own).cumsum(axis=1)
             self._orders.insert(0, (ngrams[short:], sums))
-            buckets = np.bincount(np.minimum(own, LAST_BUCKET), minlength=LAST_BUCKET + 1)
-            counts_of_counts.insert(0, dict(enumerate(buckets[1:].tolist(), 1)))
+            counts_of_counts.insert(0, dict(enumerate(bucket_sizes(own)[0].tolist(), 1)))
             # A suffix counts the letters seen before it. What starts with `<s>` keeps its count.
             suffixes = np.append(np.repeat(ngrams[:short], counts[:short]), ngrams[short:] % span)
             ngrams, counts = np.unique(suffixes, return_counts=True)
