@@ -17,7 +17,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ngramstore import KneserNey, MaximumLikelihood, Store
-from ngramstore.database.versions import CURRENT_FORMAT
+from ngramstore.database.sqlite.migrate import CURRENT_FORMAT
 
 OLD_STORE = Path(__file__).resolve().parent.parent / "tests" / "stores" / "0002.db.gz"
 KILLED = ("ingest", "remove", "merge", "upgrade")

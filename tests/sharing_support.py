@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from support import sql, write
 
-from ngramstore.database.sources import unpack_ids
+from ngramstore.database.tables.sources import unpack_ids
 
 TOKENIZERS = {
     "words": {"lowercase": True},
@@ -54,6 +54,7 @@ def contents(path):
     """Every row, word ids included. Kept text is joined, since it may be cut anywhere."""
     tables = [name for (name,) in sql(path, "SELECT name FROM sqlite_master WHERE type = 'table'")]
     found = {name: sql(path, f"SELECT * FROM {name}") for name in tables}
+    found["store_info"] = [row[:-4] for row in found["store_info"]]  # The rest is random.
     found["source_records"] = sql(
         path,
         "SELECT id, name, corpus, has_text, path, link, inode, encoding, format, field, sha256, "

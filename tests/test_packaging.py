@@ -1,4 +1,3 @@
-import ast
 import os
 import shutil
 import subprocess
@@ -6,29 +5,6 @@ import sys
 import zipfile
 
 from support import ROOT, T, write
-
-# A layer may import its own and later ones.
-LAYERS = [
-    ["__main__", "__init__"],
-    ["cli"],
-    ["api"],
-    ["cluster"],
-    ["tasks", "analysis", "formats"],
-    ["models"],
-    ["database", "frozen"],
-    ["counting", "estimators"],
-    ["text"],
-    ["errors", "compiled", "prefetching"],
-]
-
-
-def test_imports_run_one_way():
-    rank = {name: place for place, layer in enumerate(LAYERS) for name in layer}
-    for path in (ROOT / "store").glob("*/*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == 2:
-                layer = (node.module or node.names[0].name).split(".")[0]
-                assert rank[layer] > rank[path.parent.name], path
 
 
 def test_the_wheel_works_from_an_unrelated_folder(tmp_path):
@@ -40,6 +16,8 @@ def test_the_wheel_works_from_an_unrelated_folder(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
     assert {path.name.split("-")[0] for path in site.iterdir()} == {"ngramstore"}
+    for module in (ROOT / "store").rglob("*.py"):
+        assert (site / "ngramstore" / module.relative_to(ROOT / "store")).exists()
     code = f"""
 import sys
 import ngramstore

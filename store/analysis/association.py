@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..database.handle import Database
-from ..database.session import Session
+from ..database.sqlite.connection import Connection
 from ..errors import EmptyStoreError, OptionError
 from ..estimators.options import whole
 from ..text.marks import END_ID, NO_WORD
@@ -62,18 +62,18 @@ def collocations(
     ignore_case: bool,
 ) -> list[Collocation]:
     places = fitted_pattern(places, database.checked_order(2))
-    with database.reading() as session:
+    with database.reading() as connection:
         least = 1 if ignore_case else values["min_count"]
-        pairs = ngram_counts(session, places, allowed, ignore_case=ignore_case, least=least)
+        pairs = ngram_counts(connection, places, allowed, ignore_case=ignore_case, least=least)
         if ignore_case:
             # As real tables, since SQLite would join the case-folded subqueries with no index.
             common = f"SELECT * FROM ({pairs}) WHERE count >= {values['min_count']}"
-            given = Given(("w1", "w2", "count"), session.rows(common))
-            singles = Given(_WORD_COUNTS, _by_word(session, None, ignore_case=True).items())
+            given = Given(("w1", "w2", "count"), connection.rows(common))
+            singles = Given(_WORD_COUNTS, _by_word(connection, None, ignore_case=True).items())
             rows = run_on_rows("collocations", values, pairs=given, seconds=singles)
         else:
             # The LIMIT keeps each pair from being spelled again wherever the query names it.
-            rows = run_query(session, "collocations", values, pairs=f"{pairs} LIMIT -1")
+            rows = run_query(connection, "collocations", values, pairs=f"{pairs} LIMIT -1")
     return [Collocation(row[:2], *row[2:]) for row in rows]
 
 
@@ -90,10 +90,13 @@ def collocates(
     """Score the tokens in the windows against the whole text, as the first word of a pair."""
     sides = window if isinstance(window, tuple | list) and len(window) == 2 else (window, window)
     before, after = (whole(side, "a window", least=0, most=WIDEST) for side in sides)
-    with database.reading() as session:
-        text, phrase = KeptText(session, corpus), Phrase(session, places, ignore_case=ignore_case)
+    with database.reading() as connection:
+        text, phrase = (
+            KeptText(connection, corpus),
+            Phrase(connection, places, ignore_case=ignore_case),
+        )
         by_id = _counts_near(text, phrase, before, after), text.word_counts()
-        near, overall = (_by_word(session, counts, ignore_case=ignore_case) for counts in by_id)
+        near, overall = (_by_word(connection, counts, ignore_case=ignore_case) for counts in by_id)
     pairs = (("", word, count) for word, count in near.items() if allowed.allows(word))
     rows = run_on_rows(
         "collocations",
@@ -121,11 +124,11 @@ def _counts_near(text: KeptText, phrase: Phrase, before: int, after: int) -> Int
     return counts
 
 
-def _by_word(session: Session, counts: Integers | None, *, ignore_case: bool) -> Counter[str]:
+def _by_word(connection: Connection, counts: Integers | None, *, ignore_case: bool) -> Counter[str]:
     """Spell counts that go by id; None stands for the store's own. Sentence marks are left out."""
     by_id = None if counts is None else counts.tolist()
     found: Counter[str] = Counter()
-    listed = session.rows("SELECT id, word, count FROM vocabulary WHERE id > ?", [END_ID])
+    listed = connection.rows("SELECT id, word, count FROM vocabulary WHERE id > ?", [END_ID])
     for number, word, stored in listed:
         if count := stored if by_id is None else by_id[number]:
             found[word.lower() if ignore_case else word] += count
@@ -145,14 +148,14 @@ def keywords(
         raise OptionError("Keywords need a comparison. Give another store, or a corpus label.")
     if other and other.settings.lowercase != database.settings.lowercase:
         ignore_case = True  # Or each capitalised word would seem to be missing from one of them.
-    with database.reading() as session:
-        labelled = None if corpus is None else KeptText(session, corpus).word_counts()
-        target = _by_word(session, labelled, ignore_case=ignore_case)
+    with database.reading() as connection:
+        labelled = None if corpus is None else KeptText(connection, corpus).word_counts()
+        target = _by_word(connection, labelled, ignore_case=ignore_case)
         if other is None:
-            reference = _by_word(session, None, ignore_case=ignore_case) - target
+            reference = _by_word(connection, None, ignore_case=ignore_case) - target
     if other:
-        with other.reading() as session:
-            reference = _by_word(session, None, ignore_case=ignore_case)
+        with other.reading() as connection:
+            reference = _by_word(connection, None, ignore_case=ignore_case)
     if not target or not reference:
         raise EmptyStoreError("One side of the comparison has no text. Ingest some first.")
     listed = ((word, count, allowed.allows(word)) for word, count in target.items())

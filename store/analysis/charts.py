@@ -50,8 +50,8 @@ def _require(rows: Sequence[object]) -> None:
 
 def zipf(database: Database) -> Chart:
     query = "SELECT word, count FROM vocabulary WHERE id > ? AND count ORDER BY count DESC, word"
-    with database.reading() as session:
-        rows = session.rows(query, [UNKNOWN_ID])
+    with database.reading() as connection:
+        rows = connection.rows(query, [UNKNOWN_ID])
     _require(rows)
     ranks = _spaced(len(rows)).tolist()
     counts = [rows[rank - 1][1] for rank in ranks]
@@ -65,8 +65,8 @@ def zipf(database: Database) -> Chart:
 
 
 def growth(database: Database) -> Chart:
-    with database.reading() as session:
-        text = KeptText(session)
+    with database.reading() as connection:
+        text = KeptText(connection)
         never = np.iinfo(np.int64).max
         first_seen, tokens = np.full(text.id_limit(), never), 0
         for block in text.blocks():
@@ -81,10 +81,10 @@ def growth(database: Database) -> Chart:
 
 def counts_of_counts(database: Database) -> Chart:
     series = []
-    with database.reading() as session:
+    with database.reading() as connection:
         for n in range(1, database.settings.order + 1):
             query = f"SELECT count, ngrams FROM counts_of_counts WHERE n = {n} ORDER BY count"
-            if rows := session.rows(query):
+            if rows := connection.rows(query):
                 counts, ngrams = zip(*rows, strict=True)
                 series.append(Series(f"{n}-grams", counts, ngrams, "dots"))
     _require(series)

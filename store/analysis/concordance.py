@@ -47,15 +47,18 @@ def concordance(
 ) -> list[Line]:
     width = whole(width, "a width", least=0, most=WIDEST)
     limit = None if limit is None else whole(limit, "a limit", least=0)
-    with database.reading() as session:
-        text, phrase = KeptText(session, corpus), Phrase(session, places, ignore_case=ignore_case)
+    with database.reading() as connection:
+        text, phrase = (
+            KeptText(connection, corpus),
+            Phrase(connection, places, ignore_case=ignore_case),
+        )
         return list(islice(_lines(text, phrase, width), limit))
 
 
 def _lines(text: KeptText, phrase: Phrase, width: int) -> Iterator[Line]:
     @cache
     def spell(number: int) -> str:
-        return str(text.session.value("SELECT word FROM words WHERE id = ?", [number]))
+        return str(text.connection.value("SELECT word FROM words WHERE id = ?", [number]))
 
     end = width + len(phrase.choices)
     for hits in text.find(phrase, width, width):
@@ -74,10 +77,10 @@ def frequency(
 ) -> list[Frequency]:
     if by not in GROUPINGS:
         raise OptionError(f"Cannot count by {by!r}. Use {' or '.join(GROUPINGS)}.")
-    with database.reading() as session:
-        text = KeptText(session)
+    with database.reading() as connection:
+        text = KeptText(connection)
         found = np.zeros(len(text.sources), np.int64)
-        for hits in text.find(Phrase(session, places, ignore_case=ignore_case)):
+        for hits in text.find(Phrase(connection, places, ignore_case=ignore_case)):
             np.add.at(found, text.locate(hits.sentences)[0], 1)
     counts: Counter[str | None] = Counter()
     tokens: Counter[str | None] = Counter()
@@ -90,6 +93,6 @@ def frequency(
 
 
 def tokens_without_text(database: Database) -> int:
-    with database.reading() as session:
-        ((_, tokens, *_),) = run_query(session, "sizes")
-        return int(tokens - sum(source.tokens for source in kept_sources(session)))
+    with database.reading() as connection:
+        ((_, tokens, *_),) = run_query(connection, "sizes")
+        return int(tokens - sum(source.tokens for source in kept_sources(connection)))

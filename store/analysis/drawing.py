@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import OptionError
-from ..text.databases import belongs_to_database
-from ..text.outputs import replacing
+from ..files.outputs import replacing
+from ..files.sqlite_files import belongs_to_database
 from .charts import Chart
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..database.handle import Database
-from ..database.session import Session
+from ..database.sqlite.connection import Connection
 from ..errors import OptionError
 from .named import bounds, run_query
 from .selection import ALL_WORDS, Place, WordFilter, ngram_counts, ngram_rows, spelled, word_columns
@@ -59,19 +59,19 @@ def top(
     ignore_case: bool,
 ) -> list[Frequent]:
     n = database.checked_order((len(places) if places else 1) if n is None else n)
-    with database.reading() as session:
+    with database.reading() as connection:
         places, least = fitted_pattern(places, n), values["min_count"]
         if values["limit"] > 0:
             # Knowing the lowest count that can make the list saves spelling all the other rows.
-            rows_sql = ngram_rows(session, places, allowed, ignore_case=ignore_case)
-            least = max(least, _floor(session, rows_sql, n, values["limit"]))
-        ngrams = ngram_counts(session, places, allowed, ignore_case=ignore_case, least=least)
+            rows_sql = ngram_rows(connection, places, allowed, ignore_case=ignore_case)
+            least = max(least, _floor(connection, rows_sql, n, values["limit"]))
+        ngrams = ngram_counts(connection, places, allowed, ignore_case=ignore_case, least=least)
         values = {**values, "min_count": least}
-        rows = run_query(session, "top", values, ngrams=ngrams, words=word_columns(n))
+        rows = run_query(connection, "top", values, ngrams=ngrams, words=word_columns(n))
     return [Frequent(row[:-1], row[-1]) for row in rows]
 
 
-def _floor(session: Session, rows: str, n: int, limit: int) -> int:
+def _floor(connection: Connection, rows: str, n: int, limit: int) -> int:
     """A count that `limit` n-grams reach, even if some of the highest rows differ only in case.
 
     Any rows give such a count. The first give a high one, since common words have low ids.
@@ -79,7 +79,7 @@ def _floor(session: Session, rows: str, n: int, limit: int) -> int:
     size = min(4 * limit, 2**60)
     highest = f"SELECT * FROM ({rows} LIMIT {_FIRST_ROWS + size}) ORDER BY count DESC LIMIT {size}"
     sums = f"SELECT sum(count) FROM ({highest}) GROUP BY {word_columns(n)} ORDER BY 1 DESC"
-    return session.value(f"SELECT ({sums} LIMIT 1 OFFSET {limit - 1})") or 0
+    return connection.value(f"SELECT ({sums} LIMIT 1 OFFSET {limit - 1})") or 0
 
 
 def neighbours(
@@ -91,17 +91,17 @@ def neighbours(
             f"The neighbours of this phrase need order {len(places)}, and this store counts up to "
             f"order {database.settings.order}. Use a shorter phrase, or `collocates`."
         )
-    with database.reading() as session:
-        ngrams = ngram_counts(session, places, ALL_WORDS, ignore_case=ignore_case)
+    with database.reading() as connection:
+        ngrams = ngram_counts(connection, places, ALL_WORDS, ignore_case=ignore_case)
         words = f"SELECT w{1 if before else len(places)}, count FROM ({ngrams})"
-        rows = run_query(session, "neighbours", bounds(limit), neighbours=words)
+        rows = run_query(connection, "neighbours", bounds(limit), neighbours=words)
     return list(map(Neighbour._make, rows))
 
 
 def stats(database: Database, allowed: WordFilter, *, ignore_case: bool) -> WordStats:
-    with database.reading() as session:
-        counted = ngram_counts(session, [None], allowed, ignore_case=ignore_case)
-        rows = run_query(session, "stats", counted=counted)
+    with database.reading() as connection:
+        counted = ngram_counts(connection, [None], allowed, ignore_case=ignore_case)
+        rows = run_query(connection, "stats", counted=counted)
     types, tokens, hapaxes, _ = rows[-1] if rows else (0, 0, 0, 0)
     return WordStats(tokens, types, hapaxes, {row[0]: row[-1] for row in rows})
 
@@ -112,12 +112,12 @@ def uncertain(
     if database.checked_order(n) == 1:
         raise OptionError("Unigrams have no context. Use order 2 or higher.")
     key = word_columns(n - 1)
-    with database.reading() as session:
+    with database.reading() as connection:
         if ignore_case:
-            ngrams = ngram_counts(session, [None] * n, ALL_WORDS, ignore_case=True)
+            ngrams = ngram_counts(connection, [None] * n, ALL_WORDS, ignore_case=True)
             context = key
         else:  # Grouped by id, the rows need no sorting, and only the contexts are spelled.
             ngrams = f"SELECT * FROM counts_{n}"
             context = ", ".join(spelled(f"ngrams.w{place}") for place in range(1, n))
-        rows = run_query(session, "uncertain", values, ngrams=ngrams, context=context, key=key)
+        rows = run_query(connection, "uncertain", values, ngrams=ngrams, context=context, key=key)
     return [Uncertainty(row[:-3], *row[-3:]) for row in rows]

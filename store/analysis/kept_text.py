@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..database.session import Session
-from ..database.sources import unpack_ids
+from ..database.sqlite.connection import Connection
+from ..database.tables.sources import unpack_ids
 from ..errors import InputError, OptionError
 from ..text.marks import END, END_ID, NO_WORD, START, Ids
 from .selection import Place, matching_ids
@@ -49,21 +49,21 @@ class Hits(NamedTuple):
     windows: Ids
 
 
-def kept_sources(session: Session) -> list[KeptSource]:
-    return list(map(KeptSource._make, session.rows(_SOURCES)))
+def kept_sources(connection: Connection) -> list[KeptSource]:
+    return list(map(KeptSource._make, connection.rows(_SOURCES)))
 
 
 class KeptText:
     """All the sources that have text, or those with one corpus label, in the order of ingest."""
 
-    def __init__(self, session: Session, corpus: str | None = None) -> None:
-        self.session = session
+    def __init__(self, connection: Connection, corpus: str | None = None) -> None:
+        self.connection = connection
         self._corpus = corpus
-        kept = kept_sources(session)
+        kept = kept_sources(connection)
         if not kept:
             raise OptionError(
-                f"The store {session.name} keeps no text to search. Ingest files, or text with a "
-                "source name, into a store that was not made with --no-keep-text."
+                f"The store {connection.name} keeps no text to search. Ingest files, or text with "
+                "a source name, into a store that was not made with --no-keep-text."
             )
         self.sources = [source for source in kept if corpus in (None, source.corpus)]
         if not self.sources:
@@ -82,8 +82,8 @@ class KeptText:
     def blocks(self) -> Iterator[Ids]:
         """Small sources are joined, since numpy's cost per call would outweigh their text."""
         parts, size = [], 0
-        for row in self.session.rows(_PARTS, [self._corpus]):
-            packed = self.session.value("SELECT ids FROM source_tokens WHERE rowid = ?", row)
+        for row in self.connection.rows(_PARTS, [self._corpus]):
+            packed = self.connection.value("SELECT ids FROM source_tokens WHERE rowid = ?", row)
             parts.append(unpack_ids(packed))
             size += len(parts[-1])
             if size >= _BLOCK_TOKENS:
@@ -93,7 +93,7 @@ class KeptText:
             yield np.concatenate(parts)
 
     def id_limit(self) -> int:
-        return int(self.session.value("SELECT max(id) FROM words")) + 1
+        return int(self.connection.value("SELECT max(id) FROM words")) + 1
 
     def word_counts(self) -> Integers:
         """How often each id occurs."""
@@ -131,7 +131,9 @@ class KeptText:
 class Phrase:
     """The ids that each word may have. It may start with `<s>` and end with `</s>`."""
 
-    def __init__(self, session: Session, places: Sequence[Place], *, ignore_case: bool) -> None:
+    def __init__(
+        self, connection: Connection, places: Sequence[Place], *, ignore_case: bool
+    ) -> None:
         self._opens, self._closes = places[0] == (START,), places[-1] == (END,)
         words = places[self._opens : len(places) - self._closes]
         if not words or (START,) in words or (END,) in words:
@@ -139,7 +141,7 @@ class Phrase:
                 "A phrase needs a word, and lies within one sentence. Write <s> only first and "
                 "</s> only last."
             )
-        self.choices = [matching_ids(session, w, ignore_case=ignore_case) for w in words if w]
+        self.choices = [matching_ids(connection, w, ignore_case=ignore_case) for w in words if w]
 
     def starts(self, text: Ids, first: int, size: int) -> Integers:
         """Where the phrase begins, among the `size` places from `first`."""

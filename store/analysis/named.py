@@ -11,8 +11,8 @@ from contextlib import closing
 from importlib import resources
 from typing import Any, NamedTuple
 
-from ..database.guarded import add_basics, with_basics
-from ..database.session import Session, allow_interrupts, explained
+from ..database.read.user_sql import add_basics, with_basics
+from ..database.sqlite.connection import Connection, allow_interrupts, explained
 from ..estimators.options import whole
 
 _PART = re.compile(r"/\*<(\w+)>\*/(.*?)/\*</\1>\*/", re.DOTALL)
@@ -41,8 +41,8 @@ def bounds(limit: int | None, min_count: int = 1) -> dict[str, Any]:
     }
 
 
-def run_query(session: Session, name: str, values: Any = (), **parts: str) -> list[Any]:
-    return with_basics(session).rows(_query(name, parts), values)
+def run_query(connection: Connection, name: str, values: Any = (), **parts: str) -> list[Any]:
+    return with_basics(connection).rows(_query(name, parts), values)
 
 
 def run_on_rows(name: str, values: Mapping[str, Any], **parts: Given) -> list[Any]:

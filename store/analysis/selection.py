@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..database.guarded import with_basics
-from ..database.session import Session
-from ..database.vocabulary import find_ids
+from ..database.read.user_sql import with_basics
+from ..database.sqlite.connection import Connection
+from ..database.tables.words import find_ids
 from ..errors import InputError
 from ..text.marks import END, START, UNKNOWN, Text
 from ..text.tokenizers import Tokenizer, require_storable
@@ -79,16 +79,18 @@ def word_filter(
 ALL_WORDS = WordFilter(marks=True)
 
 
-def matching_ids(session: Session, pieces: tuple[str, ...], *, ignore_case: bool) -> list[int]:
+def matching_ids(
+    connection: Connection, pieces: tuple[str, ...], *, ignore_case: bool
+) -> list[int]:
     if len(pieces) == 1 and not ignore_case:
-        return list(find_ids(session, pieces).values())
+        return list(find_ids(connection, pieces).values())
     word = _FOLDED if ignore_case else "word"
     wanted = [piece.lower() if ignore_case else piece for piece in pieces]
     if len(pieces) == 1:
         test, value = "=", wanted[0]
     else:
         test, value = "GLOB", "*".join(re.sub(r"[*?[]", r"[\g<0>]", piece) for piece in wanted)
-    found = with_basics(session).rows(f"SELECT id FROM words WHERE {word} {test} ?", [value])
+    found = with_basics(connection).rows(f"SELECT id FROM words WHERE {word} {test} ?", [value])
     return [number for (number,) in found]
 
 
@@ -101,7 +103,7 @@ def spelled(key: str, *, ignore_case: bool = False) -> str:
 
 
 def ngram_counts(
-    session: Session,
+    connection: Connection,
     places: Sequence[Place],
     allowed: WordFilter,
     *,
@@ -113,11 +115,11 @@ def ngram_counts(
     Rows whose count is below `least` may be left out.
     """
     if not ignore_case:
-        return ngram_rows(session, places, allowed, ignore_case=False, least=least)
-    query = ngram_rows(session, places, allowed, ignore_case=True)
+        return ngram_rows(connection, places, allowed, ignore_case=False, least=least)
+    query = ngram_rows(connection, places, allowed, ignore_case=True)
     if least > 1:  # No n-gram is commoner than its words, and few words are that common.
         totals = f"SELECT id, sum(count) OVER (PARTITION BY {_FOLDED}) AS total FROM vocabulary"
-        rows = session.rows(f"SELECT id FROM ({totals}) WHERE total >= ?", [least])
+        rows = connection.rows(f"SELECT id FROM ({totals}) WHERE total >= ?", [least])
         common = _listed(number for (number,) in rows)
         query += "".join(f" AND +counts.w{n} IN {common}" for n in range(1, len(places) + 1))
     key = word_columns(len(places))
@@ -126,7 +128,7 @@ def ngram_counts(
 
 
 def ngram_rows(
-    session: Session,
+    connection: Connection,
     places: Sequence[Place],
     allowed: WordFilter,
     *,
@@ -138,14 +140,14 @@ def ngram_rows(
     Words are chosen by id, so that no text enters the SQL, and only the rows that a query keeps
     are spelled. A word that a pattern names in full is exempt from the filter.
     """
-    skipped = _listed(_skipped_ids(with_basics(session), allowed))
+    skipped = _listed(_skipped_ids(with_basics(connection), allowed))
     # SQLite tries the tests in this order, and the first is much the cheapest.
     tests, columns = [f"count >= {least}"], []
     for number, place in enumerate(places, 1):
         key = f"counts.w{number}"
         if place:
             tests.append(
-                f"{key} IN {_listed(matching_ids(session, place, ignore_case=ignore_case))}"
+                f"{key} IN {_listed(matching_ids(connection, place, ignore_case=ignore_case))}"
             )
         if not place or len(place) > 1:
             tests.append(f"{key} NOT IN {skipped}")
@@ -154,11 +156,11 @@ def ngram_rows(
     return f"SELECT {', '.join(columns)}, count {rows}"
 
 
-def _skipped_ids(session: Session, allowed: WordFilter) -> list[int]:
+def _skipped_ids(connection: Connection, allowed: WordFilter) -> list[int]:
     if allowed.punctuation and not allowed.stop_words:
-        known: Any = find_ids(session, MARKS).items()
+        known: Any = find_ids(connection, MARKS).items()
     else:
-        known = session.rows("SELECT word, id FROM words")
+        known = connection.rows("SELECT word, id FROM words")
     return [number for word, number in known if not allowed.allows(word)]
 
 

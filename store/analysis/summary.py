@@ -28,9 +28,9 @@ class StoreInfo:
 
 
 def summarise(database: Database) -> StoreInfo:
-    with database.reading() as session:
-        ((sentences, tokens, words, sources, revision),) = run_query(session, "sizes")
-        ngrams = dict(run_query(session, "orders"))
+    with database.reading() as connection:
+        ((sentences, tokens, words, sources, revision),) = run_query(connection, "sizes")
+        ngrams = dict(run_query(connection, "orders"))
     return StoreInfo(
         **asdict(database.settings),
         sentences=sentences,

@@ -16,17 +16,18 @@ from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.named import bounds
 from ..analysis.selection import Pattern, Place, parse_pattern, parse_phrase, word_filter
-from ..database import extras, guarded
-from ..database.guarded import Stream, Values
 from ..database.handle import Database
+from ..database.read import user_sql
+from ..database.read.user_sql import Stream, Values
+from ..database.write import views
 from ..errors import OptionError
+from ..files.paths import PathLike
 from ..text.marks import Text
-from ..text.paths import PathLike
 from .sql_functions import model_functions
 
 if TYPE_CHECKING:
     from ..analysis.charts import Chart
-    from ..models.model import Model
+    from ..models.base import Model
     from .store import Store
 
 DEFAULT_MODEL = "kneser-ney"
@@ -57,21 +58,21 @@ class Analysis:
     ) -> AbstractContextManager[Stream]:
         """Like `sql`, but gives `columns`, and `rows` that are fetched as the block reads them."""
         functions = model_functions(self._model, model)
-        return guarded.stream(self._database, query, parameters, functions)
+        return user_sql.stream(self._database, query, parameters, functions)
 
     @property
     def engine(self) -> Engine:
         """A read-only SQLAlchemy engine with the functions of `sql`, for pandas and Polars."""
-        return guarded.reading_engine(self._database, model_functions(self._model, DEFAULT_MODEL))
+        return user_sql.reading_engine(self._database, model_functions(self._model, DEFAULT_MODEL))
 
     @property
     def tables(self) -> Mapping[str, Table]:
         """Every table and view in the file by its name, for building SQLAlchemy statements."""
-        return guarded.reflect(self._database)
+        return user_sql.reflect(self._database)
 
     def publish(self, model: str | Model = DEFAULT_MODEL, name: str | None = None) -> list[str]:
         """Create views of a model that any SQLite client can read, and give their names."""
-        from ..models.live import LiveModel  # Most uses of a store need no model.
+        from ..models.live.model import LiveModel  # Most uses of a store need no model.
 
         loaded = self._model(model)
         if not isinstance(loaded, LiveModel) or loaded.database is not self._database:
@@ -80,15 +81,15 @@ class Analysis:
                 "another store's model. Call prob() in `ngramstore sql` for those."
             )
         name = view_name(model) if name is None else name
-        return extras.publish(self._database, loaded.estimator, name)
+        return views.publish(self._database, loaded.estimator, name)
 
     def unpublish(self, name: str) -> None:
         """Drop the views that were published under a name."""
-        extras.unpublish(self._database, view_name(name))
+        views.unpublish(self._database, view_name(name))
 
     def index(self, *, drop: bool = False) -> None:
         """Index n-grams by their last words, which speeds `before` up and slows ingest."""
-        extras.set_reverse_index(self._database, wanted=not drop)
+        views.set_reverse_index(self._database, wanted=not drop)
 
     def top(
         self,

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..database.saved import definitions, put_definition
+from ..database.tables.saved_models import definitions, put_definition
 from ..errors import DamagedStoreError, OptionError
-from ..models import model as base
-from ..text.paths import located, portable_name
+from ..files.paths import located, portable_name
+from ..models import base as base
 from ..text.tokenizers import first_unstorable
 from . import models
 from .model import FrozenModel, Model

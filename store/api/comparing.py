@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..errors import OptionError
+from ..models.base import Model
 from ..models.comparison import Comparison, compare_models
-from ..models.model import Model
 from ..text.marks import Text
 from .catalogue import BUILT_IN, load_model
 from .store import Store

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from functools import partial
 
-from ..counting.budget import DEFAULT_MEMORY, Budget
 from ..database.handle import Database
-from ..database.importing import ImportOptions, import_files
-from ..database.reports import ImportReport
-from ..database.revision import Progress, silent
-from ..formats import counts
-from ..text.files import codec_name
-from ..text.finding import Patterns, find_inputs
-from ..text.paths import PathLike
+from ..files.decoding import codec_name
+from ..files.discovery import Patterns, find_inputs
+from ..files.paths import PathLike
+from ..formats.counts import count_files
+from ..ingest.count_files import ImportOptions, import_files
+from ..reports import ImportReport
+from ..runtime.memory import DEFAULT_MEMORY, Budget
+from ..runtime.progress import Progress, silent
 
 
 class CountFiles:
@@ -36,12 +36,12 @@ class CountFiles:
         Each file is a source. `skip_longer` leaves out n-grams above the store's order.
         `derive_lower` lets models use, for n-grams that no file gave, what longer ones imply.
         """
-        counts.require_format(format, counts.IMPORT_FORMATS)
+        count_files.require_format(format, count_files.IMPORT_FORMATS)
         encoding = None if encoding is None else codec_name(encoding)
         options = ImportOptions(format, encoding, corpus, skip_longer, derive_lower)
-        files, ignored = counts.count_files(find_inputs(paths, include, exclude))
+        files, ignored = count_files.count_files(find_inputs(paths, include, exclude))
         budget = Budget(memory)
-        reader = partial(counts.read_rows, budget=budget)
+        reader = partial(count_files.read_rows, budget=budget)
         report = import_files(self._database, files, reader, options, budget, progress)
         report.ignored = ignored
         return report
@@ -53,7 +53,7 @@ class CountFiles:
 
         Return how many n-grams of each order were written.
         """
-        counts.require_format(format, counts.EXPORT_FORMATS)
+        count_files.require_format(format, count_files.EXPORT_FORMATS)
         database = self._database
         order = database.settings.order if order is None else database.checked_order(order)
-        return counts.export_counts(database, path, format, order)
+        return count_files.export_counts(database, path, format, order)

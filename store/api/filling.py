@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from ..database.new_stores import NameTakenError, drafted_store
-from ..database.pool import MEMORY
-from ..text.finding import has_pipe
-from ..text.wordlists import read_words
+from ..corpus.wordlists import read_words
+from ..database.sqlite.pool import MEMORY
+from ..database.write.create import NameTakenError, drafted_store
+from ..files.discovery import has_pipe
 from .store import Store
 
 Report = TypeVar("Report")

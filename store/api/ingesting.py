@@ -5,28 +5,28 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from ..counting.budget import DEFAULT_MEMORY, Budget
-from ..database import folders
+from ..corpus.readers.documents import ReadOptions
 from ..database.handle import Database
-from ..database.ingest import ingest_sentences
-from ..database.reports import IngestReport
-from ..database.revision import Progress, silent
-from ..text.finding import Patterns, find_inputs
+from ..files.discovery import Patterns, find_inputs
+from ..files.paths import PathLike
+from ..ingest import files
+from ..ingest.pipeline import ingest_sentences
+from ..reports import IngestReport
+from ..runtime.memory import DEFAULT_MEMORY, Budget
+from ..runtime.progress import Progress, silent
 from ..text.marks import Text
-from ..text.paths import PathLike
-from ..text.readers.documents import Reading
 
 
 @contextmanager
-def _on(scheduler: str | None, options: folders.FileOptions) -> Iterator[folders.FileOptions]:
+def _on(scheduler: str | None, options: files.FileOptions) -> Iterator[files.FileOptions]:
     if scheduler is None:
         yield options
         return
-    from ..cluster.connection import connected
-    from ..cluster.sharing import ClusterSharing
+    from ..ingest.cluster.connection import connected
+    from ..ingest.cluster.dispatch import ClusterDispatcher
 
     with connected(scheduler) as cluster:
-        yield replace(options, sharing=partial(ClusterSharing, cluster))
+        yield replace(options, sharing=partial(ClusterDispatcher, cluster))
 
 
 class Ingesting:
@@ -76,12 +76,12 @@ class Ingesting:
         read. With `label_folders`, each subfolder's name labels its files. `-` is standard input.
         `scheduler` is the address of a Dask cluster, whose workers then read and count.
         """
-        options = folders.FileOptions(
-            Reading(encoding, format, field).checked(), corpus, label_folders
+        options = files.FileOptions(
+            ReadOptions(encoding, format, field).checked(), corpus, label_folders
         )
-        files = find_inputs(paths, include, exclude)
+        found = find_inputs(paths, include, exclude)
         with _on(scheduler, options) as options:
-            return folders.ingest_files(self._database, files, options, Budget(memory), progress)
+            return files.ingest_files(self._database, found, options, Budget(memory), progress)
 
     def sync(
         self,
@@ -103,11 +103,11 @@ class Ingesting:
 
         A dry run reports what would happen to each file, and counts nothing.
         """
-        options = folders.FileOptions(
-            Reading(encoding, format, field).checked(), corpus, label_folders
+        options = files.FileOptions(
+            ReadOptions(encoding, format, field).checked(), corpus, label_folders
         )
-        listing = folders.Listing(folder, include, exclude)
+        listing = files.Listing(folder, include, exclude)
         with _on(None if dry_run else scheduler, options) as options:
-            return folders.sync(
+            return files.sync(
                 self._database, listing, options, Budget(memory), progress, dry_run=dry_run
             )

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..counting.budget import DEFAULT_MEMORY
 from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
-from ..models import model as base
+from ..models import base as base
 from ..models.mixture import MixedModel
+from ..runtime.memory import DEFAULT_MEMORY
 from ..text.marks import Text
 from .model import FrozenModel, Model, workspace
 from .models import Mixture

@@ -5,27 +5,27 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from ..counting.budget import DEFAULT_MEMORY, Budget
 from ..database.handle import Database
 from ..errors import OptionError
 from ..estimators.search import Floats
+from ..files.outputs import require_replaceable
+from ..files.paths import PathLike
 from ..formats.trimming import Pruning, pruned
 from ..frozen import file
 from ..frozen.workspace import Workspace
-from ..models import model
-from ..models.frozen import TableModel
+from ..models import base
+from ..models.frozen.model import TableModel
+from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..tasks import channel, completion, generation, prediction
 from ..tasks.channel import ChannelTuning, Decoded, Ranked, Scored
 from ..tasks.completion import Suggestion
 from ..tasks.prediction import State
 from ..tasks.trust import Trust
 from ..text.marks import START, Text
-from ..text.outputs import require_replaceable
-from ..text.paths import PathLike
 from ..text.tokenizers import Tokenizer
 
 
-class Model(model.Model):
+class Model(base.Model):
     """A language model."""
 
     def predict(self, context: Text = "", k: int = 10, prefix: str = "") -> list[tuple[str, float]]:
@@ -116,7 +116,7 @@ class Model(model.Model):
 
     def to_arpa(self, path: PathLike, *, memory: int = DEFAULT_MEMORY, **pruning: Any) -> list[int]:
         """Write an ARPA file, pruned as by `freeze`. Return each order's number of n-grams."""
-        from ..formats.arpa_writing import ArpaWriter  # It loads numba.
+        from ..formats.arpa.writing import ArpaWriter  # It loads numba.
 
         require_replaceable(path)
         table, _ = pruned(self, Pruning(**pruning), workspace(self, memory))
@@ -151,7 +151,7 @@ class FrozenModel(TableModel, Model):
 
         With no `tokenizer`, it splits text at white space, and in a mixture as the others do.
         """
-        from ..formats.arpa_reading import read_arpa  # It loads numba.
+        from ..formats.arpa.reading import read_arpa  # It loads numba.
 
         given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
         space = Workspace(Budget(memory))
@@ -207,7 +207,7 @@ def _remade(table: Any, provenance: file.Provenance, threads: int | None) -> Fro
     return model
 
 
-def workspace(model: model.Model, memory: int) -> Workspace:
+def workspace(model: base.Model, memory: int) -> Workspace:
     """Temporary files go beside a store if they can, since the system's folder is often small."""
     folders = (each.folder for each in model.origins if isinstance(each, Database) and each.folder)
     return Workspace(Budget(memory), next((f for f in folders if os.access(f, os.W_OK)), None))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..database.lookups import fetch_occurrences
+from ..database.read.point import fetch_occurrences
 from ..database.settings import checked_order
 from ..errors import OptionError
 from ..estimators.additive import Additive
@@ -15,9 +15,9 @@ from ..estimators.katz import GoodTuring, KatzBackoff
 from ..estimators.relative_frequency import RelativeFrequency, Stupid
 from ..estimators.witten_bell import NovelEvents
 from ..models.cached import CacheModel
-from ..models.live import LiveModel
+from ..models.live.model import LiveModel
 from ..models.mixture import MixedModel
-from ..models.reading import Reading
+from ..models.reading import ReadScope
 from ..text.marks import Text
 from .model import Model
 from .store import Store
@@ -91,9 +91,9 @@ class AddDelta(StoreModel):
         return adjusted / count if count else math.nan
 
     def _counts(self, word: Text, context: Text) -> tuple[int, float]:
-        with Reading() as reading:
+        with ReadScope() as reading:
             scorer = self.scorer(reading)
-            levels = self.fetch(scorer.snapshot.session, self.one_token(word), context).levels
+            levels = self.fetch(scorer.snapshot.connection, self.one_token(word), context).levels
         return levels[-1].occurrences, self.estimator.adjusted_count(scorer.formula, levels)
 
 
@@ -118,9 +118,9 @@ class Katz(StoreModel):
     def good_turing(self, order: int | None = None) -> GoodTuring:
         """One order's counts of counts, discounts and unseen mass; by default the top order's."""
         n = self.order if order is None else checked_order(order, self.order, "this model goes")
-        with Reading() as reading:
+        with ReadScope() as reading:
             scorer = self.scorer(reading)
-            occurrences = fetch_occurrences(scorer.snapshot.session, self.database.tables(n))
+            occurrences = fetch_occurrences(scorer.snapshot.connection, self.database.tables(n))
         return self.estimator.good_turing(scorer.formula.statistics, n, occurrences)
 
 
@@ -144,7 +144,7 @@ class _DiscountModel(StoreModel):
     @property
     def discounts(self) -> list[tuple[float, ...]]:
         """The discounts in use now, for each order from the unigrams up."""
-        with Reading() as reading:
+        with ReadScope() as reading:
             return self.estimator.in_use(self.scorer(reading).formula.statistics)
 
 

@@ -7,7 +7,7 @@ from ..analysis import charts
 from ..analysis.charts import Chart
 from ..analysis.drawing import draw, require_drawable
 from ..errors import InputError, OptionError
-from ..models.model import Model
+from ..models.base import Model
 from ..text.marks import Text
 from ..text.passages import each_sentence
 from .analysis import PLOTS

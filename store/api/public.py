@@ -1,8 +1,8 @@
 """The public names."""
 
 from ..analysis.summary import StoreInfo
-from ..database.reports import ImportReport, IngestReport, MergeReport, RemovalReport
-from ..database.selection import SourceInfo
+from ..corpus.splitting import split, split_file
+from ..database.tables.source_selection import SourceInfo
 from ..errors import (
     BusyError,
     ClusterError,
@@ -16,16 +16,16 @@ from ..errors import (
     StoreFileError,
 )
 from ..estimators.katz import GoodTuring
+from ..files.decoding import read_lines
 from ..models.comparison import Comparison
 from ..models.evaluation import Evaluation
 from ..models.explanation import Explanation
 from ..models.scores import Term
+from ..reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from ..tasks.channel import ChannelTuning, Decoded, Ranked
 from ..tasks.completion import Suggestion
-from ..tasks.spelling import Correction, SpellingCorrector
-from ..tasks.typing_errors import TypingErrors
-from ..text.files import read_lines
-from ..text.splitting import split, split_file
+from ..tasks.spelling.corrector import Correction, SpellingCorrector
+from ..tasks.spelling.typing_errors import TypingErrors
 from .catalogue import delete_model, load_model, save_model, saved_models
 from .comparing import compare
 from .mixing import mix

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from ..database.guarded import Functions
+from ..database.read.user_sql import Functions
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..models.model import Model
+    from ..models.base import Model
 
 # How many texts each takes before the name of a model.
 _TEXTS = {"prob": 2, "logprob": 2, "score": 1}

@@ -11,8 +11,8 @@ from ..analysis.concordance import GROUPINGS, Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
 from ..api.analysis import PLOTS
 from ..api.store import Store
-from ..text.files import read_lines
-from ..text.outputs import require_replaceable
+from ..files.decoding import read_lines
+from ..files.outputs import require_replaceable
 from . import options
 from .options import Command
 from .output import percent, plural, print_fields, print_json, printable

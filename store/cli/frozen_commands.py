@@ -10,7 +10,7 @@ import click
 from ..api import public as api
 from ..api.public import FrozenModel, Mixture, Model, Store, read_lines
 from ..errors import OptionError
-from ..text.outputs import STANDARD_OUTPUT, require_replaceable
+from ..files.outputs import STANDARD_OUTPUT, require_replaceable
 from ..text.tokenizers import TOKENIZERS
 from . import options
 from .model_options import model_choice, opened_model

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from ..api.filling import fill
-from ..database.folders import require_folder
-from ..database.pool import MEMORY
-from ..database.reports import IngestReport
-from ..text.dropping import DROPPABLE
-from ..text.finding import require_paths
-from ..text.readers.documents import FORMATS
+from ..corpus.readers.documents import FORMATS
+from ..database.sqlite.pool import MEMORY
+from ..files.discovery import require_paths
+from ..ingest.files import require_folder
+from ..reports import IngestReport
+from ..text.filters import DROPPABLE
 from ..text.tokenizers import TOKENIZERS
 from . import options
 from .output import plural, print_json, progress_bar

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from ..database import commits
+from ..runtime import commits
 
 INTERRUPTED = 130
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from ..database.revision import Progress, silent
+from ..runtime.progress import Progress, silent
 
 _WIDEST_COLUMN = 100
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from ..database.reports import ImportReport, IngestReport, MergeReport, RemovalReport
+from ..reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from .output import plural, print_json, printable
 
 _MOST_NAMES = 10

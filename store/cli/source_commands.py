@@ -9,11 +9,11 @@ import click
 
 from ..api.filling import fill
 from ..api.store import Store
-from ..counting.budget import Budget
 from ..database.schema import MAX_ORDER
-from ..formats.counts import IMPORT_FORMATS, count_files, longest_ngram
-from ..text.files import read_lines
-from ..text.finding import find_inputs, require_paths
+from ..files.decoding import read_lines
+from ..files.discovery import find_inputs, require_paths
+from ..formats.counts.count_files import IMPORT_FORMATS, count_files, longest_ngram
+from ..runtime.memory import Budget
 from ..text.tokenizers import TOKENIZERS
 from . import options
 from .output import plural, print_json, print_table, printable, progress_bar

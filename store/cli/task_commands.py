@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from ..api.public import Model, SpellingCorrector, read_lines
+from ..corpus.nbest import read_candidates, read_references
 from ..errors import InputError
-from ..text.files import read_exactly
-from ..text.nbest import read_candidates, read_references
+from ..files.decoding import read_exactly
 from . import options
 from .model_options import model_command
 from .options import Command

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime.memory import Budget
 from ..text.marks import NO_WORD
-from .budget import Budget
 from .sorter import Sorter
 from .tallies import Tally, stack
 from .totals import exact_sum, require_fitting

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .budget import cores
-from .lanes import Lanes
-from .scratch import ScratchFile
+from ..runtime.lanes import Lanes
+from ..runtime.memory import cores
+from ..runtime.scratch import ScratchFile
 from .tallies import Tally, sum_repeats
 
 _SMALLEST_WINDOW = 256

@@ -1,1 +1,1 @@
-"""Schema, connections, the one write path and the aggregate queries."""
+"""The store's SQLite file. Imports run write > read > tables > handle > sqlite > schema."""

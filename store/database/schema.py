@@ -48,6 +48,22 @@ store_info = Table(
     Column("dropped", Text, nullable=False),
     Column("fixed_vocabulary", Boolean, nullable=False),
     *_integers("revision", "vocabulary_size"),
+    # Random, and the same in every backup and copy of the store.
+    Column("identity", Text),
+    # Random, and new with each revision. Two copies may differ at one revision, but not in this.
+    Column("stamp", Integer),
+    # Random too: which unnamed text this store began, and its version. `merge` goes by them.
+    Column("unnamed_lineage", Text),
+    Column("unnamed_stamp", Integer),
+)
+
+# The unnamed text of other stores that this one has taken in.
+merged_texts = Table(
+    "ngramstore_merged",
+    metadata,
+    Column("lineage", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+    sqlite_with_rowid=False,
 )
 words = Table(
     "words",
@@ -80,6 +96,13 @@ source_records = Table(
     Column("field", Text),
     Column("sha256", Text, nullable=False),
     *_integers("bytes", "sentences", "tokens"),
+    Column("text_bytes", Integer),
+    Column("modified", Integer),
+    Column("mount", Text),
+    Column("reused", Text),
+    Column("earlier_name", Text),
+    Column("lineage", Integer),
+    Column("origin", Text),
     UniqueConstraint("name", "is_file"),
     *(Index(f"source_records_by_{name}", name) for name in ("sha256", "path", "inode")),
 )

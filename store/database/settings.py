@@ -1,15 +1,16 @@
 """The choices that a store is made with, and keeps."""
 
+import os
 from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from ..errors import DamagedStoreError, OptionError
 from ..text.tokenizers import Tokenizer
 from .schema import MAX_ORDER, store_info
-from .session import Session
+from .sqlite.connection import Connection
 
 # The options whose names SQL reserves.
 _COLUMNS = {"order": "max_order", "drop": "dropped"}
@@ -58,16 +59,21 @@ class Settings:
                 )
 
 
-def read_settings(session: Session) -> Settings:
-    row = session.execute(select(store_info)).first()
+def read_settings(connection: Connection) -> Settings:
+    names = [field.name for field in fields(Settings)]
+    columns = (store_info.c[_COLUMNS.get(name, name)] for name in names)
+    row = connection.execute(select(*columns)).first()
     if row is None:
-        raise DamagedStoreError(f"{session.name} has lost its store_info row. Restore a copy.")
-    names = (field.name for field in fields(Settings))
-    return Settings(**{name: getattr(row, _COLUMNS.get(name, name)) for name in names})
+        raise DamagedStoreError(f"{connection.name} has lost its store_info row. Restore a copy.")
+    return Settings(*row)
 
 
-def write_settings(session: Session, settings: Settings) -> None:
+def write_settings(connection: Connection, settings: Settings) -> None:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), keep_text=bool(settings.keep_text))
     # The vocabulary starts with </s> and <unk>.
-    session.execute(insert(store_info).values(**row, revision=0, vocabulary_size=2))
+    connection.execute(
+        insert(store_info).values(
+            **row, revision=0, vocabulary_size=2, identity=os.urandom(16).hex(), stamp=func.random()
+        )
+    )

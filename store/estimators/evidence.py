@@ -23,7 +23,7 @@ class Context(NamedTuple):
     twice: Number
 
 
-class Spread(NamedTuple):
+class FollowerHistogram(NamedTuple):
     """The followers that a backing-off model keeps, as pairs of a count and how many have it.
 
     `lower` has the same words' counts after the next shorter context. Counts above 8 are given
@@ -51,7 +51,7 @@ class Level(NamedTuple):
     occurrences: Number
     context: Context
     present: Number = True
-    spread: Spread | None = None
+    spread: FollowerHistogram | None = None
     cut: Number = None
 
     def at(self, places: Number) -> "Level":

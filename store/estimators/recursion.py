@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .estimator import Estimator, Smoother
-from .evidence import Context, Kept, Level, Number, Spread, Statistics, where
+from .evidence import Context, FollowerHistogram, Kept, Level, Number, Statistics, where
 
 _ROUNDING = 1e-12
 
@@ -97,7 +97,7 @@ class Formula:
         self,
         smoother: Smoother,
         context: Context,
-        spread: Spread,
+        spread: FollowerHistogram,
         lower: Callable[[Number], Number],
     ) -> tuple[Callable[[Number], Number], Number]:
         """Give the probability of a kept count, and the backoff weight."""

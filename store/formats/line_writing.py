@@ -2,11 +2,13 @@
 
 import numpy as np
 from numpy import uint64 as U
+from numpy.typing import NDArray
 
-from ..compiled import compiled
 from ..estimators.search import Floats
+from ..runtime.jit import compiled
 from ..text.marks import Bytes, Ids
-from .count_lines import Integers
+
+Integers = NDArray[np.int64]
 
 # The most characters that a figure and a count are written with.
 FIGURE_WIDTH, COUNT_WIDTH = 10, 19

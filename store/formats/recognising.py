@@ -3,10 +3,10 @@
 import os
 from typing import Literal
 
+from ..files.content import Content
+from ..files.decoding import decompressor
+from ..files.sqlite_files import belongs_to_database
 from ..frozen.file import MAGIC
-from ..text.content import Content
-from ..text.databases import belongs_to_database
-from ..text.files import decompressor
 
 Kind = Literal["store", "frozen", "arpa"]
 

@@ -9,7 +9,7 @@ from ..estimators.options import positive, whole
 from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
-from ..models.model import Model
+from ..models.base import Model
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Pruning:
 
 
 def pruned(model: Model, pruning: Pruning, space: Workspace) -> tuple[Table, Provenance]:
-    from ..frozen.pruning import by_entropy, to_size  # These load numba.
-    from .arpa_writing import ArpaWriter
+    from ..frozen.pruning import by_entropy, to_size
+    from .arpa.writing import ArpaWriter
 
     table, provenance = model.tabulated(space, pruning.min_counts)
     if pruning.entropy:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..counting.lanes import in_order
 from ..counting.tallies import distinct
 from ..errors import InputError
+from ..runtime.lanes import in_order
 from ..text.marks import UNKNOWN_ID, Ids
 from . import lookup
 from .builder import Builder

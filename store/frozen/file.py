@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DamagedStoreError, StoreFileError
-from ..text.databases import belongs_to_database
+from ..files.outputs import replacing
+from ..files.paths import PathLike, label
+from ..files.sqlite_files import belongs_to_database
 from ..text.marks import FIXED_IDS
-from ..text.outputs import replacing
-from ..text.paths import PathLike, label
 from ..text.tokenizers import Tokenizer
 from .table import WIDE, Table, WordIndex, read_only
 

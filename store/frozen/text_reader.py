@@ -13,7 +13,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled, with_types_of
+from ..runtime.jit import compiled, with_types_of
 from ..text.growing import extended
 from ..text.marks import BREAK, END_ID, NO_WORD, START_ID, UNKNOWN_ID, Bytes, Ids
 from . import word_index

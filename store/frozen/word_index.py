@@ -11,8 +11,8 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled, inlined
-from ..prefetching import prefetch
+from ..runtime.jit import compiled, inlined
+from ..runtime.prefetching import prefetch
 from ..text.marks import UNKNOWN_ID, Bytes, Ids
 from .table import ABSENT, Slots, WordIndex, read_only
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ..counting.budget import Budget
 from ..errors import DiskError
+from ..runtime.memory import Budget
 
 _ZEROS_AT_A_TIME = 1 << 22
 

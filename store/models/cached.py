@@ -15,11 +15,11 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
+from .base import Model
 from .explanation import predicted
 from .joint import comparable
 from .known_words import known_among
-from .model import Model
-from .reading import Reading, Vocabulary
+from .reading import ReadScope, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
 from .steps import Move, Step, Steps
 
@@ -51,7 +51,7 @@ class CacheModel(Model):
     def history_needed(self, context: list[str]) -> int:
         needed = len(context)
         if needed > self.size:
-            with Reading() as reading:
+            with ReadScope() as reading:
                 known = self.scorer(reading).known(context)
             places = [at for at, token in enumerate(context) if token in known][-self.size :]
             needed -= places[0] if places else needed
@@ -63,13 +63,13 @@ class CacheModel(Model):
         share = weight * hits / np.maximum(held, 1)
         return (1 - weight) * base + share, weight, share
 
-    def scorer(self, reading: Reading) -> "_CacheScorer":
+    def scorer(self, reading: ReadScope) -> "_CacheScorer":
         return _CacheScorer(self, self.model.scorer(reading))
 
-    def steps(self, reading: Reading) -> Steps:
+    def steps(self, reading: ReadScope) -> Steps:
         return _CacheSteps(self, self.model.steps(reading))
 
-    def fitted(self, reading: Reading, tokens: list[str]) -> Self:
+    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         scores, hits, held = self.scorer(reading).read(tokens)
         rows = np.array([scores.probabilities, hits / np.maximum(held, 1)])
         weight = mixture_weights(rows[:, held > 0])[1] if held.any() else self.weight

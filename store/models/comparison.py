@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..text.marks import Text
+from .base import Model, held_out_tokens
 from .batches import batches
 from .evaluation import Evaluation, Totals
 from .joint import JointVocabulary, comparable, unknown_to_all
-from .model import Model, held_out_tokens
-from .reading import Reading
+from .reading import ReadScope
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def compare_models(
     held_out = None if dev is None else held_out_tokens(tokenizer, dev)
     totals = [Totals(model.order) for model in models]
     lacking = [0] * len(models)
-    with Reading() as reading:
+    with ReadScope() as reading:
         if held_out:
             models = [
                 model if model in untuned else model.fitted(reading, held_out) for model in models

@@ -8,8 +8,8 @@ import numpy as np
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
+from .base import Model
 from .known_words import known_among
-from .model import Model
 from .reading import Origin, Snapshot, Vocabulary
 from .scores import Candidates, Flags, Next, Scorer, Scores
 
@@ -67,12 +67,12 @@ class JointVocabulary:
 
     def _size(self, snapshots: list[Snapshot]) -> int:
         *others, largest = sorted(set(snapshots), key=lambda snapshot: snapshot.vocabulary_size)
-        revisions = {snapshot.origin: snapshot.revision for snapshot in snapshots}
-        cached = self._sizes.get(frozenset(revisions))
-        if not cached or cached[0] != revisions:
+        stamps = {snapshot.origin: snapshot.stamp for snapshot in snapshots}
+        cached = self._sizes.get(frozenset(stamps))
+        if not cached or cached[0] != stamps:
             extra = {word for other in others for word in other.vocabulary().words}
             size = largest.vocabulary_size + len(extra) - len(known_among(largest, extra))
-            cached = self._sizes[frozenset(revisions)] = revisions, size
+            cached = self._sizes[frozenset(stamps)] = stamps, size
         return cached[1]
 
 

@@ -2,7 +2,7 @@
 
 from itertools import compress
 
-from ..database.joined_words import joined_words
+from ..database.tables.words import joined_words
 from .reading import Snapshot, StoreSnapshot
 
 _MOST_REMEMBERED = 200_000
@@ -11,7 +11,7 @@ _MOST_REMEMBERED = 200_000
 def seen_words(snapshot: Snapshot, least: int = 0, most: int = 2**63 - 1) -> str:
     """The words with a count in this range, oldest first, each with a space after it."""
     if isinstance(snapshot, StoreSnapshot):
-        return joined_words(snapshot.session, snapshot.database.tables(1), least, most)
+        return joined_words(snapshot.connection, snapshot.database.tables(1), least, most)
     vocabulary = snapshot.vocabulary()
     wanted = (vocabulary.counts >= least) & (vocabulary.counts <= most)
     return " ".join([*compress(vocabulary.words, wanted.tolist()), ""])

@@ -14,9 +14,9 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import UNKNOWN, Text
 from ..text.tokenizers import Tokenizer
+from .base import Model
 from .joint import JointVocabulary, Widened, comparable, unknown_to_all
-from .model import Model
-from .reading import Reading, Vocabulary
+from .reading import ReadScope, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
 from .steps import Move, Step, Steps
 
@@ -49,7 +49,7 @@ class MixedModel(Model):
     def history_needed(self, context: list[str]) -> int:
         return max(model.history_needed(context) for model in self.models)
 
-    def scorer(self, reading: Reading) -> "_MixedScorer":
+    def scorer(self, reading: ReadScope) -> "_MixedScorer":
         parts = self._parts_with_text(reading)
         total = sum(self.weights[place] for place in parts)
         if not total:
@@ -59,13 +59,13 @@ class MixedModel(Model):
         weights = np.array([self.weights[place] / total for place in parts])
         return _MixedScorer(parts, weights, self._vocabulary)
 
-    def steps(self, reading: Reading) -> Steps:
+    def steps(self, reading: ReadScope) -> Steps:
         if not self.spans_sentences:
             return super().steps(reading)
         scorer = self.scorer(reading)
         return _MixedSteps(scorer, [self.models[place].steps(reading) for place in scorer.places])
 
-    def fitted(self, reading: Reading, tokens: list[str]) -> Self:
+    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """A part that is still empty keeps its weight, for when it has text."""
         scorer = self.scorer(reading)
         rows = np.array([part.batch(tokens).probabilities for part in scorer.parts])
@@ -75,11 +75,11 @@ class MixedModel(Model):
 
     def parts_in_use(self) -> tuple[list[Model], list[float]]:
         """The models that are not empty, with their weights."""
-        with Reading() as reading:
+        with ReadScope() as reading:
             scorer = self.scorer(reading)
         return [self.models[place] for place in scorer.places], scorer.weights.tolist()
 
-    def _parts_with_text(self, reading: Reading) -> dict[int, Widened]:
+    def _parts_with_text(self, reading: ReadScope) -> dict[int, Widened]:
         scorers = {}
         for place, model in enumerate(self.models):
             with suppress(EmptyStoreError):

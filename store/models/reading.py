@@ -9,13 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ..database import spellings
-from ..database.aggregates import fetch_aggregates
-from ..database.followers import counts_after
 from ..database.handle import Database
-from ..database.lookups import fetch_state, fetch_vocabulary
-from ..database.session import Session
-from ..database.text_evidence import TextEvidence
+from ..database.read.batch import TextEvidence
+from ..database.read.followers import counts_after
+from ..database.read.point import fetch_state, fetch_vocabulary
+from ..database.sqlite.connection import Connection
+from ..database.tables.counts import fetch_aggregates
+from ..database.tables.words import next_characters
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class CountedVocabulary(Vocabulary):
 class Snapshot(Protocol):
     """The words of one store at one revision, or of one frozen model."""
 
-    revision: int
+    stamp: int
     vocabulary_size: int
 
     @property
@@ -65,8 +65,8 @@ Origin = Database | Snapshot
 class _Memory:
     """What has been read from one revision of a store, shared by all its models."""
 
-    def __init__(self, revision: int) -> None:
-        self.revision = revision
+    def __init__(self, stamp: int) -> None:
+        self.stamp = stamp
         self.vocabulary: CountedVocabulary | None = None
         self.entries: dict[Hashable, Any] = {}
 
@@ -77,14 +77,14 @@ _memories: WeakKeyDictionary[Database, _Memory] = WeakKeyDictionary()
 class StoreSnapshot:
     """One store at one revision."""
 
-    def __init__(self, database: Database, session: Session) -> None:
+    def __init__(self, database: Database, connection: Connection) -> None:
         self.database = self.origin = database
-        self.session = session
-        self.revision, self.vocabulary_size = fetch_state(session)
+        self.connection = connection
+        self.stamp, self.revision, self.vocabulary_size = fetch_state(connection)
         self._latest: tuple[list[str], TextEvidence] | None = None
         memory = _memories.get(database)
-        if not memory or memory.revision != self.revision:
-            memory = _memories[database] = _Memory(self.revision)
+        if not memory or memory.stamp != self.stamp:
+            memory = _memories[database] = _Memory(self.stamp)
         self._memory = memory
 
     def remembered(self, key: Hashable, fetch: Callable[[], T]) -> T:
@@ -99,41 +99,45 @@ class StoreSnapshot:
     def evidence(self, tokens: list[str]) -> TextEvidence:
         """Models that score the same batch in turn share what was fetched for it."""
         if not self._latest or self._latest[0] is not tokens:
-            self._latest = tokens, TextEvidence(self.session, self.database.settings.order, tokens)
+            self._latest = (
+                tokens,
+                TextEvidence(self.connection, self.database.settings.order, tokens),
+            )
         return self._latest[1]
 
     def vocabulary(self) -> CountedVocabulary:
         if not self._memory.vocabulary:
-            self._memory.vocabulary = CountedVocabulary(*fetch_vocabulary(self.session))
+            self._memory.vocabulary = CountedVocabulary(*fetch_vocabulary(self.connection))
         return self._memory.vocabulary
 
     def tokens(self) -> int:
         def fetch() -> int:
             empty = np.zeros((0, 1), np.int32)
             return int(
-                fetch_aggregates(self.session, self.database.tables(1), ("count",), empty)[0, 0]
+                fetch_aggregates(self.connection, self.database.tables(1), ("count",), empty)[0, 0]
             )
 
         return self.remembered("tokens", fetch)
 
     def counts(self, words: list[str]) -> dict[str, int]:
-        found = counts_after(self.session, self.database.settings.order, ("count",), [], words)
+        found = counts_after(self.connection, self.database.settings.order, ("count",), [], words)
         return {word: count for word, (count,) in found.items()}
 
     def next_characters(self, prefix: str) -> list[str]:
-        fetch = spellings.next_characters
-        return self.remembered(("characters", prefix), lambda: fetch(self.session, prefix))
+        return self.remembered(
+            ("characters", prefix), lambda: next_characters(self.connection, prefix)
+        )
 
 
-class Reading(ExitStack):
+class ReadScope(ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._snapshots: dict[Database, StoreSnapshot] = {}
 
     def of_store(self, database: Database) -> StoreSnapshot:
         if database not in self._snapshots:
-            session = self.enter_context(database.reading())
-            self._snapshots[database] = StoreSnapshot(database, session)
+            connection = self.enter_context(database.reading())
+            self._snapshots[database] = StoreSnapshot(database, connection)
         return self._snapshots[database]
 
     def of(self, origin: Origin) -> Snapshot:

@@ -73,7 +73,7 @@ class Next(Protocol):
 
 
 class Scorer(Protocol):
-    """A model during one `Reading`."""
+    """A model during one `ReadOptions`."""
 
     @property
     def snapshots(self) -> list[Snapshot]:

@@ -23,7 +23,7 @@ _MOVES_AT_A_TIME = 20_000
 
 
 class Steps(Protocol):
-    """A model during one `Reading`. Hypotheses with equal states can be merged."""
+    """A model during one `ReadOptions`. Hypotheses with equal states can be merged."""
 
     def start(self, tokens: list[str]) -> Hashable:
         """The state at the start of a text that will use some of these, each at most once."""

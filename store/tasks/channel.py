@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError, OptionError
-from ..models.model import Model
-from ..models.reading import Reading
+from ..models.base import Model
+from ..models.reading import ReadScope
 from ..text.marks import Text
 from .decoder import LEAST_LOGPROB, Arc, best_paths
 
@@ -132,7 +132,7 @@ def _lattice(model: Model, positions: Iterable[Scored]) -> list[list[Arc]]:
 def decode(model: Model, positions: Iterable[Scored], weight: float, bonus: float) -> Decoded:
     _require_finite(weight, bonus)
     lattice = _lattice(model, positions)
-    with Reading() as reading:
+    with ReadScope() as reading:
         (path,) = best_paths(model.steps(reading), [lattice], weight, bonus)
     return Decoded([arc.text for arc in path.arcs], path.confidences, path.score)
 
@@ -180,7 +180,7 @@ def tune_decoding(
 ) -> ChannelTuning:
     lattices = [_lattice(model, positions) for positions in items]
     wanted = _references(model, references, lattices)
-    with Reading() as reading:
+    with ReadScope() as reading:
         steps = model.steps(reading)
 
         @cache

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..estimators.options import whole
-from ..models.model import Model
-from ..models.reading import Reading, Snapshot
+from ..models.base import Model
+from ..models.reading import ReadScope, Snapshot
 from ..text.marks import MARK_SPELLINGS, START
 from .letters import SENTENCE_ENDS, in_case_of, plain
 from .prediction import State, best_first, next_state
@@ -62,7 +62,7 @@ def _spellings(snapshot: Snapshot, rest: str, start: str = "") -> Iterator[str]:
 
 
 class _Completer:
-    def __init__(self, model: Model, reading: Reading, trust: Trust, k: int) -> None:
+    def __init__(self, model: Model, reading: ReadScope, trust: Trust, k: int) -> None:
         self._model = model
         self._scorer = model.scorer(reading)
         self._trust = trust
@@ -124,7 +124,7 @@ def complete(model: Model, text: str, k: int, words: int, trust: Trust) -> list[
     if context[-1] in SENTENCE_ENDS:
         context.append(START)
     space = " " if not typed and text.endswith(tuple(".,;:!?)]»”")) else ""
-    with Reading() as reading:
+    with ReadScope() as reading:
         completer = _Completer(model, reading, trust, k)
         beam = list(islice(completer.first_words(next_state(model, context), typed), k))
         for _ in range(words - 1):

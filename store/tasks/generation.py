@@ -9,8 +9,8 @@ from ..counting.tallies import Places
 from ..errors import OptionError
 from ..estimators.options import positive, whole
 from ..estimators.search import Floats
-from ..models.model import Model
-from ..models.reading import Reading
+from ..models.base import Model
+from ..models.reading import ReadScope
 from ..text.marks import END, START, UNKNOWN, Text
 from .prediction import next_state
 
@@ -93,7 +93,7 @@ def generate(
             f"The prompt {prompt!r} has a sentence boundary. Give one sentence's start."
         )
     sentences = []
-    with Reading() as reading:
+    with ReadScope() as reading:
         scorer = model.scorer(reading)
         vocabulary = scorer.vocabulary()
         unknown = vocabulary.words.index(UNKNOWN)

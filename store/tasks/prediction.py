@@ -5,8 +5,8 @@ from itertools import islice
 
 from ..estimators.options import whole
 from ..estimators.search import Floats
-from ..models.model import Model
-from ..models.reading import Reading
+from ..models.base import Model
+from ..models.reading import ReadScope
 from ..models.scores import Next
 from ..text.marks import END, START, Text
 from ..text.tokenizers import checked_tokens
@@ -47,12 +47,12 @@ def predict(model: Model, context: Text, k: int, prefix: str) -> list[tuple[str,
     k = whole(k, "k", least=0, most=2**31)
     if prefix != "":
         prefix = model.tokenizer.spell(*checked_tokens([prefix]))
-    with Reading() as reading:
+    with ReadScope() as reading:
         return list(islice(best_first(model.scorer(reading).after(context), [prefix], k), k))
 
 
 def distribution(model: Model, context: Text) -> tuple[list[str], Floats]:
-    with Reading() as reading:
+    with ReadScope() as reading:
         scorer = model.scorer(reading)
         return list(scorer.vocabulary().words), scorer.after(context).distribution()
 

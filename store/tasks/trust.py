@@ -5,8 +5,8 @@ from itertools import filterfalse
 
 from ..errors import OptionError
 from ..estimators.options import whole
-from ..models.model import Model
-from ..models.reading import Reading, Snapshot
+from ..models.base import Model
+from ..models.reading import ReadScope, Snapshot
 from .letters import word_pattern
 
 # A word typed once may be a password or a typo.
@@ -38,7 +38,7 @@ class Trust:
             word.casefold() for word in model.tokenizer.tokens(_word_list(block, "block"))
         }
 
-    def least_counts(self, reading: Reading) -> list[tuple[Snapshot, int]]:
+    def least_counts(self, reading: ReadScope) -> list[tuple[Snapshot, int]]:
         """Each store, with how often it must have seen a word. 0 trusts all of its words.
 
         Among several stores, the base is exempt. It must be both the first and the largest, so

@@ -1,1 +1,1 @@
-"""Files to sentences to tokens to word ids."""
+"""Text to sentences to tokens to word ids. No file I/O."""

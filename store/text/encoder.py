@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..compiled import compiled
+from ..runtime.jit import compiled
 from .growing import extended
 from .interner import Interner
 from .marks import BREAK, END, END_ID, NO_WORD, START_ID, Ids

@@ -4,8 +4,8 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..compiled import compiled, inlined
-from ..prefetching import prefetch
+from ..runtime.jit import compiled, inlined
+from ..runtime.prefetching import prefetch
 from .marks import Bytes, Ids
 
 Slots = NDArray[np.int64]

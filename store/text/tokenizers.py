@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, OptionError
-from . import dropping
+from . import filters
 from .lines import without_colours
 from .marks import END, MARK_SPELLINGS, START, UNKNOWN, Text
 from .patterns import compiled_pattern
@@ -71,7 +71,7 @@ class Tokenizer:
             )
         object.__setattr__(self, "lowercase", bool(self.lowercase))
         object.__setattr__(self, "map_digits", bool(self.map_digits))
-        object.__setattr__(self, "drop", dropping.checked_kinds(self.drop))
+        object.__setattr__(self, "drop", filters.checked_kinds(self.drop))
         object.__setattr__(self, "language", self._checked_language())
         if self.name == "chars" and set(self.drop) - {"punctuation"}:
             raise OptionError("The chars tokenizer sees no words. Drop only punctuation with it.")
@@ -114,16 +114,16 @@ class Tokenizer:
             require_storable(text)
             return self.split(text)
         tokens = self._spelled(checked_tokens(text))
-        return dropping.kept(tokens, self.drop, self.language) if self.drop else tokens
+        return filters.kept(tokens, self.drop, self.language) if self.drop else tokens
 
     def split(self, text: str) -> list[str]:
         if "\x1b" in text and self.name != "whitespace":
             text = without_colours(text)
         if "fragments" in self.drop:
-            text = dropping.without_fragments(text)
+            text = filters.without_fragments(text)
         tokens = self._spanning(text) if self.name in ("chars", "regex") else self._words(text)
         if self.drop:
-            tokens = dropping.kept(tokens, self.drop, self.language)
+            tokens = filters.kept(tokens, self.drop, self.language)
             if self.name == "chars":
                 tokens = _single_spaced(tokens)
         return tokens

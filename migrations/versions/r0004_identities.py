@@ -1,0 +1,40 @@
+"""Identities for the store and its sources, and what tells a source by its content."""
+
+import sqlalchemy as sa
+from alembic import context, op
+
+revision = "0004"
+down_revision = "0003"
+
+_COLUMNS = {
+    "store_info": {
+        "identity": sa.Text,
+        "stamp": sa.Integer,
+        "unnamed_lineage": sa.Text,
+        "unnamed_stamp": sa.Integer,
+    },
+    "source_records": {
+        "text_bytes": sa.Integer,
+        "modified": sa.Integer,
+        "mount": sa.Text,
+        "reused": sa.Text,
+        "earlier_name": sa.Text,
+        "lineage": sa.Integer,
+        "origin": sa.Text,
+    },
+}
+
+
+def upgrade() -> None:
+    # Adding columns rebuilds no table, so users' own views and triggers are left alone.
+    for table, columns in _COLUMNS.items():
+        for name, kind in columns.items():
+            op.add_column(table, sa.Column(name, kind))
+    op.create_table(
+        "ngramstore_merged",
+        sa.Column("lineage", sa.Text, primary_key=True),
+        sa.Column("version", sa.Text, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    identify = "UPDATE store_info SET identity = :it, unnamed_lineage = :it, stamp = random()"
+    op.execute(sa.text(identify).bindparams(it=context.config.attributes["identity"]))

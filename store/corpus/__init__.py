@@ -1,0 +1,1 @@
+"""Reading text out of files, whatever their format."""

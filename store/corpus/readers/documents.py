@@ -1,0 +1,111 @@
+"""Telling a file's format, and reading it into passages."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from ...errors import OptionError
+from ...files.content import Content
+from ...files.decoding import OnRead, codec_name, decode, decompressor
+from ...files.paths import label
+from ...text.lines import split_lines
+from ...text.marks import Text
+from ...text.passages import sentence_parts
+from ...text.tokenizers import Tokenizer
+from ..parallel import ParallelTokenizer
+from .json_records import json_texts, looks_like_json
+from .parquet import MAGIC, parquet_texts
+from .tables import looks_like_table, table_texts
+
+FORMATS = ("text", "jsonl", "csv", "tsv", "parquet")
+
+_SUFFIXES = {
+    **dict.fromkeys([".jsonl", ".ndjson", ".jsonlines", ".json"], "jsonl"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".tsv", ".tab"], "tsv"),
+    ".csv": "csv",
+}
+
+
+class ReadOptions(NamedTuple):
+    """How the user asked for a file to be read. None leaves it to the file."""
+
+    encoding: str | None = None
+    format: str | None = None
+    field: str | None = None
+
+    def checked(self) -> "ReadOptions":
+        if self.format not in (None, *FORMATS):
+            raise OptionError(f"Unknown format {self.format!r}. Use one of {', '.join(FORMATS)}.")
+        encoding = None if self.encoding is None else codec_name(self.encoding)
+        return ReadOptions(encoding, self.format, None if self.field is None else str(self.field))
+
+    def over(self, earlier: "ReadOptions") -> "ReadOptions":
+        """Fill in what was left out from how the file was last read."""
+        # Asking for a field takes back an earlier order to read the file as plain text.
+        kept_format = None if self.field and earlier.format == "text" else earlier.format
+        return ReadOptions(
+            self.encoding or earlier.encoding or "utf-8",
+            self.format or kept_format,
+            self.field or earlier.field,
+        )
+
+
+class Document:
+    """One pass over a file. Once it is done, `notes` says what the user may not expect."""
+
+    def __init__(
+        self, content: Content, reading: ReadOptions, on_read: OnRead | None = None
+    ) -> None:
+        self._content = content
+        self._field = reading.field
+        self._name = label(content.path)
+        self._chunks = decode(content, reading.encoding or "utf-8", on_read)
+        self.format = reading.format or self._format_by_name() or self._format_by_content()
+        self.notes: list[str] = []
+
+    def passages(
+        self, tokenizer: Tokenizer, spreader: ParallelTokenizer | None = None
+    ) -> Iterator[bytes]:
+        spreader = spreader or ParallelTokenizer(tokenizer, 1)
+        if self.format == "text":
+            return spreader.text_passages(self._chunks, self._name)
+        return spreader.passages(sentence_parts(tokenizer, self._texts()))
+
+    def _format_by_name(self) -> str | None:
+        stem, suffix = os.path.splitext(self._content.path.lower())
+        return _SUFFIXES.get(os.path.splitext(stem)[1] if decompressor(suffix) else suffix)
+
+    def _format_by_content(self) -> str:
+        if self._content.starts_with(MAGIC):
+            return "parquet"
+        head = next(self._chunks, "")
+        self._chunks = chain([head], self._chunks)
+        if looks_like_json(head):
+            return "jsonl"
+        # Among files, a field may be meant for the others. A stream is alone.
+        is_meant = self._field is not None and self._content.size is None
+        return "csv" if is_meant or looks_like_table(head, self._field) else "text"
+
+    def _texts(self) -> Iterator[Text]:
+        lines = split_lines(self._chunks, self._name)
+        texts: Iterator[Text | None]
+        if self.format == "parquet":
+            texts = parquet_texts(self._content, self._field)
+        elif self.format == "jsonl":
+            texts = json_texts(lines, self._name, self._field)
+        else:
+            texts = table_texts(lines, self._name, self._field, ",\t"[self.format == "tsv"])
+        lacking, has_text = 0, False
+        for text in texts:
+            lacking += text is None
+            if text:
+                has_text = True
+                yield text
+        if lacking:
+            self.notes.append(
+                f"{self._name}: records skipped for having no field {self._field!r}: {lacking:,}."
+            )
+        if not has_text:
+            self.notes.append(f"{self._name}: no record has any text.")

@@ -1,0 +1,73 @@
+"""What the readers of records share: finding the field, and taking its value as text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...errors import InputError
+from ...text.marks import Text
+from ...text.tokenizers import checked_tokens, require_storable
+
+# Stands round records that were copied from a chat or a Markdown page.
+FENCE = "```"
+
+_MOST_NAMES = 20
+# A longer item of a list is a sentence or a paragraph, and no token.
+_MOST_TOKEN_WORDS = 3
+
+
+def plain_name(name: str) -> str:
+    return name.replace("\ufeff", "").strip().casefold()
+
+
+def matching(names: Iterable[str], field: str) -> list[str]:
+    """The names that are the field's exactly, or else apart from letter case and padding."""
+    alike = [name for name in names if plain_name(name) == plain_name(field)]
+    return [name for name in alike if name == field] or alike
+
+
+def field_error(place: str, kind: str, field: str | None, names: Iterable[str]) -> InputError:
+    listed = ", ".join(repr(name[:40]) for name in list(names)[:_MOST_NAMES]) or "none"
+    problem = f"this is {kind}, not plain text" if field is None else f"no field is named {field!r}"
+    return InputError(
+        f"{place}: {problem}. Name the field that holds the text with --field (field= in Python); "
+        f"the fields are {listed}. Or leave the file out with --exclude, or count it as it stands "
+        "with --format text."
+    )
+
+
+def nested(record: Any, field: str) -> Any:
+    """Follow a field's name, in which dots may lead inwards. Raises KeyError if it is absent."""
+    if not isinstance(record, dict):
+        raise KeyError(field)
+    if field in record:
+        return record[field]
+    if names := matching(record, field):
+        return record[names[0]]
+    outer, dot, inner = field.partition(".")
+    if not dot:
+        raise KeyError(field)
+    return nested(nested(record, outer), inner)
+
+
+def as_text(value: Any, place: str, number: int) -> Text:
+    """A string is text, a list of strings is ready tokens, and null is blank."""
+    try:
+        if isinstance(value, str):
+            require_storable(value)
+            return value
+        if value is None:
+            return ""
+        if not isinstance(value, list):
+            raise InputError(
+                f"The field holds {type(value).__name__}, not text. Name another field, or one "
+                "inside it as outer.inner."
+            )
+        tokens = checked_tokens(value)
+        if any(token.strip().count(" ") >= _MOST_TOKEN_WORDS for token in tokens):
+            raise InputError(
+                "A list is taken as tokens, but this one holds longer text. Join its items with "
+                "line feeds into one string."
+            )
+    except InputError as error:
+        raise InputError(f"{place} {number}: {error}") from None
+    return tokens

@@ -1,0 +1,191 @@
+"""CSV and TSV, as programs and spreadsheets save them."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ...errors import InputError
+from ...text.lines import MAX_LINE_CHARACTERS
+from .fields import FENCE, field_error, matching, plain_name
+
+MAX_CELL_CHARACTERS = 1 << 24
+
+_SEPARATORS = ",\t;|"
+# Stands in where a table has one column, so that a comma is only text.
+_NO_SEPARATOR = "\x1f"
+_HEAD_LINES = 30
+_NAMES = re.compile(r'\ufeff?("?)(?:[^\W\d]\w*)?\1([,;\t])(?:"?[^\W\d]\w*"?(?:\2|\n))+')
+
+Row = tuple[int, list[str]]
+
+
+class _Header(NamedTuple):
+    """`line` counts from 1, and is 0 in a table without a header."""
+
+    line: int
+    separator: str
+    names: list[str]
+
+
+def looks_like_table(head: str, field: str | None) -> bool:
+    """Whether a file that is not named as a table plainly is one."""
+    if field is not None and not field.isdecimal():
+        header = _named_header(head.split("\n", _HEAD_LINES)[:_HEAD_LINES], field, ",")
+        # A sentence may end in the field's name too, but has a space after its commas.
+        if header and len(header.names) > 1:
+            return f"{header.separator} " not in head.split("\n", header.line)[header.line - 1]
+    if not (names := _NAMES.match(head)):
+        return False
+    with suppress(csv.Error):
+        lines = head.splitlines(keepends=True)
+        top, *rows = islice(filter(None, csv.reader(lines, delimiter=names[2])), 10)
+        is_even = len(rows) > 1 and all(len(row) == len(top) for row in rows)
+        return is_even and any(" " in cell.strip() for row in rows for cell in row)
+    return False
+
+
+def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) -> Iterator[str]:
+    """Yield one column. `usual` is the separator that the file's name suggests."""
+    # The limit is the whole process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    head = _head(lines)
+    if (
+        sum(map(len, head)) <= MAX_CELL_CHARACTERS
+        and len(head) < _HEAD_LINES
+        and not "".join(head).strip("\ufeff \t")
+    ):
+        return
+    head[0] = head[0].lstrip("\ufeff")
+    header, column = _layout(head, name, field, usual)
+    width, repeated = len(header.names), list(map(plain_name, header.names))
+    body = chain(head[header.line :], lines)
+    for number, row in _rows(body, header, name):
+        if row == [FENCE]:
+            continue
+        if len(row) != width:
+            if not "".join(row).strip():
+                continue
+            if "".join(row[width:]).strip() or (len(row) == 1 and column == 0):
+                raise InputError(
+                    f"{name}, line {number}: the table has {width} columns, but this row has "
+                    f"{len(row)}. Put text that holds a separator or line end in double quotes, "
+                    "and delete lines that are not rows."
+                )
+            row = (row + [""] * width)[:width]
+        # Tables joined end to end repeat their header.
+        is_header = header.line and plain_name(row[column]) == repeated[column]
+        if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
+            yield row[column]
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    """The lines that may hold the header. They are fewer if they are huge."""
+    head = []
+    for line in islice(lines, _HEAD_LINES):
+        head.append(line)
+        if sum(map(len, head)) > MAX_CELL_CHARACTERS:
+            break
+    return head
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[_Header, int]:
+    if (
+        field is not None
+        and not field.isdecimal()
+        and (header := _named_header(head, field, usual))
+    ):
+        names = matching(header.names, field)
+        if len(names) > 1:
+            raise InputError(
+                f"{name}, line {header.line}: {len(names)} columns are named {field!r}. "
+                "Rename all but one."
+            )
+        return header, header.names.index(names[0])
+    filled = [(number, line) for number, line in enumerate(head, 1) if line.strip()] or [(1, "")]
+    # A separator splits most lines, and commas in the text do not outweigh it.
+    separator = max(
+        usual + "\t;|,", key=lambda mark: sum(len(_cells(line, mark)) > 1 for _, line in filled)
+    )
+    rows = [(number, _cells(line, separator)) for number, line in filled]
+    if field is not None and field.isdecimal() and 1 <= int(field) <= len(rows[0][1]):
+        names = rows[0][1]
+        return _Header(0, separator if len(names) > 1 else _NO_SEPARATOR, names), int(field) - 1
+    number, names = next((row for row in rows if len(list(filter(None, row[1]))) > 1), rows[0])
+    raise field_error(f"{name}, line {number}", "a table", field, names)
+
+
+def _named_header(head: list[str], field: str, usual: str) -> _Header | None:
+    """Find the first line that has the field's name as a cell. Those above it are a title."""
+    found = [
+        _Header(number, separator, names)
+        for number, line in enumerate(head, 1)
+        if plain_name(field) in line.casefold()
+        for separator in dict.fromkeys(usual + _SEPARATORS)
+        if matching(names := _cells(line, separator), field)
+    ]
+    if not found:
+        return None
+    first = max(found, key=lambda header: (-header.line, len(header.names)))
+    if len(list(filter(None, first.names))) == 1:
+        # A title may be the field's name too.
+        for later in found:
+            is_wider = len(later.names) > 1 and f"{later.separator} " not in head[later.line - 1]
+            if is_wider and 0 < later.line - first.line <= 3:
+                return later
+    return first if len(first.names) > 1 else first._replace(separator=_NO_SEPARATOR)
+
+
+def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
+    """Yield each row with the number of its first line."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+    size = 0
+
+    def feed() -> str | None:
+        nonlocal size
+        line = again.popleft() if again else next(lines, None)
+        if line is not None:
+            size = len(line) + (size + 1 if taken else 0)
+            taken.append(line)
+            if size > MAX_LINE_CHARACTERS:
+                raise InputError(
+                    f"{name}, line {number}: more than {MAX_LINE_CHARACTERS:,} characters in one "
+                    "row. Check its quoting, or break it into shorter rows."
+                )
+        return line if line is None else line.lstrip("\ufeff") + "\n"
+
+    separator, number = header.separator, header.line + 1
+    while True:
+        try:
+            for row in csv.reader(
+                iter(feed, None), delimiter=separator, skipinitialspace=True, strict=True
+            ):
+                if separator == "\t" and len(taken) > 1 and _are_rows(taken, header):
+                    raise csv.Error
+                yield number, row
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            # Much TSV is written with no quoting, so there a quotation mark may be only text.
+            if separator != "\t" or not _are_rows(taken[:2], header):
+                raise InputError(
+                    f"{name}, line {number}: the quoting is broken ({error}). Close the quoted "
+                    'cell, and write a quotation mark inside it as "".'
+                ) from None
+            yield number, taken[0].split("\t")
+            number += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _are_rows(lines: list[str], header: _Header) -> bool:
+    return all(line.count("\t") == len(header.names) - 1 for line in lines)

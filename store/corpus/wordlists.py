@@ -1,0 +1,42 @@
+"""The list of words that a fixed vocabulary is made from."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..errors import InputError
+from ..files.decoding import read_lines
+from ..files.paths import PathLike, label
+from ..text.marks import FIXED_IDS
+from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens
+
+WordList = PathLike | Iterable[str]
+
+_WORD_AND_COUNT = re.compile(r"[^\W\d]+[,;]\d+")
+
+
+def read_words(words: WordList) -> Sequence[str]:
+    """Take a list, or read a UTF-8 file of one word a line."""
+    listed = checked_tokens(_read(words) if isinstance(words, str | os.PathLike) else words)
+    if not listed:
+        raise InputError("The word list is empty. List at least one word, or leave the list out.")
+    return listed
+
+
+def listed_words(words: Sequence[str], tokenizer: Tokenizer) -> list[str]:
+    """Spell words as the store does, each once and without the marks."""
+    # A file has no way to show the space, which is the commonest character.
+    space = [" "] if tokenizer.name == "chars" else []
+    spelled = dict.fromkeys([*space, *map(tokenizer.spell, words)])
+    return [word for word in spelled if word not in FIXED_IDS]
+
+
+def _read(path: PathLike) -> Iterator[str]:
+    for number, line in enumerate(read_lines(path, longest=MAX_TOKEN_CHARACTERS), 1):
+        words = line.replace("\ufeff", "").split()
+        if len(words) > 1 or any(map(_WORD_AND_COUNT.fullmatch, words)):
+            raise InputError(
+                f"{label(path)}, line {number}: {line[:60]!r} is more than a word. "
+                "Put one word on each line, with no count."
+            )
+        yield from words

@@ -1,0 +1,1 @@
+"""What models and users ask of a store."""

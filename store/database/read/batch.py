@@ -1,0 +1,111 @@
+"""The evidence for every token of a text, fetched in bulk and once however many models ask."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...counting.tallies import Places, Tally, distinct, starts_run
+from ...counting.windows import windows
+from ...estimators.evidence import Context, FollowerHistogram, Kind, Level
+from ...text.marks import NO_WORD, START_ID, UNKNOWN_ID
+from ..schema import order_tables
+from ..sqlite.connection import Connection
+from ..tables.counts import fetch_aggregates, fetch_counts, fetch_cuts
+from ..tables.words import token_ids
+from .backoff import HistogramCache, HistogramKey, as_spread
+
+
+class _Order(NamedTuple):
+    """A level, with its distinct contexts and the place of each token's among them."""
+
+    level: Level
+    contexts: Tally
+    followers: NDArray[np.int64]
+    places: Places
+
+
+def _by_token(values: NDArray[Any], places: Places) -> NDArray[np.float64]:
+    """Spread columns over the tokens. The place -1 gives zeros."""
+    padded = np.zeros((len(values), values.shape[1] + 1))
+    padded[:, :-1] = values
+    return padded.take(places, axis=1)
+
+
+class TextEvidence:
+    def __init__(self, connection: Connection, store_order: int, tokens: list[str]) -> None:
+        self._connection = connection
+        self._store_order = store_order
+        self._ids = token_ids(connection, tokens)
+        self._predicted = np.flatnonzero(self._ids > START_ID)
+        self.unknown: NDArray[np.bool_] = self._ids[self._predicted] == UNKNOWN_ID
+        self._orders: dict[tuple[int, Kind], _Order] = {}
+        self._spreads: dict[Hashable, FollowerHistogram] = {}
+        self._cuts: dict[int, NDArray[np.float64]] = {}
+
+    def levels(
+        self,
+        kinds: tuple[Kind, ...],
+        cutoffs: tuple[int, ...] | None,
+        spreads: HistogramCache,
+        *,
+        with_cut: bool,
+    ) -> list[Level]:
+        """Each order's evidence as arrays. With `cutoffs`, also what backing off needs."""
+        levels: list[Level] = []
+        for n, kind in enumerate(kinds, 1):
+            if (n, kind) not in self._orders:
+                self._orders[n, kind] = self._fetch(n, kind, levels[-1] if levels else None)
+            level, contexts, _, places = self._orders[n, kind]
+            if with_cut and n > 1:
+                if n not in self._cuts:
+                    cuts = fetch_cuts(
+                        self._connection, order_tables(n, self._store_order), contexts
+                    )
+                    self._cuts[n] = _by_token(cuts, places)[0]
+                level = level._replace(cut=self._cuts[n])
+            levels.append(level)
+        for n, cutoff in enumerate(cutoffs or (), 1):
+            key = HistogramKey(self._store_order, kinds[:n], cutoff)
+            next_cutoff = (cutoffs or ())[n : n + 1]
+            name = key, kinds[n : n + 1], next_cutoff
+            if name not in self._spreads:
+                # A token that the next order keeps never backs off to this one.
+                reached = levels[n].occurrences < next_cutoff[0] if next_cutoff else slice(None)
+                self._spreads[name] = self._spread(key, reached, spreads)
+            levels[n - 1] = levels[n - 1]._replace(spread=self._spreads[name])
+        return levels
+
+    def _spread(
+        self, key: HistogramKey, reached: Any, spreads: HistogramCache
+    ) -> FollowerHistogram:
+        _, contexts, followers, places = self._orders[len(key.kinds), key.kinds[-1]]
+        wanted = np.zeros(len(followers) + 1, bool)
+        wanted[places[reached]] = True
+        histograms = spreads.fetch(self._connection, key, contexts, followers * wanted[:-1])
+        # Every token has the empty context, so plain numbers do there.
+        return as_spread(
+            _by_token(histograms, places) if len(contexts) else histograms[:, 0].tolist()
+        )
+
+    def _fetch(self, n: int, kind: Kind, lower: Level | None) -> _Order:
+        tables = order_tables(n, self._store_order)
+        ngrams = windows(self._ids, n).take(self._predicted, axis=1)
+        present = ngrams[0] != NO_WORD
+        # A context is seen only if its suffix is, and the same goes for an n-gram.
+        live = np.flatnonzero(present & (lower.context.total > 0) if lower else present)
+        ngrams, places = distinct(ngrams.take(live, axis=1))
+        starts = starts_run(ngrams[:-1])
+        contexts, owners = ngrams[:-1, starts], starts.cumsum() - 1
+        aggregates = fetch_aggregates(self._connection, tables, (kind,), contexts)
+        possible = np.ones(len(starts), bool)
+        if lower:
+            possible[places] = lower.occurrences.take(live) > 0
+        possible &= aggregates[0].take(owners) > 0
+        counts = np.zeros(len(starts))
+        counts[possible] = fetch_counts(self._connection, tables, (kind,), ngrams[:, possible])[0]
+        occurrences, context_places = np.zeros(len(present)), np.full(len(present), -1)
+        occurrences[live], context_places[live] = counts.take(places), owners.take(places)
+        level = Level(occurrences, Context(*_by_token(aggregates, context_places)), present)
+        return _Order(level, contexts, aggregates[1], context_places)

@@ -1,0 +1,189 @@
+"""Running SQL that a user wrote, on a connection that can only read."""
+
+import math
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Engine, MetaData, NullPool, Table, create_engine
+
+from ...errors import InputError, OptionError, ReadOnlyError
+from ..handle import Database
+from ..sqlite.connection import Connection, explained, is_interruption
+
+Functions = Mapping[str, Callable[..., Any]]
+Values = Sequence[Any] | Mapping[str, Any]
+
+_READING = {
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+}
+_DESCRIBING_PRAGMAS = {
+    *("table_info", "table_xinfo", "table_list", "foreign_key_list", "database_list"),
+    *("index_list", "index_info", "index_xinfo", "function_list", "compile_options"),
+}
+# These only read so long as they are given no value.
+_SETTING_PRAGMAS = {"read_uncommitted", "data_version", "page_count", "page_size", "user_version"}
+_QUERY_FAULTS = (0, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
+
+
+class Stream(NamedTuple):
+    """A query's column names, and its rows as SQLite finds them."""
+
+    columns: list[str]
+    rows: Iterator[tuple[Any, ...]]
+
+
+def _authorize(action: int, subject: str | None, detail: str | None, *origin: str | None) -> int:
+    if action == sqlite3.SQLITE_PRAGMA:
+        name = (subject or "").lower()
+        reads = name in _DESCRIBING_PRAGMAS or (name in _SETTING_PRAGMAS and detail is None)
+        return sqlite3.SQLITE_OK if reads else sqlite3.SQLITE_DENY
+    if action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master":
+        # SQLite asks this as it sets up a table-valued function such as json_each.
+        return sqlite3.SQLITE_IGNORE
+    return sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
+
+
+def _or_null(function: Callable[[float], float], number: Any) -> float | None:
+    try:
+        return function(float(number))
+    except (TypeError, ValueError):
+        return None
+
+
+def _fold(text: Any) -> Any:
+    return text.lower() if isinstance(text, str) else text
+
+
+def add_basics(driver: sqlite3.Connection) -> None:
+    """Some builds of SQLite lack these mathematical functions, and its lower() knows only ASCII."""
+    for name, function in {"ln": math.log, "log10": math.log10, "sqrt": math.sqrt}.items():
+        driver.create_function(name, 1, partial(_or_null, function), deterministic=True)
+    driver.create_function("fold", 1, _fold, deterministic=True)
+
+
+def with_basics(connection: Connection) -> Connection:
+    if not connection.core.info.get("has_basics"):
+        add_basics(connection.driver)
+        connection.core.info["has_basics"] = True
+    return connection
+
+
+class _Calls:
+    """Stands between a connection and one query's functions, and keeps what they raise."""
+
+    def __init__(self) -> None:
+        self.registered: set[str] = set()
+        self.functions: Functions = {}
+        self.failure: BaseException | None = None
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        try:
+            return self.functions[name](*arguments)
+        except BaseException as error:
+            self.failure = error
+            raise
+
+
+@contextmanager
+def _guarded(connection: Connection, functions: Functions) -> Iterator[_Calls]:
+    calls: _Calls = with_basics(connection).core.info.setdefault("calls", _Calls())
+    for name in functions.keys() - calls.registered:
+        connection.driver.create_function(name, -1, partial(calls.call, name), deterministic=True)
+        calls.registered.add(name)
+    # Put back afterwards, or an idle connection would keep the store from being collected.
+    outer, calls.functions = calls.functions, functions
+    connection.driver.set_authorizer(_authorize)
+    try:
+        yield calls
+    finally:
+        connection.driver.set_authorizer(None)
+        calls.functions = outer
+
+
+@contextmanager
+def _explaining(connection: Connection, calls: _Calls) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OverflowError, UnicodeError) as error:
+        failure, calls.failure = calls.failure, None
+        if failure:
+            raise failure from None
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_AUTH or "VACUUM from within" in str(error):
+            raise ReadOnlyError(
+                "This SQL may only read: it cannot write, attach a file or change a setting. "
+                "To keep tables of your own in a store, use another SQLite client."
+            ) from error
+        if code in _QUERY_FAULTS and not is_interruption(error):
+            raise InputError(
+                f"Cannot run the query: {str(error).rstrip('.')}. Check its SQL and parameters; "
+                "`SELECT name FROM sqlite_master` lists the tables and views."
+            ) from error
+        raise explained(error, connection.name) from error
+
+
+def _bindable(values: Values) -> Values:
+    """A numpy integer would be bound as a blob, and a lone string as its letters."""
+
+    def plain(value: Any) -> Any:
+        return value.item() if isinstance(value, np.generic) else value
+
+    if isinstance(values, Mapping):
+        return {name: plain(value) for name, value in values.items()}
+    if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
+        raise InputError(f"Cannot use {values!r} as parameters. Give a list or a dict of them.")
+    return list(map(plain, values))
+
+
+@contextmanager
+def stream(
+    database: Database, query: str, values: Values, functions: Functions
+) -> Iterator[Stream]:
+    if not isinstance(query, str):
+        raise InputError("The query must be a str. Run SQLAlchemy statements on Store.engine.")
+    with (
+        database.reading() as connection,
+        _guarded(connection, functions) as calls,
+        closing(connection.driver.cursor()) as cursor,
+    ):
+
+        def rows() -> Iterator[tuple[Any, ...]]:
+            with _explaining(connection, calls):
+                yield from iter(cursor.fetchone, None)
+
+        with _explaining(connection, calls):
+            cursor.execute(query, _bindable(values))
+        if cursor.description is None:
+            raise InputError("The query has no columns to return. Give one SELECT statement.")
+        yield Stream([column[0] for column in cursor.description], rows())
+
+
+def reading_engine(database: Database, functions: Functions) -> Engine:
+    pool = database.pool
+    if not pool.path:
+        raise OptionError("A store in memory has no engine. Use sql(), or keep it in a file.")
+    target = f"{pool.path.as_uri()}?mode=rw"
+
+    def connect() -> sqlite3.Connection:
+        driver = sqlite3.connect(target, timeout=pool.timeout, uri=True, check_same_thread=False)
+        add_basics(driver)
+        for name, function in functions.items():
+            driver.create_function(name, -1, function, deterministic=True)
+        driver.set_authorizer(_authorize)
+        return driver
+
+    return create_engine("sqlite://", creator=connect, poolclass=NullPool)
+
+
+def reflect(database: Database) -> Mapping[str, Table]:
+    found = MetaData()
+    with database.reading() as connection:
+        found.reflect(connection.core, views=True)
+    return found.tables

@@ -1,0 +1,1 @@
+"""SQLite itself: connections, transactions, the journal and migrations."""

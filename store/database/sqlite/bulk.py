@@ -1,0 +1,168 @@
+"""Moving arrays into and out of SQLite in bulk.
+
+A statement here reads a table called `batch`, which is bound as one long VALUES list. Binding is
+a third of the cost of a row, so small numbers travel several to an integer and SQL unpacks them.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Integer,
+    Select,
+    TableClause,
+    column,
+    func,
+    literal_column,
+    table,
+)
+
+from ...counting.tallies import Tally
+from ...counting.totals import TOO_LARGE
+from .connection import Connection, to_sql
+
+# SQLite's default limit is 32,766. This leaves room for the constants.
+_MOST_VARIABLES = 32_000
+_MOST_LISTED = 1024
+
+
+def batch_table(width: int) -> TableClause:
+    return table("batch", *(column(f"c{place}", Integer) for place in range(width)))
+
+
+def as_text(values: Sequence[ColumnElement[Any]]) -> ColumnElement[str]:
+    """Several integers as one value, which is all that a scalar subquery can return."""
+    return func.printf(" ".join(["%d"] * len(values)), *values)
+
+
+def parse_integers(text: str) -> NDArray[np.int64]:
+    return np.fromstring(text, np.int64, sep=" ")
+
+
+def _layout(bases: Sequence[int]) -> tuple[int, ...]:
+    """How many digits go into each of as few integers as will hold them."""
+    sizes: list[int] = []
+    span = TOO_LARGE
+    for base in bases:
+        span *= base
+        if span >= TOO_LARGE:
+            sizes.append(0)
+            span = base
+        sizes[-1] += 1
+    return tuple(sizes)
+
+
+class Packed:
+    """Columns of non-negative integers, as the digits of a few numbers with mixed bases.
+
+    SQLite divides in its main loop, but calls functions to shift and mask, which is slower.
+    """
+
+    def __init__(self, columns: Tally) -> None:
+        self.size = columns.shape[1]
+        digits = list(columns)
+        bases = [highest + 1 for highest in columns.max(axis=1, initial=0).tolist()]
+        # Bound, not written into the SQL, so that one prepared statement serves many batches.
+        self._constants = []
+        # The first column ascends, so it spans few values above its lowest.
+        lowest = int(digits[0].min()) if self.size else 0
+        self.has_offset = len(_layout([bases[0] - lowest, *bases[1:]])) < len(_layout(bases))
+        if self.has_offset:
+            digits[0], bases[0] = digits[0] - lowest, bases[0] - lowest
+            self._constants.append(lowest)
+        self.layout = _layout(bases)
+        words = []
+        for start, end in pairwise(accumulate(self.layout, initial=0)):
+            word, span = digits[start].astype(np.int64), 1
+            for digit, base_below in zip(digits[start + 1 : end], bases[start:], strict=False):
+                span *= base_below
+                word += np.multiply(digit, span, dtype=np.int64)
+                self._constants += [base_below, span]
+            words.append(word)
+        self._words = np.stack(words, axis=1)
+
+    def slices(self, most_rows: int) -> Iterator[tuple[int, memoryview]]:
+        """Cut into a few fixed numbers of rows, so that prepared statements are used again."""
+        constants = np.array(self._constants, np.int64).tobytes()
+        start, rows = 0, most_rows
+        while start < self.size:
+            while start + rows > self.size or rows * len(self.layout) > _MOST_VARIABLES:
+                rows //= 4
+            # sqlite3 reads a memoryview as Python integers, with no list in between.
+            yield (
+                rows,
+                memoryview(constants + self._words[start : start + rows].tobytes()).cast("q"),
+            )
+            start += rows
+
+
+@lru_cache(maxsize=1024)
+def _with_batch(sql: str, layout: tuple[int, ...], has_offset: bool, rows: int) -> str:
+    """`layout` says how many columns each bound integer holds, the first as its lowest digit."""
+    fields = [
+        f"(column{word}{' / ?' if place else ''}{' % ?' if place < size - 1 else ''})"
+        for word, size in enumerate(layout, 1)
+        for place in range(size)
+    ]
+    named = ", ".join(f"{field} AS c{place}" for place, field in enumerate(fields))
+    values = ",".join([f"({','.join('?' * len(layout))})"] * rows)
+    return f"WITH batch AS (SELECT {'? + ' * has_offset}{named} FROM (VALUES {values})) {sql}"
+
+
+class BatchStatement:
+    def __init__(self, statement: ClauseElement, most_rows: int = 1024) -> None:
+        self._most_rows = most_rows
+        self._sql = to_sql(statement)
+
+    def run(self, connection: Connection, packed: Packed) -> list[Any]:
+        rows = []
+        for size, parameters in packed.slices(self._most_rows):
+            sql = _with_batch(self._sql, packed.layout, packed.has_offset, size)
+            rows += connection.rows(sql, parameters)
+        return rows
+
+    def integers(self, connection: Connection, columns: Tally, width: int) -> NDArray[np.int64]:
+        """Run a query whose one value lists `width` integers for each result. A row for each."""
+        texts = [text for (text,) in self.run(connection, Packed(columns)) if text]
+        return parse_integers(" ".join(texts)).reshape(-1, width).T
+
+    def look_up(self, connection: Connection, keys: Tally, width: int) -> NDArray[np.int64]:
+        """Fetch `width` integers for each key, zeros where the query finds nothing.
+
+        The keys' numbers go in as the last column, and come back first in each result.
+        """
+        size = keys.shape[1]
+        numbered = np.vstack([keys, np.arange(size, dtype=np.int32)])
+        found = self.integers(connection, numbered, width + 1)
+        values = np.zeros((width, size), np.int64)
+        values[:, found[0]] = found[1:]
+        return values
+
+
+class ListedQuery:
+    """A query for the rows whose `key` is among many texts."""
+
+    def __init__(self, query: "Select[*tuple[Any, ...]]", key: ColumnElement[str]) -> None:
+        self._query = query
+        self._key = key
+        self._sql: dict[int, str] = {}
+
+    def rows(
+        self, connection: Connection, wanted: Sequence[str], leading: Sequence[object] = ()
+    ) -> Iterator[Any]:
+        """`leading` has the values of the query's own parameters."""
+        for start in range(0, len(wanted), _MOST_LISTED):
+            part = wanted[start : start + _MOST_LISTED]
+            # Padded to a power of two, so that prepared statements are used again.
+            size = 1 << (len(part) - 1).bit_length()
+            if size not in self._sql:
+                is_listed = self._key.op("IN")(literal_column(f"({','.join('?' * size)})"))
+                self._sql[size] = to_sql(self._query.where(is_listed))
+            padding = [None] * (size - len(part))
+            yield from connection.rows(self._sql[size], [*leading, *part, *padding])

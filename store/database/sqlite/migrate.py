@@ -1,0 +1,130 @@
+"""Recognising a store's format, reading an older one, and running the migrations."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from ...errors import DamagedStoreError, StoreFileError
+from ..schema import imported_orders, merged_texts, source_counts, source_records, store_info
+from .connection import Connection, explained
+
+# The newest revision in migrations/, named here so that opening a store need not load Alembic.
+CURRENT_FORMAT = "0004"
+
+# Alembic keeps the running migration in module globals.
+_migrating = threading.Lock()
+
+# Each older format, with the tables that it lacks.
+_LACKING = {"0002": (source_counts, imported_orders, merged_texts), "0003": (merged_texts,)}
+
+
+def stored_format(connection: Connection) -> str | None:
+    """The format of a store that we can read, or None for an empty database. Refuses the rest."""
+    tables = {name for (name,) in connection.rows("SELECT name FROM sqlite_master")}
+    if not tables:
+        return None
+    if "ngramstore_version" not in tables:
+        raise StoreFileError(
+            f"{connection.name} is another program's SQLite database, not an ngramstore file. "
+            "Choose another name for the store."
+        )
+    return known_format(connection)
+
+
+def known_format(connection: Connection) -> str:
+    found: str | None = connection.value("SELECT max(version_num) FROM ngramstore_version")
+    if found is None:
+        raise DamagedStoreError(f"{connection.name} has lost its format number. Restore a copy.")
+    if found != CURRENT_FORMAT and found not in _LACKING:
+        raise StoreFileError(
+            f"{connection.name} was made by a newer version of ngramstore (format {found}; this "
+            f"version reads {CURRENT_FORMAT}). Upgrade ngramstore to open it."
+        )
+    return found
+
+
+def require_upgradable(connection: Connection, found: str) -> None:
+    """Refuse to upgrade a store in which a user has taken a name that the new format needs."""
+    for table in _LACKING[found]:
+        named = "SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
+        for (kind,) in connection.rows(named, [table.name]):
+            raise StoreFileError(
+                f"Cannot upgrade {connection.name} to format {CURRENT_FORMAT}, which needs the "
+                f"name of your {kind} {table.name}. Rename that, or open the store read-only."
+            )
+
+
+def first_identity(connection: Connection) -> str:
+    """That of a store from before identities. It is the same whether or not it is upgraded."""
+    path = connection.value("SELECT CAST(file AS BLOB) FROM pragma_database_list")
+    inode = Path(os.fsdecode(path)).stat().st_ino if path else 0
+    return hashlib.sha256(b"%d %s" % (inode, path)).hexdigest()[:32]
+
+
+def add_stand_ins(connection: Connection) -> None:
+    """Let one connection read an older store as it is, through temporary views."""
+    lacking = _LACKING.get(known_format(connection))
+    tables = (*lacking, store_info, source_records) if lacking else ()
+    identity = f"'{first_identity(connection)}'"
+    given = {"identity": identity, "unnamed_lineage": identity, "stamp": "revision"}
+    with _temporary_writes(connection):
+        for table in tables:
+            found = {row[1] for row in connection.rows(f"PRAGMA main.table_info({table.name})")}
+            if lacking and table in lacking:
+                found = set()
+            columns = ", ".join(
+                f"{name if name in found else given.get(name, 'NULL')} AS {name}"
+                for name in (column.name for column in table.c)
+            )
+            rows = f"FROM main.{table.name}" if found else "WHERE 0"
+            connection.rows(f"CREATE TEMP VIEW {table.name} AS SELECT {columns} {rows}")
+    connection.core.info["stand_ins"] = tables
+
+
+def drop_stale_stand_ins(connection: Connection) -> None:
+    """At the start of a read: once another process has upgraded, they hide the real tables."""
+    tables = connection.core.info["stand_ins"]
+    if tables and known_format(connection) == CURRENT_FORMAT:
+        connection.roll_back()
+        with _temporary_writes(connection):
+            for table in tables:
+                connection.rows(f"DROP VIEW IF EXISTS temp.{table.name}")
+        connection.core.info["stand_ins"] = ()
+        connection.rows("BEGIN")
+
+
+@contextmanager
+def _temporary_writes(connection: Connection) -> Iterator[None]:
+    connection.rows("PRAGMA query_only = 0")
+    try:
+        yield
+    finally:
+        connection.rows("PRAGMA query_only = 1")
+
+
+def migrate(connection: Connection, order: int) -> None:
+    """Bring the schema to the current format, inside the session's transaction."""
+    with _migrating:
+        from alembic import command
+        from alembic.config import Config
+
+        # Alembic commits by itself unless SQLAlchemy knows that a transaction is open.
+        if not connection.core.in_transaction():
+            connection.core.begin()
+        identity = first_identity(connection)
+        config = Config(
+            attributes={"connection": connection.core, "order": order, "identity": identity}
+        )
+        package = __name__.split(".")[0]
+        location = str(resources.files(f"{package}.migrations"))
+        config.set_main_option("script_location", location.replace("%", "%%"))
+        try:
+            command.upgrade(config, CURRENT_FORMAT)
+        except DBAPIError as error:
+            raise explained(error, connection.name) from error

@@ -1,0 +1,34 @@
+"""Clearing deleted words out of the file's bytes."""
+
+from ..schema import source_records, words
+from . import journal
+from .connection import Connection
+from .pool import Pool
+
+_COPY = "main.ngramstore_surviving"
+
+
+def rewrite_tables_of_text(connection: Connection) -> None:
+    """Write the tables that hold words and names afresh.
+
+    `secure_delete` zeroes a row where it stands, but not the copies that it left in the unused
+    parts of pages as the tree was balanced. Emptying a table zeroes all its pages. The
+    copy waits in the store's own file, since a temporary table would be held in memory.
+    """
+    for table in (words.name, source_records.name):
+        connection.rows(f"CREATE TABLE {_COPY} AS SELECT * FROM main.{table} WHERE 0")
+        for source, target in ((f"main.{table}", _COPY), (_COPY, f"main.{table}")):
+            # OR FAIL needs no journal for the statement, which would be held in memory too.
+            connection.rows(f"INSERT OR FAIL INTO {target} SELECT * FROM {source}")
+            connection.rows(f"DELETE FROM {source}")
+        connection.rows(f"DROP TABLE {_COPY}")
+
+
+def empty_log(pool: Pool) -> None:
+    """Overwrite the old pages, in the file and in the WAL, as far as readers of them allow."""
+    if pool.path:
+        connection = pool.take()
+        try:
+            journal.empty_wal(connection, pool)
+        finally:
+            pool.give_back(connection)

@@ -1,0 +1,223 @@
+"""Named sources: their records, and their text kept as token ids."""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import delete, func, insert, select, update
+
+from ...errors import DamagedStoreError, InputError
+from ...files.decoding import ZSTD_MODULE
+from ...text.marks import END_ID, Ids
+from ..schema import source_records as records
+from ..schema import source_tokens as texts
+from ..sqlite.bulk import ListedQuery
+from ..sqlite.connection import PARAMETER, Connection, to_sql
+
+# In place of the digest of a text in which a word has been forgotten.
+NO_DIGEST = ""
+# The `format` of a source that gave counts, and no text. Its `field` is then the file's layout.
+IMPORTED = "counts"
+
+
+class Source(NamedTuple):
+    """What identifies a text and its version.
+
+    A file's `name` and `link` are relative to the store's folder, and its `path` is absolute.
+    While its `stamp` stays the same, so does its content.
+    """
+
+    name: str
+    is_file: bool
+    sha256: str
+    bytes: int
+    corpus: str | None = None
+    path: str | None = None
+    link: str | None = None
+    inode: int | None = None
+    stamp: str | None = None
+    encoding: str | None = None
+    format: str | None = None
+    field: str | None = None
+
+    @property
+    def is_imported(self) -> bool:
+        return self.format == IMPORTED
+
+
+class Record(NamedTuple):
+    id: int
+    ingested_at: str
+    has_text: bool
+    sentences: int
+    tokens: int
+    source: Source
+
+
+@dataclass
+class OpenRecord:
+    """A source whose token stream is still arriving."""
+
+    id: int
+    keeps_text: bool
+    position: int = 0
+
+
+_OWN_FIELDS = len(Record._fields) - 1
+_COLUMNS = [records.c[name] for name in (*Record._fields[:-1], *Source._fields)]
+_SELECT = select(*_COLUMNS)
+_FILES_NAMED = ListedQuery(_SELECT.where(records.c.is_file), records.c.name)
+_PLACES = ",".join("?" * len(_COLUMNS))
+_INSERT = f"INSERT INTO {records.name} ({','.join(c.name for c in _COLUMNS)}) VALUES ({_PLACES})"
+_REWRITE = f"UPDATE {records.name} SET {'=?,'.join(Source._fields)}=? WHERE id=?"
+
+
+@cache
+def _where_sql(*names: str) -> str:
+    return to_sql(_SELECT.where(*(records.c[name] == PARAMETER for name in names)))
+
+
+class _Statements:
+    """Those that may run once for each of many sources."""
+
+    def __init__(self) -> None:
+        this, own = records.c.id == PARAMETER, texts.c.source_id == PARAMETER
+        grown = {name: records.c[name] + PARAMETER for name in ("sentences", "tokens")}
+        self.grow = to_sql(update(records).values(grown).where(this))
+        self.touch = to_sql(update(records).values(ingested_at=PARAMETER).where(this))
+        files = to_sql(select(records.c.id).where(records.c.is_file))
+        self.file_after = f"{files} LIMIT 1 OFFSET ?"
+        self.last_id = to_sql(select(func.max(records.c.id)))
+        self.drop = to_sql(delete(records).where(this))
+        rows = insert(texts).prefix_with("OR REPLACE")
+        self.put_text = to_sql(rows.values(dict.fromkeys(texts.c, PARAMETER)))
+        self.positions = to_sql(select(texts.c.position).where(own).order_by(texts.c.position))
+        self.part = to_sql(select(texts.c.ids).where(own, texts.c.position == PARAMETER))
+        self.drop_text = to_sql(delete(texts).where(own, texts.c.position >= PARAMETER))
+
+
+_statements = cache(_Statements)
+
+
+def _now() -> str:
+    return datetime.now(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
+
+
+def pack_ids(stream: Ids) -> bytes:
+    """Zstandard over little-endian 32-bit ids: all first bytes, then all second bytes, etc."""
+    planes = stream.astype("<i4").view(np.uint8).reshape(-1, 4).T
+    packed: bytes = import_module(ZSTD_MODULE).compress(planes.tobytes(), 1)
+    return packed
+
+
+def unpack_ids(packed: bytes) -> Ids:
+    zstd = import_module(ZSTD_MODULE)
+    try:
+        planes = np.frombuffer(zstd.decompress(packed), np.uint8).reshape(4, -1)
+    except (zstd.ZstdError, ValueError) as error:
+        raise DamagedStoreError(
+            f"The text kept in this store is damaged ({error}). Restore a copy."
+        ) from error
+    return np.frombuffer(planes.T.tobytes(), "<i4").astype(np.int32, copy=False)
+
+
+def sizes(stream: Ids) -> tuple[int, int]:
+    """Count a token stream's sentences and words."""
+    sentences = int(np.count_nonzero(stream == END_ID))
+    return sentences, len(stream) - sentences
+
+
+def _record(row: Sequence[Any]) -> Record:
+    return Record._make((*row[:_OWN_FIELDS], Source._make(row[_OWN_FIELDS:])))
+
+
+class Sources:
+    """The source tables, inside one transaction."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._sql = _statements()
+        self._last_id = 0
+        self._unwritten: list[list[Any]] = []
+
+    def where(self, **values: object) -> list[Record]:
+        """The records with these values, or all of them."""
+        return list(map(_record, self._connection.rows(_where_sql(*values), list(values.values()))))
+
+    def named(self, name: str, *, is_file: bool) -> Record | None:
+        return next(iter(self.where(name=name, is_file=is_file)), None)
+
+    def files_named(self, names: Sequence[str]) -> dict[str, Record]:
+        found = map(_record, _FILES_NAMED.rows(self._connection, names))
+        return {record.source.name: record for record in found}
+
+    def has_more_files_than(self, number: int) -> bool:
+        return bool(self._connection.rows(self._sql.file_after, [number]))
+
+    def files_other_than(self, names: Container[str]) -> list[Record]:
+        """Files of text only: an imported one is often deleted once it is in."""
+        of_text = records.c.is_file, records.c.format.is_distinct_from(IMPORTED)
+        listed = self._connection.execute(select(records.c.name).where(*of_text)).scalars()
+        return list(self.files_named([name for name in listed if name not in names]).values())
+
+    def add(self, source: Source, *, keep_text: bool, time: str | None = None) -> OpenRecord:
+        """The record is written by the next `grow`, along with others."""
+        self._last_id = (self._last_id or self._connection.value(self._sql.last_id) or 0) + 1
+        self._unwritten.append([self._last_id, time or _now(), keep_text, 0, 0, *source])
+        return OpenRecord(self._last_id, keep_text)
+
+    def rewrite(self, record: Record, source: Source) -> None:
+        self._connection.rows(_REWRITE, [*source, record.id])
+
+    def reopen(self, record: Record) -> OpenRecord:
+        """Go on where the source's text ends."""
+        if record.source.is_imported:
+            raise InputError(
+                f"{record.source.name} was imported as counts, and has changed since. Import it "
+                "again, or leave it out with --exclude."
+            )
+        self._connection.rows(self._sql.touch, [_now(), record.id])
+        return OpenRecord(record.id, record.has_text, record.sentences + record.tokens)
+
+    def grow(self, rows: list[tuple[int, int, int]]) -> None:
+        """Each row is the sentences and tokens to add, and a record's id."""
+        self._connection.repeat(_INSERT, self._unwritten)
+        self._unwritten = []
+        self._connection.repeat(self._sql.grow, rows)
+
+    def keep_text(self, rows: list[tuple[int, int, bytes]]) -> None:
+        self._connection.repeat(self._sql.put_text, rows)
+
+    def parts(self, source_id: int, *, backwards: bool = False) -> Iterator[tuple[int, Ids]]:
+        """Each part of a source's token stream, after its position."""
+        positions = self._connection.rows(self._sql.positions, [source_id])
+        for (position,) in reversed(positions) if backwards else positions:
+            yield (
+                position,
+                unpack_ids(self._connection.value(self._sql.part, [source_id, position])),
+            )
+
+    def text(self, source_id: int) -> Iterator[Ids]:
+        return (stream for _, stream in self.parts(source_id))
+
+    def cut_text(self, source_id: int, sentences: int) -> Ids:
+        """Take the last sentences off a source's kept text, and return them."""
+        cut: list[Ids] = []
+        for position, stream in self.parts(source_id, backwards=True):
+            ends = np.flatnonzero(stream == END_ID)
+            staying = int(ends[-sentences - 1]) + 1 if len(ends) > sentences else 0
+            cut.append(stream[staying:])
+            self._connection.rows(self._sql.drop_text, [source_id, position])
+            if staying:
+                self.keep_text([(source_id, position, pack_ids(stream[:staying]))])
+                break
+            sentences -= len(ends)
+        return np.concatenate([*reversed(cut), np.empty(0, np.int32)])
+
+    def drop(self, record: Record) -> None:
+        self._connection.rows(self._sql.drop_text, [record.id, 0])
+        self._connection.rows(self._sql.drop, [record.id])

@@ -1,0 +1,106 @@
+"""Reading the words table: by id, by spelling, or whole."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from sqlalchemy import func, select
+
+from ...counting.tallies import Tally
+from ...text.marks import FIXED_IDS, START_ID, UNKNOWN_ID, Ids
+from ..schema import OrderTables, words
+from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table
+from ..sqlite.connection import PARAMETER, Connection, to_sql
+
+_MOST_WORDS = 1024
+_MOST_SPELLED = 8192
+
+_IDS_OF = ListedQuery(select(words.c.word, words.c.id), words.c.word)
+_ALL_WORDS = to_sql(select(words.c.id, words.c.word).where(words.c.id > UNKNOWN_ID))
+_WORDS_AFTER = to_sql(
+    select(words).where(words.c.word > PARAMETER).order_by(words.c.word).limit(_MOST_WORDS)
+)
+
+
+def find_ids(connection: Connection, wanted: Sequence[str]) -> dict[str, int]:
+    """The ids of those words that the store knows."""
+    return dict(_IDS_OF.rows(connection, wanted))
+
+
+def spellings(connection: Connection) -> dict[int, str]:
+    """Every word but the marks, by id."""
+    return dict(connection.rows(_ALL_WORDS))
+
+
+def spelled_parts(connection: Connection, ids: Tally) -> Iterator[tuple[Tally, list[str]]]:
+    """Ids that exist, a few thousand at a time, with their words."""
+    for start in range(0, len(ids), _MOST_SPELLED):
+        part = ids[start : start + _MOST_SPELLED]
+        found = dict(_spelling_statement().run(connection, Packed(part[None])))
+        yield part, [found[id_] for id_ in part.tolist()]
+
+
+def each_word(connection: Connection) -> Iterator[tuple[int, str]]:
+    """Every word but the marks, after its id, in the order of their spelling."""
+    last = ""
+    while rows := connection.rows(_WORDS_AFTER, [last]):
+        yield from (row for row in rows if row[0] > UNKNOWN_ID)
+        last = rows[-1][1]
+
+
+def token_ids(connection: Connection, tokens: list[str]) -> Ids:
+    """Give each token its id, and that of `<unk>` if the store lacks it."""
+    ids = dict.fromkeys(tokens, UNKNOWN_ID)
+    ids.update(find_ids(connection, list(ids)))
+    ids.update(FIXED_IDS)
+    return np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens))
+
+
+@cache
+def _spelling_statement() -> BatchStatement:
+    return BatchStatement(select(words).where(words.c.id.in_(select(batch_table(1)))))
+
+
+LAST_CHARACTER = "\U0010ffff"
+
+_predictable = words.c.id != START_ID
+_in_range = words.c.word.between(PARAMETER, PARAMETER)
+_FIRST = to_sql(
+    select(words.c.word).where(_in_range, _predictable).order_by(words.c.word).limit(PARAMETER)
+)
+_HOW_MANY = to_sql(select(func.count()).where(_in_range))
+_AFTER = to_sql(select(func.min(words.c.word)).where(words.c.word > PARAMETER))
+
+
+def prefix_range(prefix: str) -> tuple[str, str]:
+    return prefix, prefix + LAST_CHARACTER * 2
+
+
+def first_words(connection: Connection, prefix: str, limit: int) -> list[str]:
+    """The words with a prefix that come first by code point."""
+    return [word for (word,) in connection.rows(_FIRST, [*prefix_range(prefix), limit])]
+
+
+def count_words(connection: Connection, prefix: str) -> int:
+    count: int = connection.value(_HOW_MANY, prefix_range(prefix))
+    return count
+
+
+def next_characters(connection: Connection, prefix: str) -> list[str]:
+    """The characters that follow a prefix in some word, by one index seek each."""
+    found = []
+    word = connection.value(_AFTER, [prefix])
+    while word is not None and word.startswith(prefix):
+        found.append(word[len(prefix)])
+        word = connection.value(_AFTER, [max(word, prefix_range(prefix + found[-1])[1])])
+    return found
+
+
+def joined_words(connection: Connection, unigrams: OrderTables, least: int, most: int) -> str:
+    """Each with a space after it. With `least` at 0, every word is listed, counted or not."""
+    listed = select(func.group_concat(words.c.word, " ")).where(words.c.id > UNKNOWN_ID)
+    if least:
+        is_wanted = unigrams.counts.c["count"].between(least, most)
+        listed = listed.where(unigrams.key[0] == words.c.id, is_wanted)
+    joined = connection.execute(listed).scalar()
+    return f"{joined} " if joined else ""

@@ -1,0 +1,140 @@
+"""Adding to one order's counts, and keeping its derived figures exact."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import literal, select
+from sqlalchemy.dialects.sqlite import insert
+
+from ...counting.changes import LAST_BUCKET, DerivedChange, derived_change, suffix_tally
+from ...counting.sorter import Sorter
+from ...counting.tallies import Tally
+from ...errors import DamagedStoreError
+from ...runtime.worker import Worker
+from ...text.marks import NO_WORD, START_ID
+from ..schema import HEAVY_FOLLOWERS, OrderTables, count_buckets
+from ..sqlite.connection import PARAMETER, Connection, to_sql
+from ..sqlite.edits import Edit
+from ..tables.counts import fetch_aggregates, fetch_counts, find_heavy
+from .words import VocabularyWriter
+
+_bucket_row = insert(count_buckets).values(dict.fromkeys(count_buckets.c, PARAMETER))
+_ADD_BUCKETS = to_sql(
+    _bucket_row.on_conflict_do_update(
+        index_elements=list(count_buckets.primary_key),
+        set_={
+            name: count_buckets.c[name] + _bucket_row.excluded[name]
+            for name in ("by_count", "by_continuation")
+        },
+    )
+)
+
+
+@cache
+def _any_row_sql(tables: OrderTables) -> str:
+    return to_sql(select(literal(1)).select_from(tables.counts).limit(1))
+
+
+class _Plan(NamedTuple):
+    """What one block does to the store."""
+
+    counts: Edit
+    derived: DerivedChange | None
+    dropped_words: Tally | None
+
+
+class Conveyor:
+    """Holds each block back until the next is being planned, so that this thread only runs SQL."""
+
+    def __init__(self) -> None:
+        self._held: Callable[[], None] | None = None
+
+    def put(self, write: Callable[[], None] | None) -> None:
+        held, self._held = self._held, write
+        if held:
+            held()
+
+    def flush(self) -> None:
+        self.put(None)
+
+
+class OrderWriter:
+    """Applies ascending blocks of changes to one order, and passes their suffixes down."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        tables: OrderTables,
+        worker: Worker,
+        vocabulary: VocabularyWriter,
+    ) -> None:
+        self._connection = connection
+        self._tables = tables
+        self._worker = worker
+        self._vocabulary = vocabulary
+        self._was_empty = not connection.rows(_any_row_sql(tables))
+        self._buckets = np.zeros((2, LAST_BUCKET), np.int64)
+
+    def write_buckets(self) -> None:
+        rows = enumerate(self._buckets.T.tolist(), 1)
+        self._connection.repeat(
+            _ADD_BUCKETS, ([self._tables.n, bucket, *row] for bucket, row in rows)
+        )
+
+    def prepare(self, block: Tally, lower: Sorter | None) -> Callable[[], None]:
+        """Have a block planned, and return what writes it. Blocks are written in this order."""
+        n = self._tables.n
+        # Windows that reach before their sentence belong to lower orders only. They sort first.
+        whole = block[:, np.searchsorted(block[0], np.int32(NO_WORD), "right") :]
+        old = None
+        if not self._was_empty:
+            old = fetch_counts(self._connection, self._tables, self._tables.kinds, whole[:n])
+        plan = self._worker.submit(self._plan, whole[:n], old, whole[n:])
+        if lower:
+            self._worker.submit(lambda: lower.add(suffix_tally(block[:n], block[n], old)))
+        return lambda: self._apply(plan.result())
+
+    def _plan(self, ngrams: Tally, old: Tally | None, added: Tally) -> _Plan:
+        new = added if old is None else old + added
+        if new.min(initial=0) < 0:
+            raise DamagedStoreError(
+                f"The counts in {self._connection.name} are lower than its sources' text. "
+                "Run `ngramstore check`, and restore a copy."
+            )
+        existed = np.zeros(new.shape[1], bool) if old is None else old[0] > 0
+        counts = Edit(self._tables.counts, ngrams, new, existed=existed, keep=new[0] > 0)
+        dropped_words = None
+        if self._tables.n == 1:
+            dropped_words = ngrams[0, new[0] == 0]
+            if ngrams[0, 0] == START_ID:  # Counted, but it follows nothing and is never predicted.
+                ngrams, new, old = ngrams[:, 1:], new[:, 1:], None if old is None else old[:, 1:]
+        derived = derived_change(ngrams, old, new) if ngrams.size else None
+        return _Plan(counts, derived, dropped_words)
+
+    def _apply(self, plan: _Plan) -> None:
+        if plan.derived:  # First, since it reads the aggregates from the rows as they were.
+            self._buckets[: len(plan.derived.buckets)] += plan.derived.buckets
+            self._edit_contexts(plan.derived).apply(self._connection)
+        plan.counts.apply(self._connection)
+        if plan.dropped_words is not None:
+            self._vocabulary.drop(plan.dropped_words)
+
+    def _edit_contexts(self, change: DerivedChange) -> Edit:
+        connection, tables = self._connection, self._tables
+        # The empty context is always stored.
+        threshold = HEAVY_FOLLOWERS if tables.n > 1 else 1
+        if self._was_empty or tables.n == 1:
+            # Only the first context can have rows already, from the block before.
+            known = np.zeros(1, np.intp)
+        else:
+            missing = np.maximum(threshold - change.aggregates[1], 0)
+            known = find_heavy(connection, tables, change.contexts, missing)
+        before = fetch_aggregates(connection, tables, tables.kinds, change.contexts[:, known])
+        after = change.aggregates
+        after[:, known] += before
+        existed = np.zeros(after.shape[1], bool)
+        existed[known] = before[1] >= threshold
+        keys = change.contexts if tables.n > 1 else np.full((1, 1), NO_WORD)
+        return Edit(tables.contexts, keys, after, existed=existed, keep=after[1] >= threshold)

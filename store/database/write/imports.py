@@ -1,0 +1,82 @@
+"""Changing a store's imported counts, with its counts in step."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sqlalchemy import delete, insert, update
+
+from ...counting.completion import Completed
+from ...counting.tallies import Tally
+from ...counting.totals import exact_sum
+from ...runtime.progress import Progress
+from ...text.marks import UNKNOWN_ID
+from ..schema import imported_orders
+from ..tables.imports import ImportedOrder, KeptCounts, imported
+from ..tables.sources import Record, Sources
+from .revision import Revision
+
+
+class ImportWriter:
+    """One file's counts may explain another's, so imports are completed all together.
+
+    The first change takes all of them back, and `finish` counts them as they then are. What is the
+    same in both cancels out before any row is read.
+    """
+
+    def __init__(self, revision: Revision, progress: Progress) -> None:
+        self._revision = revision
+        self._progress = progress
+        self._kept = KeptCounts(revision.database, revision.connection)
+        self._has_changed = False
+
+    def add(self, source_id: int, tally: Tally) -> None:
+        self._begin()
+        self._kept.append(source_id, tally)
+
+    def take_back(self, record: Record, sources: Sources) -> None:
+        """Uncount an imported source, and drop its record."""
+        self._begin()
+        self._kept.drop(record.id)
+        sources.drop(record)
+
+    def mask(self, word_id: int) -> None:
+        """Put `<unk>` in a word's place."""
+        for part in self._kept.parts():
+            tally = self._kept.read(part)
+            if (is_word := tally[:-1] == word_id).any():
+                self._begin()
+                tally[:-1][is_word] = UNKNOWN_ID
+                self._kept.write(part, tally)
+
+    def finish(self, *, accept: bool = False) -> None:
+        """Implied counts that were accepted stay so, unless their number has grown."""
+        connection = self._revision.connection
+        if self._has_changed:
+            allowed = {old.n: old.implied for old in imported(connection) if old.accepted}
+            figures: dict[int, list[int]] = {}
+            for block in self._counted(1):
+                given, implied, total = figures.get(len(block.ngrams), (0, 0, 0))
+                figures[len(block.ngrams)] = [
+                    given + int(np.count_nonzero(block.given)),
+                    implied + int(np.count_nonzero(block.counts > block.given)),
+                    total + exact_sum(block.counts),
+                ]
+            connection.execute(delete(imported_orders))
+            for n, (given, implied, total) in figures.items():
+                row = ImportedOrder(n, given, implied, total, implied <= allowed.get(n, 0))
+                connection.execute(insert(imported_orders), row._asdict())
+        if accept:
+            connection.execute(update(imported_orders).values(accepted=True))
+
+    def _begin(self) -> None:
+        if not self._has_changed:
+            self._has_changed = True
+            for _ in self._counted(-1):
+                pass
+
+    def _counted(self, weight: int) -> Iterator[Completed]:
+        revision = self._revision
+        for block in self._kept.completed(revision.budget):
+            self._progress(f"Sorting imported {len(block.ngrams)}-grams", None)
+            revision.count_windows(block.windows(revision.database.settings.order), weight)
+            yield block

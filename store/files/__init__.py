@@ -1,0 +1,1 @@
+"""Finding, opening, decoding and safely writing files and URLs."""

@@ -1,0 +1,1 @@
+"""ARPA model files."""

@@ -1,0 +1,75 @@
+"""Writing a frozen table as an ARPA file, laid out as KenLM's lmplz lays it out."""
+
+import re
+from contextlib import closing
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import OptionError
+from ...files.outputs import compressing
+from ...files.paths import PathLike
+from ...frozen.table import WORD_BITS, Page, Table
+from ...frozen.word_index import as_bytes
+from ...runtime.lanes import in_order
+from ...runtime.worker import Worker
+from ...text.marks import Bytes
+from ..line_writing import FIGURE_WIDTH, LineWriter
+from .text import SPACE_WORD
+
+_SEPARATOR = re.compile(r"[ \t\r\n]")
+
+
+class ArpaWriter:
+    def __init__(self, table: Table, *, spells_space: bool) -> None:
+        self._table = table
+        words = [SPACE_WORD if spells_space and word == " " else word for word in table.words]
+        if (spells_space and SPACE_WORD in table.words) or _SEPARATOR.search("".join(words)):
+            culprit = next(filter(_SEPARATOR.search, words), SPACE_WORD)
+            raise OptionError(
+                f"An ARPA file cannot hold the word {culprit!r}, since white space separates its "
+                "words. Use `ngramstore freeze`, or ingest the text with such words joined by _."
+            )
+        text = as_bytes("\0".join([*words, ""]))
+        ends = np.flatnonzero(text == 0) - np.arange(len(words))
+        self._writer = LineWriter(text[text > 0], np.append(0, ends))
+
+    def most_bytes(self, page: Page) -> NDArray[np.int64]:
+        """The longest that each n-gram's line can be, also after others are pruned."""
+        sizes = self._writer.sizes(page.ngrams) + FIGURE_WIDTH + 1
+        if self._has_backoffs(len(page.ngrams)):
+            is_context = self._table.cells.take(page.entries) >> WORD_BITS > 0
+            sizes += 2 + is_context * (FIGURE_WIDTH - 1)
+        return sizes
+
+    def bytes_of_headings(self) -> int:
+        return sum(map(len, self._headings()))
+
+    def write(self, path: PathLike) -> None:
+        *headings, ending = self._headings()
+        with compressing(path) as file, closing(Worker()) as writer:
+            writer.start()
+            for n, heading in enumerate(headings, 1):
+                writer.submit(file.write, heading)
+                if n <= self._table.order:
+                    for lines in in_order(self._lines, self._table.pages(n)):
+                        writer.submit(file.write, lines.data)
+            writer.submit(file.write, ending)
+            writer.finish()
+
+    def _headings(self) -> list[bytes]:
+        # KenLM loads nothing below order 2.
+        sizes = self._table.sizes + [0] * (self._table.order == 1)
+        header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
+        first, *others = (f"\n\\{n}-grams:\n" for n in range(1, len(sizes) + 1))
+        return [text.encode() for text in (f"\\data\\\n{header}{first}", *others, "\n\\end\\\n")]
+
+    def _has_backoffs(self, n: int) -> bool:
+        return n == 1 or n < self._table.order
+
+    def _lines(self, page: Page) -> Bytes:
+        table, (ngrams, entries) = self._table, page
+        figures = [table.logprobs(entries)]
+        if self._has_backoffs(len(ngrams)):
+            figures.append(table.backoffs(entries) if table.order > 1 else np.zeros(len(entries)))
+        return self._writer.lines(ngrams, np.array(figures))

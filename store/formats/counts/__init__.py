@@ -1,0 +1,1 @@
+"""Count files: SRILM's, Google's and Parquet."""

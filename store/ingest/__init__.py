@@ -1,0 +1,1 @@
+"""Taking text and count files into a store. Start at pipeline.py."""

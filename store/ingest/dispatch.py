@@ -1,0 +1,106 @@
+"""Handing files to other processes, and taking their work back in the order of the files."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ..corpus.readers.documents import Document, ReadOptions
+from ..corpus.shares import Share, Verdict
+from ..database.tables.sources import OpenRecord
+from ..errors import InputError
+from ..files.content import Content
+from ..files.decoding import OnRead
+from ..files.paths import label
+from .pipeline import Ingest
+
+Ticket = TypeVar("Ticket")
+
+# What opening a file is worth, so that a part holds no endless list of empty ones.
+_BYTES_PER_SHARE = 1 << 10
+
+
+@dataclass
+class SharedFile:
+    content: Content
+    reading: ReadOptions
+    sha256: str
+    record: OpenRecord
+    has_failed: bool = False
+
+
+class FileDispatcher(ABC, Generic[Ticket]):
+    """Shares go out in parts of about `part_bytes`, with up to `most_out` parts away at once.
+
+    Since they come back in order, words get the ids that one reader would have given them.
+    """
+
+    def __init__(self, ingest: Ingest, part_bytes: int, most_out: int) -> None:
+        self.ingest = ingest
+        self.errors: list[InputError] = []
+        self._tokenizer = ingest.revision.database.tokenizer
+        self._part_bytes = part_bytes
+        self._most_out = most_out
+        self._part: list[tuple[SharedFile, Share]] = []
+        self._filled = 0
+        self._out: deque[tuple[list[SharedFile], Ticket]] = deque()
+
+    @abstractmethod
+    def takes(self, content: Content, reading: ReadOptions) -> bool:
+        """Whether this file should be given to `add`, and not read by the caller."""
+
+    @abstractmethod
+    def add(self, file: SharedFile, on_read: OnRead) -> None:
+        """Share a file out. What is wrong with it may show only later, in `errors`."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Called once every file has been read without error."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop whatever is still running."""
+
+    @abstractmethod
+    def _send(self, shares: list[Share]) -> Ticket:
+        """Start the reading of one part."""
+
+    @abstractmethod
+    def _receive(self, files: list[SharedFile], ticket: Ticket) -> None:
+        """Take a part in. `files` has the file of each of its shares."""
+
+    def drain(self) -> None:
+        """Take in all that was shared out, so that what the caller reads next comes after it."""
+        self._send_part(0)
+
+    def _queue(self, file: SharedFile, share: Share, size: int | None) -> None:
+        self._part.append((file, share))
+        self._filled += (size or 0) + _BYTES_PER_SHARE
+        if self._filled >= self._part_bytes:
+            self._send_part(self._most_out)
+
+    def _send_part(self, staying_out: int) -> None:
+        if self._part:
+            files, shares = map(list, zip(*self._part, strict=True))
+            self._out.append((files, self._send(shares)))
+            self._part, self._filled = [], 0
+        while len(self._out) > staying_out:
+            self._receive(*self._out.popleft())
+
+    def _heed(self, file: SharedFile, verdict: Verdict) -> None:
+        self.ingest.report.notes += verdict.notes
+        if verdict.problem and not file.has_failed:
+            file.has_failed = True
+            self.errors.append(self._error(file, verdict.problem))
+
+    def _error(self, file: SharedFile, problem: str) -> InputError:
+        """A slice does not know its line numbers, so the file is read again, here and whole."""
+        try:
+            deque(Document(file.content, file.reading).passages(self._tokenizer), 0)
+        except InputError as error:
+            return error
+        return InputError(
+            f"{label(file.content.path)} can be read here, but not by a worker. {problem} Every "
+            "worker must find the same file at the same path or URL, and it must not be edited "
+            "meanwhile."
+        )

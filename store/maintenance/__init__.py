@@ -1,0 +1,1 @@
+"""Removing, merging, deriving, checking, repairing and copying stores."""

@@ -1,0 +1,156 @@
+"""Making a new store from what one holds."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, replace
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..corpus.wordlists import WordList, listed_words, read_words
+from ..database.handle import Database
+from ..database.settings import Settings
+from ..database.sqlite.pool import MEMORY
+from ..database.tables.saved_models import copy_definitions
+from ..database.tables.source_selection import Selection
+from ..database.tables.sources import Record
+from ..database.tables.words import each_word, find_ids, spelled_parts
+from ..database.write.create import create_store, drafted_store, require_free
+from ..database.write.imports import ImportWriter
+from ..database.write.revision import revise
+from ..database.write.sources import SourceWriter, require_text
+from ..database.write.words import VocabularyWriter
+from ..errors import OptionError
+from ..runtime.memory import Budget
+from ..runtime.progress import Progress
+from ..text.marks import Ids
+from .transfer import Origin, Transfer
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Which words stay. Those that meet every condition given do."""
+
+    min_count: int | None
+    max_words: int | None
+    listed: WordList | None
+
+    def __post_init__(self) -> None:
+        for option in ("min_count", "max_words"):
+            value = getattr(self, option)
+            if value is not None and (not isinstance(value, Integral) or int(value) < 1):
+                raise OptionError(f"Cannot use {option} {value!r}. Give a whole number from 1 up.")
+
+
+def derive(
+    database: Database,
+    name: str,
+    *,
+    order: int | None,
+    selection: Selection,
+    cut: Cut,
+    counts_only: bool,
+    budget: Budget,
+    progress: Progress,
+) -> Database:
+    settings = database.settings
+    settings = replace(
+        settings,
+        order=settings.order if order is None else order,
+        keep_text=settings.keep_text and not counts_only,
+    )
+    if name != MEMORY:
+        require_free(name)
+    with database.reading() as connection:
+        origin = Origin(database, connection)
+        if selection.is_everything:
+            origin.require_order(settings.order)
+            records, counts = origin.records, origin.word_counts
+        else:
+            records = selection.records(origin.sources, database.folder)
+            counts = _word_counts(origin, records, settings.order, budget)
+        ranked = _by_frequency(origin, counts)
+        vocabulary = _fixed_vocabulary(origin, ranked, counts, cut)
+        settings = replace(settings, fixed_vocabulary=vocabulary is not None)
+        with _new_store(name, settings, database.pool.timeout) as new:
+            with new.writing() as writing:
+                for words in vocabulary or ():
+                    VocabularyWriter(writing).enlist(words)
+            named = [(old, None if counts_only else origin.source_for(old, new)) for old in records]
+            with revise(new, budget, progress) as revision:
+                source_writer, imports = SourceWriter(revision), ImportWriter(revision, progress)
+                transfer = Transfer(origin, revision, source_writer, imports)
+                # In the order of their first appearance, the ids would spell out the text's start.
+                transfer.learn(ranked)
+                if selection.is_everything:
+                    transfer.carry_all(named, [])
+                else:
+                    transfer.carry_sources(named)
+                source_writer.flush()
+                imports.finish(accept=origin.is_accepted)
+                copy_definitions(database, connection, new, revision.connection, alone=counts_only)
+    if name == MEMORY:
+        return new
+    return Database.open(name, readonly=False, timeout=database.pool.timeout)
+
+
+def _word_counts(
+    origin: Origin, records: list[Record], order: int, budget: Budget
+) -> NDArray[np.int64]:
+    counts = np.zeros_like(origin.word_counts)
+    if imported := {record.id for record in records if record.source.is_imported}:
+        implied = set()
+        for block in origin.kept_counts.completed(budget, imported):
+            if (block.counts > block.given).any():
+                implied.add(len(block.ngrams))
+            if len(block.ngrams) == 1:
+                counts[block.ngrams[0]] = block.counts
+        origin.require_imports_at(order, implied)
+    for record in records:
+        if record.id not in imported:
+            action = "derive a store of chosen sources"
+            require_text(record, action, "Ingest them into a new store.")
+            for stream in origin.sources.text(record.id):
+                np.add.at(counts, stream, 1)
+    return counts
+
+
+def _by_frequency(origin: Origin, counts: NDArray[np.int64]) -> Ids:
+    """The ids of the words that occur, commonest first, and then in the order of their spelling."""
+    ids = np.fromiter((id_ for id_, _ in each_word(origin.connection)), np.int32)
+    ids = ids[counts[ids] > 0]
+    return ids[np.argsort(-counts[ids], kind="stable")]
+
+
+def _fixed_vocabulary(
+    origin: Origin, ranked: Ids, counts: NDArray[np.int64], cut: Cut
+) -> Iterator[list[str]] | None:
+    """The new store's word list, in parts."""
+    connection, was_fixed = origin.connection, origin.database.settings.fixed_vocabulary
+    is_cut = cut.min_count is not None or cut.max_words is not None
+    ids = ranked[counts[ranked] >= (cut.min_count or 1)]
+    if cut.listed is not None:
+        wanted = listed_words(read_words(cut.listed), origin.database.tokenizer)
+        known = find_ids(connection, wanted)
+        if was_fixed and (lost := set(wanted).difference(known)):
+            raise OptionError(
+                f"The list has {min(lost)!r}, which the fixed vocabulary of {origin.name} lacks, "
+                "so where it stood was not kept. Take it off the list, or ingest the files again."
+            )
+        if wanted and not is_cut:
+            return iter([wanted])
+        ids = ids[np.isin(ids, list(known.values()))]
+    elif not is_cut:
+        if not was_fixed:
+            return None
+        ids = np.fromiter((id_ for id_, _ in each_word(connection)), np.int32)
+    if not len(ids):
+        raise OptionError("No word would be left. Lower the minimum count, or list other words.")
+    return (words for _, words in spelled_parts(connection, ids[: cut.max_words]))
+
+
+def _new_store(name: str, settings: Settings, timeout: float) -> AbstractContextManager[Database]:
+    if name == MEMORY:
+        return nullcontext(create_store(name, asdict(settings), exist_ok=False, timeout=timeout))
+    return drafted_store(name, asdict(settings))

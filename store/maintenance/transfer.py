@@ -1,0 +1,189 @@
+"""Carrying text and counts from one store into a revision of another."""
+
+from collections.abc import Container, Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from ..counting.tallies import Tally
+from ..database.handle import Database
+from ..database.read.point import fetch_total
+from ..database.read.windows import text_windows, word_counts
+from ..database.sqlite.connection import Connection
+from ..database.tables.imports import UNNAMED, KeptCounts, imported
+from ..database.tables.sources import Record, Source, Sources
+from ..database.tables.words import spelled_parts
+from ..database.write.imports import ImportWriter
+from ..database.write.revision import Revision
+from ..database.write.sources import SourceWriter
+from ..errors import OptionError
+from ..files import paths
+from ..text.marks import END_ID, UNKNOWN_ID, Ids
+
+
+class Origin:
+    """The store that is read, as it is in one read transaction."""
+
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self.database = database
+        self.connection = connection
+        self.name = database.pool.name
+        self.sources = Sources(connection)
+        self.records = self.sources.where()
+        self.kept_counts = KeptCounts(database, connection)
+        self.imported = imported(connection)
+
+    @cached_property
+    def word_counts(self) -> NDArray[np.int64]:
+        return word_counts(self.database, self.connection)
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether its imports have implied counts, which models may use."""
+        orders = self.imported
+        return any(order.implied for order in orders) and all(order.accepted for order in orders)
+
+    @cached_property
+    def sizes(self) -> tuple[int, int]:
+        """Its sentences and tokens."""
+        unigrams = self.database.tables(1)
+        ends = select(unigrams.counts.c["count"]).where(unigrams.key[0] == END_ID)
+        sentences = self.connection.execute(ends).scalar() or 0
+        total = self.connection.execute(select(unigrams.contexts.c.total)).scalar() or 0
+        return sentences, total - sentences
+
+    @property
+    def unkept_sentences(self) -> int:
+        return self.sizes[0] - sum(record.sentences for record in self.records if record.has_text)
+
+    @property
+    def has_unkept_text(self) -> bool:
+        kept = sum(r.tokens + 2 * r.sentences for r in self.records if r.has_text)
+        kept += self.imported[0].total if self.imported else 0
+        return fetch_total(self.connection, self.database.tables(1)) > kept
+
+    def require_imports_at(self, order: int, implied: Container[int]) -> None:
+        """`implied` has the orders at which the imports in question lean on longer n-grams."""
+        if order > self.database.settings.order:
+            raise OptionError(
+                f"{self.name} holds counts that were imported at order "
+                f"{self.database.settings.order}, and order {order} cannot be had from those. "
+                "Import the files into a store of that order."
+            )
+        if order in implied:
+            raise OptionError(
+                f"Some imported {order}-grams of {self.name} have their counts from longer ones, "
+                f"which a store of order {order} would lose. Export the counts with --order "
+                f"{order}, and import that file."
+            )
+
+    def require_order(self, order: int) -> None:
+        if self.imported:
+            self.require_imports_at(order, [one.n for one in self.imported if one.implied])
+        if order > self.database.settings.order and self.unkept_sentences:
+            raise OptionError(
+                f"{self.name} counts up to order {self.database.settings.order}, and order {order} "
+                f"needs its text, but {self.unkept_sentences:,} of its sentences were not kept: "
+                "they were unnamed, or keep_text was off. Derive a store of the sources that were "
+                "kept, or ingest the files again at that order."
+            )
+
+    def source_for(self, record: Record, target: Database) -> Source:
+        """A record's source, with a file named from another store's folder."""
+
+        def renamed(name: str) -> str:
+            return paths.portable_name(paths.located(name, self.database.folder), target.folder)
+
+        source = record.source
+        if not source.is_file:
+            return source
+        return source._replace(name=renamed(source.name), link=source.link and renamed(source.link))
+
+
+class Transfer:
+    """Word ids are translated as they are met, so that only words in use are added."""
+
+    def __init__(
+        self, origin: Origin, revision: Revision, source_writer: SourceWriter, imports: ImportWriter
+    ) -> None:
+        self._origin = origin
+        self._revision = revision
+        self._source_writer = source_writer
+        self._imports = imports
+        self._ids = np.full(len(origin.word_counts), -1, np.int32)
+        self._ids[: UNKNOWN_ID + 1] = range(UNKNOWN_ID + 1)
+
+    def learn(self, ids: Tally) -> None:
+        """Translate these words now, and number the new ones in this order."""
+        vocabulary = self._revision.vocabulary
+        for part, words in spelled_parts(self._origin.connection, ids):
+            self._ids[part] = vocabulary.ids(words)
+            vocabulary.trim_cache(self._revision.budget.vocabulary)
+
+    def carry_sources(self, chosen: list[tuple[Record, Source | None]]) -> None:
+        """Count what sources kept, each under a new record or without a name."""
+        for record, source in chosen:
+            if record.source.is_imported:
+                self._carry_imported(record, source)
+                continue
+            opened = source and self._source_writer.open(source, time=record.ingested_at)
+            for stream in self._text(record):
+                self._source_writer.add(stream, opened)
+
+    def carry_all(self, named: list[tuple[Record, Source | None]], left_out: list[Record]) -> None:
+        """Add everything but some sources. Each other record is in `named`."""
+        origin, revision = self._origin, self._revision
+        self._carry_counts(UNNAMED, UNNAMED)
+        if not origin.has_unkept_text:  # Text is several times as quick to read as its counts.
+            self.carry_sources(named)
+            return
+        order = revision.database.settings.order
+        for tally, weight in text_windows(
+            origin.database, origin.connection, order, revision.budget
+        ):
+            revision.count_windows(self._translated_tally(tally), weight)
+        for record in left_out:
+            for stream in self._text(record):
+                revision.count(stream, -1)
+        for record, source in named:
+            if record.source.is_imported:
+                self._carry_imported(record, source)
+            elif source:
+                opened = self._source_writer.open(
+                    source, has_text=record.has_text, time=record.ingested_at
+                )
+                if opened.keeps_text:
+                    for stream in self._text(record):
+                        self._source_writer.keep(stream, opened)
+                else:
+                    self._source_writer.grow(opened, record.sentences, record.tokens)
+
+    def _carry_imported(self, record: Record, source: Source | None) -> None:
+        opened = source and self._source_writer.open(
+            source, has_text=False, time=record.ingested_at
+        )
+        if opened:
+            self._source_writer.grow(opened, record.sentences, record.tokens)
+        self._carry_counts(record.id, opened.id if opened else UNNAMED)
+
+    def _carry_counts(self, old_id: int, new_id: int) -> None:
+        kept = self._origin.kept_counts
+        for part in kept.parts(old_id):
+            if part.n <= self._revision.database.settings.order:
+                self._imports.add(new_id, self._translated_tally(kept.read(part)))
+
+    def _translated_tally(self, tally: Tally) -> Tally:
+        return np.vstack([self._translated(tally[:-1]), tally[-1:]])
+
+    def _text(self, record: Record) -> Iterator[Ids]:
+        return map(self._translated, self._origin.sources.text(record.id))
+
+    def _translated(self, ids: Tally) -> Ids:
+        translated: Ids = self._ids.take(ids)
+        if (is_new := translated < 0).any():
+            fresh = ids[is_new]
+            self.learn(np.unique(fresh))
+            translated[is_new] = self._ids.take(fresh)
+        return translated

@@ -1,0 +1,148 @@
+"""What every language model can do, written once over its `Scorer`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from ..errors import InputError, OptionError
+from ..estimators.search import Floats
+from ..frozen.file import Provenance
+from ..frozen.table import Table
+from ..frozen.workspace import Workspace
+from ..text.marks import START, Text
+from ..text.tokenizers import Tokenizer
+from .batches import Batch, batches
+from .evaluation import Evaluation, Totals, nothing_to_score
+from .explanation import Explanation, explanations
+from .reading import Origin, ReadScope
+from .scores import Scorer, Scores
+from .steps import NgramSteps, Steps
+
+
+class Model(ABC):
+    order: int
+    tokenizer: Tokenizer
+    # The stores and frozen models that it reads, empty ones too.
+    origins: list[Origin]
+    # False for a model from an ARPA file, which does not say how its text was split.
+    knows_tokenizer: bool = True
+    # False for a model whose scores do not sum to 1.
+    is_distribution: bool = True
+    # True for a model whose scores depend on the earlier sentences of a call.
+    spans_sentences: bool = False
+
+    @abstractmethod
+    def scorer(self, reading: ReadScope) -> Scorer:
+        """Begin a text. Raises `EmptyStoreError` if there are no counts to answer from."""
+
+    @abstractmethod
+    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+        """A new model, with the parameters that suit one batch of held-out text."""
+
+    @abstractmethod
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+        """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
+
+    def adopting(self, tokenizer: Tokenizer) -> Self:
+        """For a model that knows no tokenizer: itself as it reads text beside others."""
+        return self
+
+    def apart(self) -> Self:
+        """The model with no memory from one item of a call to the next."""
+        return self
+
+    def history_needed(self, context: list[str]) -> int:
+        """How many of a context's last tokens bear on what follows."""
+        return self.order - 1
+
+    def steps(self, reading: ReadScope) -> Steps:
+        return NgramSteps(self.scorer(reading), self.tokenizer, self.order)
+
+    def word_probability(self, word: str, context: Text) -> float:
+        with ReadScope() as reading:
+            return float(self.scorer(reading).after(context).probabilities([word])[0][0])
+
+    def require_distribution(self, purpose: str) -> None:
+        if not self.is_distribution:
+            raise OptionError(
+                f"{type(self).__name__} gives scores and not a distribution, so it cannot be used "
+                f"for {purpose}. Use score(), or another estimator."
+            )
+
+    def one_token(self, word: Text) -> str:
+        tokens = self.tokenizer.tokens(word)
+        if len(tokens) != 1:
+            raise InputError(
+                f"Expected one word, but {word!r} is {len(tokens)} tokens: {tokens}. Use score() "
+                "for several, or pass a list of one string to keep it whole."
+            )
+        return tokens[0]
+
+    def prob(self, word: Text, context: Text = "") -> float:
+        """P(word | context). The context is literal: write `<s>` for a sentence's start."""
+        token = self.one_token(word)
+        probability = self.word_probability(token, context)
+        return 0.0 if token == START else probability
+
+    def logprob(self, word: Text, context: Text = "") -> float:
+        """log10 P(word | context)."""
+        probability = self.prob(word, context)
+        return math.log10(probability) if probability else -math.inf
+
+    def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of a sentence, after `<s>` if `bos` and with `</s>` if `eos`."""
+        return float(self.score_many([sentence], bos, eos)[0])
+
+    def score_many(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> Floats:
+        """One score for each item. A blank one scores as a sentence of no words."""
+        return np.concatenate([np.zeros(0), *self.scores_in_parts(sentences, bos, eos)])
+
+    def scores_in_parts(
+        self, sentences: Iterable[Text], bos: bool = True, eos: bool = True
+    ) -> Iterator[Floats]:
+        """As `score_many`, a batch at a time. A store is being read until the last is taken."""
+        text = batches(self.tokenizer, sentences, self.order, bos=bos, eos=eos, keep_blank=True)
+        for batch, scores in self._scored(text):
+            items = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
+            yield np.bincount(items, scores.log10(), len(batch.lengths)).astype(np.float64)
+
+    def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
+        """Perplexity on a text. Blank lines are skipped, as at ingest."""
+        self.require_distribution("perplexity")
+        totals = Totals(self.order)
+        for batch, scores in self._scored(batches(self.tokenizer, sentences, self.order)):
+            totals.add_batch(batch.tokens, scores)
+        return totals.evaluation()
+
+    def explain(self, sentence: Text, bos: bool = True, eos: bool = True) -> list[Explanation]:
+        """A row for each token, with the counts and weights behind its probability."""
+        text = batches(self.tokenizer, [sentence], self.order, bos=bos, eos=eos, keep_blank=True)
+        scored = self._scored(text)
+        return [row for batch, scores in scored for row in explanations(batch.tokens, scores)]
+
+    def tune(self, sentences: Iterable[Text]) -> Self:
+        """A new model, with its parameters fitted to text that the store has not seen."""
+        tokens = held_out_tokens(self.tokenizer, sentences)
+        with ReadScope() as reading:
+            return self.fitted(reading, tokens)
+
+    def _scored(self, text: Iterator[Batch]) -> Iterator[tuple[Batch, Scores]]:
+        # The first batch is read before the store is, so a slow pipe holds no lock.
+        first = next(text, None)
+        if first is not None:
+            with ReadScope() as reading:
+                scorer = self.scorer(reading)
+                for batch in chain([first], text):
+                    yield batch, scorer.batch(batch.tokens)
+
+
+def held_out_tokens(tokenizer: Tokenizer, sentences: Iterable[Text]) -> list[str]:
+    """A whole text as one batch, since tuning goes over it many times."""
+    tokens = [token for batch in batches(tokenizer, sentences, 1) for token in batch.tokens]
+    if not tokens:
+        raise nothing_to_score()
+    return tokens

@@ -1,0 +1,107 @@
+"""A model that answers from a frozen table. It loads numba only when it is first asked."""
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from ...errors import OptionError
+from ...estimators.options import whole
+from ...estimators.search import Floats
+from ...frozen.file import Provenance, checksum
+from ...frozen.table import Table, damaged
+from ...frozen.workspace import Workspace
+from ...text.marks import Text
+from ...text.tokenizers import Tokenizer
+from ..base import Model
+from ..evaluation import Evaluation
+from ..reading import ReadScope
+from .words import FrozenWords
+
+if TYPE_CHECKING:
+    from .scorer import FrozenScorer
+    from .texts import FrozenTexts
+
+
+class TableModel(Model):
+    def __init__(self, table: Table, provenance: Provenance, crc: int | None = None) -> None:
+        """`crc` is what a file says that its table should sum to."""
+        self._table = table
+        self._provenance = provenance
+        self._crc = crc
+        self._threads: int | None = None
+        self._words = FrozenWords(table)
+        self.order = table.order
+        self.tokenizer = provenance.tokenizer or Tokenizer("whitespace")
+        self.knows_tokenizer = provenance.tokenizer is not None
+        self.origins = [self._words]
+
+    def __copy__(self) -> Self:
+        """It shares the table, but not the scorers, which are made for one tokenizer."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        for name in ("_scorer", "_texts"):
+            vars(twin).pop(name, None)
+        return twin
+
+    @property
+    def threads(self) -> int | None:
+        """How many threads a large batch may use. None is one for each core."""
+        return self._threads
+
+    @threads.setter
+    def threads(self, number: int | None) -> None:
+        self._threads = None if number is None else whole(number, "threads", most=1024)
+
+    def scorer(self, reading: ReadScope) -> "FrozenScorer":
+        return self._scorer
+
+    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+        """It has no parameters left to fit."""
+        return self
+
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+        if min_counts is not None:
+            raise OptionError(
+                "A frozen or ARPA model has no counts to prune by. Prune by entropy or to a size, "
+                "or start from the store."
+            )
+        self.check()
+        return self._table, self._provenance
+
+    def adopting(self, tokenizer: Tokenizer) -> Self:
+        if tokenizer == self.tokenizer:
+            return self
+        adopted = copy(self)
+        adopted.tokenizer, adopted.knows_tokenizer = tokenizer, True
+        adopted._provenance = replace(self._provenance, tokenizer=tokenizer)
+        return adopted
+
+    def check(self) -> None:
+        """Read the whole file, and raise `DamagedStoreError` if it is not as it was saved."""
+        if self._crc is not None and checksum(self._table) != self._crc:
+            raise damaged()
+
+    def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
+        return self._texts.score(sentence, bos, eos)
+
+    def scores_in_parts(
+        self, sentences: Iterable[Text], bos: bool = True, eos: bool = True
+    ) -> Iterator[Floats]:
+        return self._texts.scores(sentences, bos, eos, self._threads)
+
+    def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
+        return self._texts.evaluate(sentences, self._threads)
+
+    @cached_property
+    def _scorer(self) -> "FrozenScorer":
+        from .scorer import FrozenScorer
+
+        return FrozenScorer(self._table, self._words, self.tokenizer)
+
+    @cached_property
+    def _texts(self) -> "FrozenTexts":
+        from .texts import FrozenTexts
+
+        return FrozenTexts(self._scorer, self.tokenizer)

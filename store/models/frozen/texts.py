@@ -1,0 +1,126 @@
+"""Scoring whole texts with a frozen model, on several threads and with no Python for each token."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from operator import length_hint
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...estimators.search import Floats
+from ...frozen import lookup
+from ...frozen.cutting import Cutting, of_strings, of_token_lists
+from ...frozen.table import Table
+from ...frozen.text_reader import BOS, EOS, SKIP_BLANK, TextReader
+from ...runtime.lanes import in_order
+from ...text.marks import END_ID, NO_WORD, Ids, Text
+from ...text.passages import each_sentence, rejoined
+from ...text.tokenizers import Tokenizer
+from ..batches import batches
+from ..evaluation import Evaluation, Totals
+from .scorer import FrozenScorer
+
+T = TypeVar("T")
+
+_FIRST_ITEMS = 16
+_CHARACTERS_AT_A_TIME = 1 << 17
+# The kernel numbers bytes in 32 bits, and takes room for three ids a byte.
+_MOST_BYTES = 1 << 27
+
+
+class _Readers:
+    """Reads items of one kind, strings or lists, where the kernel can."""
+
+    def __init__(self, table: Table, cutting: Cutting) -> None:
+        self._table = table
+        self._cutting = cutting
+        self.rewrite = cutting.rewrite
+        # The readers that no thread is using.
+        self.idle: list[TextReader] = []
+
+    def ids(self, items: list[Any], options: int) -> Ids | None:
+        try:
+            text = "\0".join(map(self.rewrite, items) if self.rewrite else items).encode()
+        except (TypeError, ValueError):  # Another kind, or something for the tokenizer to refuse.
+            return None
+        if len(text) > _MOST_BYTES:
+            return None
+        try:
+            reader = self.idle.pop()
+        except IndexError:
+            reader = TextReader(self._table, self._cutting)
+        ids = reader.ids(text, len(items), options)
+        self.idle.append(reader)
+        return ids
+
+
+class FrozenTexts:
+    def __init__(self, scorer: FrozenScorer, tokenizer: Tokenizer) -> None:
+        self._scorer = scorer
+        self._tokenizer = tokenizer
+        self._strings = _Readers(scorer.table, of_strings(tokenizer))
+        self._lists = _Readers(scorer.table, of_token_lists(tokenizer))
+
+    def score(self, sentence: Any, bos: bool, eos: bool) -> float:
+        options = (BOS if bos else 0) | (EOS if eos else 0)
+        readers = self._strings if isinstance(sentence, str) else self._lists
+        try:
+            item = (readers.rewrite(sentence) if readers.rewrite else sentence).encode()
+            reader = readers.idle.pop()
+        except (TypeError, ValueError, IndexError):
+            pass
+        else:
+            score = reader.score(item, options)
+            readers.idle.append(reader)
+            if score == score:
+                return score
+        return float(self._sums(self._ids([sentence], options))[0])
+
+    def scores(
+        self, items: Iterable[Text], bos: bool, eos: bool, threads: int | None
+    ) -> Iterator[Floats]:
+        return self._each(self._sums, items, (BOS if bos else 0) | (EOS if eos else 0), threads)
+
+    def evaluate(self, items: Iterable[Text], threads: int | None) -> Evaluation:
+        def figures(ids: Ids) -> tuple[int, Any, Any, Any]:
+            return int(np.count_nonzero(ids == END_ID)), *self._scorer.figures(ids)
+
+        totals = Totals(self._scorer.table.order)
+        items = rejoined(items) if self._tokenizer.name == "prose" else items
+        for part in self._each(figures, items, BOS | EOS | SKIP_BLANK, threads):
+            totals.add(*part)
+        return totals.evaluation()
+
+    def _each(
+        self, job: Callable[[Ids], T], items: Iterable[Text], options: int, threads: int | None
+    ) -> Iterator[T]:
+        read = partial(self._ids, options=options)
+        return in_order(lambda chunk: job(read(chunk)), _chunks(each_sentence(items)), threads)
+
+    def _sums(self, ids: Ids) -> Floats:
+        logprobs, _ = lookup.score(self._scorer.table, ids)
+        return np.add.reduceat(logprobs, np.flatnonzero(ids == NO_WORD))
+
+    def _ids(self, items: list[Any], options: int) -> Ids:
+        readers = self._strings if isinstance(items[0], str) else self._lists
+        if (ids := readers.ids(items, options)) is not None:
+            return ids
+        marks = {"bos": bool(options & BOS), "eos": bool(options & EOS)}
+        found = batches(self._tokenizer, items, 1, keep_blank=not options & SKIP_BLANK, **marks)
+        return self._scorer.ids(list(chain.from_iterable(batch.tokens for batch in found)))
+
+
+def _chunks(items: Iterator[Text]) -> Iterator[list[Text]]:
+    """Each chunk has as many items as would have made the last one a good size."""
+    size = _FIRST_ITEMS
+    while chunk := list(islice(items, size)):
+        yield chunk
+        sample = chunk[:: len(chunk) // _FIRST_ITEMS + 1]
+        length = sum(map(_characters, sample))
+        size = min(_CHARACTERS_AT_A_TIME * len(sample) // (length + 16 * len(sample)) + 1, 8 * size)
+
+
+def _characters(item: Any) -> int:
+    """A guess, for all but a string."""
+    return len(item) if isinstance(item, str) else 5 * length_hint(item, 20)

@@ -1,0 +1,1 @@
+"""Models that answer from a store's counts as they are now."""

@@ -1,0 +1,166 @@
+"""An estimator joined to a store. It answers from the counts as they are now."""
+
+from copy import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ...database.handle import Database
+from ...database.read.backoff import HistogramCache, HistogramKey, as_spread
+from ...database.read.point import NgramEvidence, fetch_ngram, fetch_statistics
+from ...database.sqlite.connection import Connection
+from ...errors import EmptyStoreError, OptionError
+from ...estimators.estimator import Estimator, HeldOut
+from ...estimators.evidence import FollowerHistogram, Level
+from ...estimators.recursion import Formula
+from ...frozen.file import Provenance
+from ...frozen.table import Table
+from ...frozen.workspace import Workspace
+from ...text.marks import UNKNOWN, Text
+from ...text.sentences import context_tokens
+from ..base import Model
+from ..reading import ReadScope, Snapshot, StoreSnapshot, Vocabulary
+from ..scores import Scores, Term
+from .next_words import LiveNext
+
+
+class _Current(NamedTuple):
+    """All that is cached, under the revision that it holds for."""
+
+    stamp: int
+    formula: Formula
+    spreads: HistogramCache
+
+
+class LiveModel(Model):
+    def __init__(self, database: Database, estimator: Estimator) -> None:
+        self.order = estimator.order
+        self.tokenizer = database.tokenizer
+        self.is_distribution = estimator.is_distribution
+        self.database = database
+        self.origins = [database]
+        self.estimator = estimator
+        self.kinds = estimator.kinds()
+        self._current: _Current | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """Neither a pickle nor a tuned copy takes the cache with it."""
+        return {**vars(self), "_current": None}
+
+    def word_probability(self, word: str, context: Text) -> float:
+        # While the cache holds, one statement answers, with no transaction round it.
+        current, pool = self._current, self.database.pool
+        if current and not current.formula.cutoffs:
+            connection = pool.take()
+            try:
+                found = self.fetch(connection, word, context, current.formula.needs_cut)
+            finally:
+                pool.give_back(connection)
+            if found.stamp == current.stamp:
+                return float(current.formula.probability(found.levels))
+        with ReadScope() as reading:
+            scorer = self.scorer(reading)
+            return float(scorer.formula.probability(scorer.evidence(word, context).levels))
+
+    def fetch(
+        self, connection: Connection, word: str, context: Text, with_cut: bool = False
+    ) -> NgramEvidence:
+        ngram = [*context_tokens(self.tokenizer, context, self.order - 1), word]
+        return fetch_ngram(
+            connection, self.database.settings.order, self.kinds, ngram, with_cut=with_cut
+        )
+
+    def scorer(self, reading: ReadScope) -> "LiveScorer":
+        snapshot, current = reading.of_store(self.database), self._current
+        if not current or current.stamp != snapshot.stamp:
+            statistics = fetch_statistics(snapshot.connection, self.kinds)
+            if not any(statistics.counts_of_counts[0].values()):
+                name = snapshot.connection.name
+                raise EmptyStoreError(f"The store {name} is empty. Ingest some text first.")
+            formula = Formula(self.estimator, statistics)
+            current = self._current = _Current(snapshot.stamp, formula, HistogramCache())
+        return LiveScorer(self, snapshot, current)
+
+    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+        name = type(self).__name__
+        if reason := self.estimator.why_not_a_table():
+            raise OptionError(
+                f"{name} has no exact backoff form: {reason}. Use it on the store, or choose "
+                "Kneser-Ney, Witten-Bell, absolute discounting, Katz or an interpolation."
+            )
+        from .freezing import Freezer  # It loads numba.
+
+        with ReadScope() as reading:
+            scorer = self.scorer(reading)
+            freezer = Freezer(scorer.snapshot, scorer.formula, self.kinds, space, min_counts)
+            freezer.read_counts()
+        return freezer.table(), Provenance(self.tokenizer, name, scorer.snapshot.revision)
+
+    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+        scorer = self.scorer(reading)
+        tuned = copy(self)
+        if type(self.estimator).fitted is not Estimator.fitted:  # Else there is nothing to fit.
+            known = ~scorer.snapshot.evidence(tokens).unknown
+            held_out = HeldOut(scorer.levels(tokens), scorer.formula.statistics, known)
+            tuned.estimator = self.estimator.fitted(held_out)
+        return tuned
+
+
+class LiveScorer:
+    def __init__(self, model: LiveModel, snapshot: StoreSnapshot, current: _Current) -> None:
+        self._model = model
+        self._spreads = current.spreads
+        self.formula = current.formula
+        self.snapshot = snapshot
+        self.snapshots: list[Snapshot] = [snapshot]
+
+    def vocabulary(self) -> Vocabulary:
+        return self.snapshot.vocabulary()
+
+    def after(self, context: Text) -> LiveNext:
+        _, ids, levels = self.evidence(UNKNOWN, context, any_word=True)
+        return LiveNext(self.snapshot, self.formula, self._model.kinds, ids[:-1], levels)
+
+    def evidence(self, word: str, context: Text, *, any_word: bool = False) -> NgramEvidence:
+        """With what backing off needs for this word, or for `any_word` after the context."""
+        connection = self.snapshot.connection
+        stamp, ids, levels = self._model.fetch(connection, word, context, self.formula.needs_cut)
+        cutoffs = (self.formula.cutoffs or ())[: len(levels)]
+        for n, cutoff in enumerate(cutoffs, 1):
+            is_kept_above = n < len(cutoffs) and levels[n].occurrences >= cutoffs[n]
+            if not levels[n - 1].context.followers or (is_kept_above and not any_word):
+                levels[n - 1] = levels[n - 1]._replace(spread=FollowerHistogram([], []))
+                continue
+            key = HistogramKey(self._model.database.settings.order, self._model.kinds[:n], cutoff)
+            contexts = np.array([ids[-n:-1]], np.int64).T
+            followers = np.array([levels[n - 1].context.followers])
+            histograms = self._spreads.fetch(connection, key, contexts, followers)
+            levels[n - 1] = levels[n - 1]._replace(spread=as_spread(histograms[:, 0].tolist()))
+        return NgramEvidence(stamp, ids, levels)
+
+    def levels(self, tokens: list[str]) -> list[Level]:
+        evidence, formula = self.snapshot.evidence(tokens), self.formula
+        return evidence.levels(
+            self._model.kinds, formula.cutoffs, self._spreads, with_cut=formula.needs_cut
+        )
+
+    def batch(self, tokens: list[str]) -> Scores:
+        unknown = self.snapshot.evidence(tokens).unknown
+        if not len(unknown):
+            return Scores(np.zeros(0), unknown, np.zeros(0, np.int64), list)
+        levels = self.levels(tokens)
+        cutoffs = self.formula.cutoffs or [1] * len(levels)
+        found = [level.occurrences >= least for level, least in zip(levels, cutoffs, strict=True)]
+        probabilities = self.formula.probability(levels)
+        return Scores(probabilities, unknown, np.sum(found, axis=0), lambda: self._terms(levels))
+
+    def _terms(self, levels: list[Level]) -> list[Term]:
+        uniform, *shares = self.formula.shares(levels)
+        size = self.formula.statistics.vocabulary_size
+        terms = [Term("uniform", 0, 1, size, size, *uniform)]
+        for n, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
+            total, followers, *_ = level.context
+            total = total if level.cut is None else total + level.cut
+            source = f"{n}-gram" + (" continuation" if self._model.kinds[n - 1] != "count" else "")
+            terms.append(Term(source, n, level.occurrences, total, followers, *share))
+        return terms[::-1]

@@ -1,0 +1,143 @@
+"""What comes after one context, under an estimator joined to a store."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from ...counting.changes import LAST_BUCKET
+from ...database.read import followers
+from ...database.read.followers import Ranking
+from ...database.schema import HEAVY_FOLLOWERS
+from ...database.tables.words import count_words, first_words
+from ...estimators.evidence import Kind, Level
+from ...estimators.recursion import Formula
+from ...estimators.search import Floats
+from ...text.marks import START, UNKNOWN
+from ..reading import StoreSnapshot
+from ..scores import Candidates, Flags
+
+# An estimator need not rise with the count up to here, but is linear beyond.
+_SMALL_COUNTS = np.array([*range(LAST_BUCKET), np.inf])
+_LONG_SCAN, _DEPTH_OF_LONG_SCANS = 4000, 128
+
+
+class LiveNext:
+    def __init__(
+        self,
+        snapshot: StoreSnapshot,
+        formula: Formula,
+        kinds: tuple[Kind, ...],
+        context: list[int],
+        levels: list[Level],
+    ) -> None:
+        """`levels` are those of `<unk>` after the context."""
+        self._snapshot = snapshot
+        self._formula = formula
+        self._kinds = kinds[: len(levels)]
+        self._context = context
+        self._levels = levels
+
+    def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
+        connection, order = self._snapshot.connection, self._snapshot.database.settings.order
+        found = followers.counts_after(connection, order, self._kinds, self._context, words)
+        found.pop(UNKNOWN, None)
+        found.pop(START, None)
+        unknown = [level.occurrences for level in self._levels]
+        counts = np.array([found.get(word, unknown) for word in words], float)
+        probabilities = self._formula.probability(self._with(counts.reshape(-1, len(unknown)).T))
+        return probabilities, np.array([word not in found for word in words], bool)
+
+    def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
+        words = [UNKNOWN] if UNKNOWN.startswith(tuple(prefixes)) else []
+        limits = [0] * len(self._levels)
+        for n in self._orders_with_weight:
+            for prefix in prefixes:
+                best, limit = self._best(n, depth, prefix)
+                words += best
+                limits[n - 1] = max(limits[n - 1], limit)
+        unigrams = self._levels[0]
+        uncounted = self._snapshot.vocabulary_size - unigrams.context.followers
+        all_counted = 1 in self._orders_with_weight and uncounted == (unigrams.occurrences == 0)
+        if not limits[0] and all_counted:
+            return Candidates(words, None, in_order=False)
+        if not any(limits):  # The words that are left follow nothing here, so they all tie.
+            connection = self._snapshot.connection
+            firsts = [first_words(connection, prefix, depth) for prefix in prefixes]
+            words += [word for first in firsts for word in first]
+            if all(len(first) < depth for first in firsts):
+                return Candidates(words, None, in_order=False)
+        possible = [np.minimum(_SMALL_COUNTS, limit) for limit in limits]
+        if all_counted:
+            possible[0] = possible[0][1:]
+        bound = self._formula.uniform
+        for alpha, gamma in self._formula.splits(self._with(possible)):
+            bound = float(np.max(alpha + gamma * bound))
+        return Candidates(words, bound, in_order=not any(limits) and not self._formula.cutoffs)
+
+    def distribution(self) -> Floats:
+        vocabulary = self._snapshot.vocabulary()
+        start = self._formula.dense_unigrams
+        counts: list[Any] = [0] * len(self._levels)
+        places = {}
+        for n in range(1 if start is None else 2, len(self._levels) + 1):
+            places[n], counts[n - 1] = self._heavy(n, "all", partial(self._followers, n))
+        estimate = np.full(len(vocabulary.words), self._formula.uniform) if start is None else start
+        for n, (alpha, gamma) in enumerate(self._formula.splits(self._with(counts)), 1):
+            if n in places:
+                # The last count is 0, and stands for every word that does not follow.
+                alpha, gamma = (figure + 0 * counts[n - 1] for figure in (alpha, gamma))
+                seen = alpha[:-1] + gamma[:-1] * estimate.take(places[n])
+                estimate = gamma[-1] * estimate
+                if alpha[-1]:
+                    estimate += alpha[-1]
+                estimate[places[n]] = seen
+            if n == 1:
+                self._formula.dense_unigrams = estimate
+        return estimate.copy() if len(self._levels) == 1 else estimate
+
+    @cached_property
+    def _orders_with_weight(self) -> list[int]:
+        _, *shares = self._formula.shares(self._with([0] * len(self._levels)))
+        return [n for n, (weight, _) in enumerate(shares, 1) if weight]
+
+    def _with(self, counts: Any) -> list[Level]:
+        return [Level(count, *level[1:]) for count, level in zip(counts, self._levels, strict=True)]
+
+    def _arguments(self, n: int) -> tuple[Any, Any, Kind, list[int]]:
+        context = self._context[len(self._context) - n + 1 :]
+        return (
+            self._snapshot.connection,
+            self._snapshot.database.tables(n),
+            self._kinds[n - 1],
+            context,
+        )
+
+    def _heavy(self, n: int, key: Any, fetch: Callable[[], Any]) -> Any:
+        """Fetch, and remember the answer if the context has many followers."""
+        if self._levels[n - 1].context.followers < HEAVY_FOLLOWERS:
+            return fetch()
+        _, _, kind, context = self._arguments(n)
+        return self._snapshot.remembered((kind, *context, key), fetch)
+
+    def _best(self, n: int, depth: int, prefix: str) -> tuple[list[str], int]:
+        """The commonest followers, and a count that no other exceeds: 0 if there is no other."""
+        size = self._levels[n - 1].context.followers
+        # A long scan is not worth repeating for the sake of a shorter list.
+        fetched = max(depth, _DEPTH_OF_LONG_SCANS) if size > _LONG_SCAN else depth
+
+        def fetch() -> Ranking:
+            if not prefix:
+                return followers.best_followers(*self._arguments(n), fetched + 1)
+            count = partial(count_words, self._snapshot.connection, prefix)
+            scan_words = self._snapshot.remembered(("words", prefix), count) <= size
+            arguments = *self._arguments(n), fetched + 1, prefix
+            return followers.best_with_prefix(*arguments, scan_words=scan_words)
+
+        rows: Ranking = self._heavy(n, (fetched, prefix), fetch) if size else []
+        return [word for word, _ in rows[:depth]], rows[depth][1] if len(rows) > depth else 0
+
+    def _followers(self, n: int) -> tuple[Any, Floats]:
+        ids, counts = followers.all_followers(*self._arguments(n))
+        return np.searchsorted(self._snapshot.vocabulary().ids, ids), np.append(counts, 0.0)

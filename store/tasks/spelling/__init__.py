@@ -1,0 +1,1 @@
+"""Spelling correction as a noisy channel. Start at corrector.py."""

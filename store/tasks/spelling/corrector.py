@@ -1,0 +1,213 @@
+"""Spelling correction as a noisy channel."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+from ...errors import InputError, OptionError
+from ...models.base import Model
+from ...models.known_words import seen_words
+from ...models.reading import Origin, ReadScope, Snapshot
+from ...text.marks import END, UNKNOWN
+from ..decoder import LEAST_LOGPROB, Arc, Lattice, best_paths
+from ..letters import SENTENCE_ENDS
+from ..trust import Trust
+from .alternatives import Alternative, Alternatives, Channel
+from .index import SpellingIndex, Spellings
+from .lexicon import Forms, Lexicon
+from .new_words import NewWords
+from .spans import Span, spans
+from .typing_errors import TypingErrors
+
+_BEAM = 3.5
+# Added for keeping a word never seen, and more for a capital inside a sentence, as names have.
+# Chosen on English and Spanish held-out text: changing a right word is worse than missing a typo.
+_NEW_WORD, _NEW_NAME = 1.1, 2.5
+_LINES_AT_A_TIME = 500
+_MOST_CACHED = 100_000
+
+
+class Correction(NamedTuple):
+    """Put `replacement` in place of `text[start:end]`, which is `original`."""
+
+    start: int
+    end: int
+    original: str
+    replacement: str
+    confidence: float
+
+
+class _Knowledge(NamedTuple):
+    """What the corrector has worked out from one revision of each store."""
+
+    stamps: list[int]
+    forms: dict[str, Forms]
+    corrections: dict[str, list[Alternative]]
+
+
+class SpellingCorrector:
+    """Corrects non-words, real-word slips, missing accents, and words split or run together.
+
+    `channel(typed, intended)` gives log10 P(typed | intended). A word in `accept` is never
+    changed, and one in `block` is never offered. `min_count` is as for `complete`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        channel: Channel | None = None,
+        *,
+        min_count: int | None = None,
+        accept: Iterable[str] = (),
+        block: Iterable[str] = (),
+    ) -> None:
+        if not isinstance(model, Model):
+            raise OptionError(f"A corrector needs a model, not {model!r}. Pass KneserNey(store).")
+        self.model = model
+        self._channel = channel or TypingErrors()
+        self._trust = Trust(model, min_count, accept, block)
+        self._accepted = SpellingIndex(self._trust.accepted)
+        self._spellings: dict[Origin, Spellings] = {}
+        self._knowledge = _Knowledge([], {}, {})
+        self._new_words: tuple[tuple[int, int], NewWords | None] = (0, 0), None
+
+    def correct(self, text: str) -> str:
+        """The text with its corrections made, and all else as it was."""
+        parts, at = [], 0
+        for correction in self.suggest(text):
+            parts += [text[at : correction.start], correction.replacement]
+            at = correction.end
+        return "".join([*parts, text[at:]])
+
+    def suggest(self, text: str) -> list[Correction]:
+        """The corrections, in order, each with its share of the readings that were weighed."""
+        if not isinstance(text, str):
+            raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
+        lines = list(re.finditer(r"[^\r\n]+", text))
+        with ReadScope() as reading:
+            stores = self._trust.least_counts(reading)
+            alternatives = self._alternatives(stores)
+            reader = _Reader(self.model, reading, alternatives, self._trust)
+            found: list[Correction] = []
+            if new_words := self._spelling_model(stores):
+                for first in range(0, len(lines), _LINES_AT_A_TIME):
+                    found += reader.corrections(lines[first : first + _LINES_AT_A_TIME], new_words)
+            return found
+
+    def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
+        knowledge, stamps = self._knowledge, [snapshot.stamp for snapshot, _ in stores]
+        if knowledge.stamps != stamps or len(knowledge.forms) > _MOST_CACHED:
+            knowledge = self._knowledge = _Knowledge(stamps, {}, {})
+        indexes = [self._accepted]
+        for snapshot, _ in stores:
+            spellings = Spellings.of(snapshot, self._spellings.get(snapshot.origin))
+            self._spellings[snapshot.origin] = spellings
+            indexes[-1:-1] = spellings.settled, spellings.added
+        lexicon = Lexicon(indexes, stores, self._trust, knowledge.forms)
+        cased = self.model.tokenizer.tokens(["A"]) == ["A"]
+        return Alternatives(lexicon, self._channel, knowledge.corrections, cased=cased)
+
+    def _spelling_model(self, stores: list[tuple[Snapshot, int]]) -> NewWords | None:
+        """Learnt from the store with most words, and again once the stores change by a tenth."""
+        sizes = (
+            sum(snapshot.vocabulary_size for snapshot, _ in stores),
+            sum(snapshot.tokens() for snapshot, _ in stores),
+        )
+        learnt_at, new_words = self._new_words
+        if not new_words or any(abs(a - b) > b / 10 for a, b in zip(sizes, learnt_at, strict=True)):
+            offerable, accepted = self._trust.offerable, self._trust.accepted
+            lists = [offerable(seen_words(*store).split()) for store in stores]
+            words = max([*lists, offerable(accepted)], key=len)
+            once, tokens = words, len(accepted)
+            if words in lists:
+                snapshot, least = stores[lists.index(words)]
+                once = offerable(seen_words(snapshot, max(least, 1), 1).split())
+                tokens = snapshot.tokens()
+            new_words = NewWords(words, len(once), tokens) if words else None
+            self._new_words = sizes, new_words
+        return new_words
+
+
+class _Reader:
+    """Turns lines into lattices and decodes them, during one reading of the stores."""
+
+    def __init__(
+        self, model: Model, reading: ReadScope, alternatives: Alternatives, trust: Trust
+    ) -> None:
+        self._alternatives = alternatives
+        self._model = model
+        self._reading = reading
+        self._tokens = model.tokenizer.tokens
+        self._trust = trust
+        self._scorer = model.scorer(reading)
+        unknown = self._scorer.after([]).probabilities([UNKNOWN])[0][0]
+        self._unknown = math.log10(unknown) if unknown else LEAST_LOGPROB
+
+    def corrections(self, lines: list[re.Match[str]], new_words: NewWords) -> Iterator[Correction]:
+        is_token = cache(self._is_token)
+        rows = [list(spans(line[0], is_token)) for line in lines]
+        texts = [
+            [line[0][s.start : s.end] for s in row] for line, row in zip(lines, rows, strict=True)
+        ]
+        pieces = zip(chain.from_iterable(rows), chain.from_iterable(texts), strict=True)
+        words = {text for span, text in pieces if span.is_word}
+        strangers = [word for word in words if not self._alternatives.as_typed(word)]
+        # The model scores `<unk>` by its context. This swaps its unigram share for the spelling's.
+        scores = (score - self._unknown for score in new_words.logprobs(strangers))
+        keeping = dict(zip(strangers, scores, strict=True))
+        lattices: list[Lattice] = [
+            [list(self._arcs(at, row, typed, keeping)) for at in range(len(row))]
+            for row, typed in zip(rows, texts, strict=True)
+        ]
+        paths = best_paths(self._model.steps(self._reading), lattices, 1.0, 0.0, _BEAM)
+        for line, row, path in zip(lines, rows, paths, strict=True):
+            for arc, confidence in zip(path.arcs, path.confidences, strict=True):
+                start, end = row[arc.start].start, row[arc.end - 1].end
+                if arc.text != (original := line[0][start:end]):
+                    yield Correction(
+                        line.start() + start, line.start() + end, original, arc.text, confidence
+                    )
+
+    def _is_token(self, piece: str) -> bool:
+        tokens = self._tokens(piece)
+        return len(tokens) == 1 and any(store.counts(tokens) for store in self._scorer.snapshots)
+
+    def _arcs(
+        self, at: int, row: list[Span], texts: list[str], keeping: dict[str, float]
+    ) -> Iterator[Arc]:
+        typed, alternatives = texts[at], self._alternatives
+        following = texts[at + 1] if at + 1 < len(row) else ""
+        tokens = tuple(self._tokens(typed))
+        if not (row[at].is_word and tokens):  # The store may drop a word, such as a filler.
+            ends = (
+                typed[-1] in SENTENCE_ENDS
+                and tokens[-1:] == (typed[-1],)
+                and following[:1].isupper()
+            )
+            yield Arc(at, at + 1, typed, tokens + (END,) * ends, 0.0)
+            return
+        if known := alternatives.as_typed(typed):
+            yield Arc(at, at + 1, typed, known.tokens, known.score)
+        else:
+            is_name = at > 0 and typed[0].isupper() and texts[at - 1][-1] not in SENTENCE_ENDS
+            yield Arc(
+                at,
+                at + 1,
+                typed,
+                (UNKNOWN,),
+                keeping[typed] + (_NEW_NAME if is_name else _NEW_WORD),
+            )
+        if self._trust.is_accepted(typed):
+            return
+        for other in alternatives.corrections(typed):
+            yield Arc(at, at + 1, other.text, other.tokens, other.score)
+        is_next = following and row[at + 1].is_word and row[at + 1].start == row[at].end + 1
+        if (
+            is_next
+            and not self._trust.is_accepted(following)
+            and (whole := alternatives.joined(typed, following))
+        ):
+            yield Arc(at, at + 2, whole.text, whole.tokens, whole.score)
