@@ -5,7 +5,21 @@ from dataclasses import dataclass, field
 
 @dataclass
 class IngestReport:
-    """What an ingest or sync counted, and what became of each named source."""
+    """What an ingest or sync counted, and what became of each named source.
+
+    Attributes:
+        sentences: How many sentences were counted.
+        tokens: How many tokens were counted.
+        added: The sources that are new.
+        appended: Those that had grown, of which only the new end was counted.
+        replaced: Those whose earlier text was taken back.
+        moved: Those that were already in under another name, or compressed.
+        unchanged: Those that were already in.
+        removed: Those that a sync found gone, and took out.
+        ignored: Files that are databases, and not text.
+        notes: What the user may not expect, such as records without the field.
+        kept: The files whose name had another text, which stays counted.
+    """
 
     sentences: int = 0
     tokens: int = 0
@@ -17,6 +31,7 @@ class IngestReport:
     removed: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -52,10 +67,16 @@ class RemovalReport:
 
 @dataclass
 class MergeReport:
-    """What a merge counted. `renamed` gives the new name of each source whose own was taken."""
+    """What a merge counted, and what became of each of the other stores' sources.
+
+    `replaced` has those that came in a later version. `renamed` gives the new name of each source
+    whose own was taken.
+    """
 
     sentences: int = 0
     tokens: int = 0
     added: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
+    replaced: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

@@ -9,8 +9,10 @@ from ..corpus.readers.documents import ReadOptions
 from ..database.handle import Database
 from ..files.discovery import Patterns, find_inputs
 from ..files.paths import PathLike
-from ..ingest import files
-from ..ingest.pipeline import ingest_sentences
+from ..ingest.files import FileOptions, ingest_files
+from ..ingest.sentences import ingest_sentences
+from ..ingest.sync import Folder, plan_sync, sync
+from ..ingest.versions import Reused
 from ..reports import IngestReport
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
@@ -18,7 +20,7 @@ from ..text.marks import Text
 
 
 @contextmanager
-def _on(scheduler: str | None, options: files.FileOptions) -> Iterator[files.FileOptions]:
+def _on(scheduler: str | None, options: FileOptions) -> Iterator[FileOptions]:
     if scheduler is None:
         yield options
         return
@@ -26,7 +28,7 @@ def _on(scheduler: str | None, options: files.FileOptions) -> Iterator[files.Fil
     from ..ingest.cluster.dispatch import ClusterDispatcher
 
     with connected(scheduler) as cluster:
-        yield replace(options, sharing=partial(ClusterDispatcher, cluster))
+        yield replace(options, dispatcher=partial(ClusterDispatcher, cluster))
 
 
 class Ingesting:
@@ -41,18 +43,20 @@ class Ingesting:
         memory: int = DEFAULT_MEMORY,
         progress: Progress = silent,
     ) -> IngestReport:
-        """Count sentences, each a string or a list of tokens. All are committed, or none.
+        """Count sentences. All are committed, or none.
 
-        Unnamed text always adds. Text with a `source` replaces what that name held before.
+        Args:
+            sentences: Each is a string, which is tokenised, or a list of ready tokens.
+            source: A name for the text, which replaces what that name held before. Unnamed text
+                always adds, and only its counts are kept.
+            corpus: A label for the source, to choose it by later.
+            memory: Working memory in bytes. What does not fit goes to temporary files.
+            progress: Called with a stage's name and the share of it that is done, or None.
+
+        >>> store.ingest(["the cat sat still", ["ready", "tokens"]]).tokens
+        6
         """
-        return ingest_sentences(
-            self._database,
-            sentences,
-            source=source,
-            corpus=corpus,
-            budget=Budget(memory),
-            progress=progress,
-        )
+        return ingest_sentences(self._database, sentences, source, corpus, Budget(memory), progress)
 
     def ingest_files(
         self,
@@ -60,6 +64,7 @@ class Ingesting:
         encoding: str | None = None,
         corpus: str | None = None,
         *,
+        reused: Reused | None = None,
         field: str | None = None,
         format: str | None = None,
         include: Patterns = (),
@@ -69,19 +74,38 @@ class Ingesting:
         progress: Progress = silent,
         scheduler: str | None = None,
     ) -> IngestReport:
-        """Count files, folders, glob patterns and URLs. All are committed, or none.
+        """Count files. Of one that is already in, only what has changed is counted.
 
-        Of a file that is already in, only what has changed is counted. `field` names the text in
-        JSON Lines, CSV or Parquet. It, `format` and `encoding` default to how the file was last
-        read. With `label_folders`, each subfolder's name labels its files. `-` is standard input.
-        `scheduler` is the address of a Dask cluster, whose workers then read and count.
+        All are committed, or none. `encoding`, `corpus`, `reused`, `field` and `format` are
+        remembered for each file.
+
+        Args:
+            paths: Files, folders, glob patterns or URLs. `-` is standard input.
+            encoding: The files' encoding, at first UTF-8. It is never guessed.
+            corpus: A label for these files, to choose them by later.
+            reused: What to do when a file's name now holds a quite different text: "replace"
+                drops the earlier text, and "keep" counts both. Without it, that is refused.
+            field: The field or column that holds the text, in JSON Lines, CSV or Parquet.
+            format: "text", "jsonl", "csv", "tsv" or "parquet", if a file does not show it.
+            include: Glob patterns for the files to read.
+            exclude: Glob patterns for the files and folders to skip.
+            label_folders: Label each file with the name of its top subfolder.
+            memory: Working memory in bytes. What does not fit goes to temporary files.
+            progress: Called with a stage's name and the share of it that is done, or None.
+            scheduler: The address of a Dask cluster, whose workers then read and count.
+
+        >>> from pathlib import Path
+        >>> _ = Path("tea.txt").write_text("green tea")
+        >>> store.ingest_files("tea.txt").added
+        ['tea.txt']
+        >>> store.ingest_files("tea.txt").unchanged
+        ['tea.txt']
         """
-        options = files.FileOptions(
-            ReadOptions(encoding, format, field).checked(), corpus, label_folders
-        )
-        found = find_inputs(paths, include, exclude)
+        read = ReadOptions(encoding, format, field).checked()
+        options = FileOptions(read, corpus, label_folders, reused)
+        files = find_inputs(paths, include, exclude)
         with _on(scheduler, options) as options:
-            return files.ingest_files(self._database, found, options, Budget(memory), progress)
+            return ingest_files(self._database, files, options, Budget(memory), progress)
 
     def sync(
         self,
@@ -90,6 +114,7 @@ class Ingesting:
         corpus: str | None = None,
         *,
         dry_run: bool = False,
+        force: bool = False,
         field: str | None = None,
         format: str | None = None,
         include: Patterns = (),
@@ -99,15 +124,17 @@ class Ingesting:
         progress: Progress = silent,
         scheduler: str | None = None,
     ) -> IngestReport:
-        """Ingest a folder as `ingest_files` does, and remove the files that have gone from it.
+        """Make the store hold what a folder holds now: ingest it, and remove what has gone.
 
-        A dry run reports what would happen to each file, and counts nothing.
+        Args:
+            folder: The folder. The arguments not listed here are those of `ingest_files`.
+            dry_run: Report what would happen to each file, and change nothing.
+            force: Go on even if every source of the folder has gone, or a drive in it is not
+                mounted. Without it, that is refused.
         """
-        options = files.FileOptions(
-            ReadOptions(encoding, format, field).checked(), corpus, label_folders
-        )
-        listing = files.Listing(folder, include, exclude)
-        with _on(None if dry_run else scheduler, options) as options:
-            return files.sync(
-                self._database, listing, options, Budget(memory), progress, dry_run=dry_run
-            )
+        options = FileOptions(ReadOptions(encoding, format, field).checked(), corpus, label_folders)
+        listing = Folder(folder, include, exclude, force)
+        if dry_run:
+            return plan_sync(self._database, listing, options, progress)
+        with _on(scheduler, options) as options:
+            return sync(self._database, listing, options, Budget(memory), progress)

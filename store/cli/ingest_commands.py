@@ -10,7 +10,7 @@ from ..api.filling import fill
 from ..corpus.readers.documents import FORMATS
 from ..database.sqlite.pool import MEMORY
 from ..files.discovery import require_paths
-from ..ingest.files import require_folder
+from ..ingest.sync import require_folder
 from ..reports import IngestReport
 from ..text.filters import DROPPABLE
 from ..text.tokenizers import TOKENIZERS

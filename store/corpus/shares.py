@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..files.content import Content
+from ..files.decoding import digest_of
 from ..text.tokenizers import Tokenizer
 from .readers.documents import Document, ReadOptions
 
@@ -33,7 +34,7 @@ def read_share(
         content = share.content
         if share.sha256:
             content = content.loaded() if (content.size or 0) <= _MOST_LOADED else content
-            if content.sha256() != share.sha256:
+            if digest_of(content).sha256 != share.sha256:
                 return Verdict([], "It has other content there.")
         document = Document(content, share.reading)
         use(document.passages(tokenizer))

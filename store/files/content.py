@@ -1,6 +1,5 @@
 """A file's bytes, as they were when it was found."""
 
-import hashlib
 import io
 import os
 import sys
@@ -8,16 +7,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, Self
 
+from .digests import Digest
 from .paths import STANDARD_INPUT, file_errors
 from .urls import Url
 
 _HELD_BYTES = 1 << 20
 
 
-class _Prefix(io.RawIOBase):
-    def __init__(self, file: io.RawIOBase, size: int) -> None:
+class Prefix(io.RawIOBase):
+    """The start of a file. A `digest` is given what is read."""
+
+    def __init__(self, file: Any, size: int | None, digest: Digest | None = None) -> None:
         self._file = file
-        self._size = size
+        self._size = sys.maxsize if size is None else size
+        self._digest = digest
         self._position = 0
 
     def readable(self) -> bool:
@@ -29,6 +32,8 @@ class _Prefix(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         read = self._file.readinto(memoryview(buffer)[: self._size - self._position]) or 0
         self._position += read
+        if self._digest:
+            self._digest.update(memoryview(buffer)[:read])
         return read
 
 
@@ -36,7 +41,8 @@ class Content(NamedTuple):
     """The first `size` bytes, so that a file which grows meanwhile is counted as it was hashed.
 
     With no size, it is a stream that is read once, to its end. With a `start`, it is a slice of
-    the file. With a `url`, the path only names it.
+    the file. With a `url`, the path only names it. `text_size` cuts it short once it is
+    decompressed, and a `digest` is given those bytes as they are read.
     """
 
     path: str
@@ -44,6 +50,8 @@ class Content(NamedTuple):
     held: bytes | None = None
     url: Url | None = None
     start: int = 0
+    text_size: int | None = None
+    digest: Digest | None = None
 
     @classmethod
     def of(cls, path: str, size: int | None, url: Url | None = None) -> Self:
@@ -83,7 +91,7 @@ class Content(NamedTuple):
                 with self.whole_file(seekable=self.start > 0) as file:
                     if self.start:
                         file.seek(self.start)
-                    yield io.BufferedReader(file if self.size is None else _Prefix(file, self.size))
+                    yield io.BufferedReader(file if self.size is None else Prefix(file, self.size))
 
     def whole_file(self, *, seekable: bool = True) -> io.RawIOBase:
         return self.url.open(seekable=seekable) if self.url else io.FileIO(self.path)
@@ -96,12 +104,3 @@ class Content(NamedTuple):
             return self.held.startswith(magic)
         with self.opened() as file:
             return file.read(len(magic)) == magic
-
-    def sha256(self) -> str:
-        if self.held is not None:
-            return hashlib.sha256(self.held).hexdigest()
-        digest = hashlib.sha256()
-        with self.opened() as file:
-            while block := file.read(_HELD_BYTES):
-                digest.update(block)
-        return digest.hexdigest()

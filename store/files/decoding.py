@@ -4,16 +4,18 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
-from typing import IO, AnyStr, BinaryIO
+from typing import IO, AnyStr, BinaryIO, cast
 
 from ..errors import InputError, OptionError
 from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines, within_line_limit
 from ..text.tokenizers import first_unstorable
-from .content import Content
+from .content import Content, Prefix
+from .digests import Digest
 from .paths import STANDARD_INPUT, PathLike, label
 from .sqlite_files import belongs_to_database
 
@@ -27,7 +29,9 @@ _CHUNK_BYTES = 1 << 20
 
 # A bad byte becomes a lone surrogate, so that its line can be counted in the decoded text.
 _MARK_BAD_BYTES = "ngramstore.mark"
-codecs.register_error(_MARK_BAD_BYTES, lambda error: ("\udfff", len(error.object)))
+codecs.register_error(
+    _MARK_BAD_BYTES, lambda error: ("\udfff", cast(UnicodeDecodeError, error).end)
+)
 
 
 @cache
@@ -69,13 +73,17 @@ def _named_text(path: PathLike, encoding: str, newline: str | None = None) -> It
 @contextmanager
 def _unpacked(content: Content) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     """The file, and its bytes once decompressed."""
-    module = decompressor(content.path)
-    with content.opened() as raw:
-        if not module:
-            yield raw, raw
-            return
-        with import_module(module).open(raw) as stream:
-            yield raw, stream
+    with ExitStack() as opened:
+        stream = raw = opened.enter_context(content.opened())
+        if name := decompressor(content.path):
+            module, options = import_module(name), {}
+            if name == ZSTD_MODULE:  # Large dumps are made with `zstd --long=31`.
+                window = module.DecompressionParameter.window_log_max
+                options = {"options": {window: window.bounds()[1]}}
+            stream = opened.enter_context(module.open(raw, **options))
+        if content.digest or content.text_size is not None:
+            stream = io.BufferedReader(Prefix(stream, content.text_size, content.digest))
+        yield raw, stream
 
 
 def _read(stream: IO[AnyStr], size: int, path: str) -> AnyStr:
@@ -95,6 +103,20 @@ def decompressed(content: Content) -> Iterator[bytes]:
     with _unpacked(content) as (_, stream):
         while chunk := _read(stream, _CHUNK_BYTES, content.path):
             yield chunk
+
+
+def digest_of(content: Content, sizes: Iterable[int] = (), *, unpack: bool = True) -> Digest:
+    """Hash a file's bytes once decompressed, and their first n for each n of `sizes`."""
+    digest = Digest(sizes)
+    if unpack and decompressor(content.path):
+        deque(map(digest.update, decompressed(content)), 0)
+    elif content.held is not None:
+        digest.update(content.held)
+    else:
+        with content.opened() as file:
+            deque(map(digest.update, iter(lambda: file.read(_CHUNK_BYTES), b"")), 0)
+    digest.update(b"")
+    return digest
 
 
 def decode(

@@ -81,3 +81,12 @@ def is_gone(path: str) -> bool:
     except OSError:
         return False
     return os.path.isdir(path)
+
+
+def mount_point(folder: str) -> str | None:
+    """Where the drive that holds this folder is mounted, unless that is the root."""
+    while (parent := os.path.dirname(folder)) != folder:
+        if os.path.ismount(folder):
+            return storable(folder)
+        folder = parent
+    return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from ..corpus.readers.documents import ReadOptions
 from ..database.handle import Database
@@ -11,17 +10,20 @@ from ..database.tables.sources import IMPORTED, Record
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision, revise
 from ..database.write.sources import SourceWriter, require_text
+from ..errors import InputError
 from ..files import paths
 from ..files.content import Content
-from ..files.decoding import OnRead
+from ..files.decoding import OnRead, digest_of
+from ..files.digests import Digest
 from ..files.discovery import Input
 from ..reports import ImportReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
-from .change_detection import ChangeDetector, reading_of
+from .change_detection import ChangeDetector, FoundFile, measured
 from .count_rows import CountRowEncoder, Rows
-from .files import without_open_stores
-from .pipeline import require_names, require_unlabelled
+from .files import with_progress
+from .names import require_names, require_unlabelled
+from .store_files import without_open_stores
 
 # Given a file, its encoding and its layout.
 Reader = Callable[[Content, str, str, OnRead], Iterator[Rows]]
@@ -48,17 +50,13 @@ def import_files(
     progress: Progress,
 ) -> ImportReport:
     files = without_open_stores(found)
-    total, done = sum(file.size or 0 for file in files), 0
-
-    def on_read(before: int, position: int) -> None:
-        progress("Reading", (before + position) / total if total else None)
-
-    with revise(database, budget, progress) as revision:
+    with revise(database, budget) as revision:
         work = _Import(revision, files, reader, options, progress)
-        for file in files:
-            work.read(file, partial(on_read, done))
-            done += file.size or 0
-        return work.finish()
+        for file, on_read in with_progress(files, progress):
+            work.read(file, on_read)
+        report = work.finish()
+        revision.write(progress)
+    return report
 
 
 class _Import:
@@ -73,37 +71,49 @@ class _Import:
         self._revision = revision
         self._reader = reader
         self._options = options
-        self._source_writer = SourceWriter(revision)
+        self._writer = SourceWriter(revision)
         self._imports = ImportWriter(revision, progress)
-        regular = [file for file in files if file.status]
-        self._recogniser = ChangeDetector(
-            self._source_writer.sources, revision.database.folder, regular
-        )
+        self._detector = ChangeDetector(self._writer.sources, revision.database.folder, files)
         self._report = ImportReport(rows=[0] * revision.database.settings.order)
 
     def read(self, file: Input, on_read: OnRead) -> None:
-        label, options = paths.label(file.path), self._options
+        options, writer = self._options, self._writer
         if not file.status:
-            require_unlabelled(label, options.corpus)
+            require_unlabelled(file.label, options.corpus)
             self._add(Content(file.path, None), options.encoding, UNNAMED, on_read)
+            self._revision.adds_unnamed = True
             return
-        asked = ReadOptions(options.encoding, IMPORTED, options.layout)
-        change, content = self._recogniser.change(file, asked, options.corpus)
-        outcome = "replaced" if change.outcome == "appended" else change.outcome
-        getattr(self._report, outcome).append(label)
-        if change.outdated:
-            self._take_back(change.outdated, label)
-        if change.earlier:
-            if outcome != "replaced":
-                self._source_writer.sources.rewrite(change.earlier, change.source)
-                return
-            self._take_back(change.earlier, label)
-        record = self._source_writer.open(change.source, has_text=False)
-        intake = self._add(content, reading_of(change.source).encoding, record.id, on_read)
-        self._source_writer.grow(record, intake.sentences, intake.tokens)
+        found = self._detector.found[file.real]
+        source = self._detector.source(
+            found, ReadOptions(options.encoding, IMPORTED, options.layout), options.corpus
+        )
+        own = found.own if found.own and found.own.id not in self._detector.claimed else None
+        if found.match and not found.has_grown:
+            self._free_name(found, own)
+            writer.sources.rewrite(found.match.id, source)
+            getattr(self._report, found.outcome).append(file.label)
+            return
+        old = found.match or found.reread or (None if found.is_rotated else own)
+        self._free_name(found, None if own and old and own.id == old.id else own)
+        if old:
+            self._take_back(old, file.label)
+            source = source._replace(lineage=old.source.lineage)
+        (self._report.replaced if old else self._report.added).append(file.label)
+        record, content, digest = writer.open(source, has_text=False), found.content(), Digest()
+        rows = self._add(content._replace(digest=digest), source.encoding, record.id, on_read)
+        writer.grow(record, rows.sentences, rows.tokens)
+        writer.sources.rewrite(
+            record.id, measured(source, found, digest if digest.is_finished else digest_of(content))
+        )
+
+    def _free_name(self, found: FoundFile, displaced: Record | None) -> None:
+        if displaced and not found.is_rotated:
+            self._take_back(displaced, found.file.label)
+        else:
+            self._detector.free_name(found, self._writer)
 
     def finish(self) -> ImportReport:
-        self._source_writer.flush()
+        self._writer.flush()
         self._revision.vocabulary.clear_cache()
         self._imports.finish(accept=self._options.derive_lower)
         orders = imported(self._revision.connection)
@@ -113,21 +123,27 @@ class _Import:
         return self._report
 
     def _take_back(self, record: Record, label: str) -> None:
+        self._detector.claimed.add(record.id)
+        if not record.source.sha256:
+            raise InputError(
+                f"Cannot import {label} again: a word of it was forgotten, and would come back. "
+                "Leave the file out, or remove its source first."
+            )
         if record.source.is_imported:
-            self._imports.take_back(record, self._source_writer.sources)
+            self._imports.take_back(record, self._writer.sources)
         else:
             action = f"import {label}, which was ingested as text"
             require_text(record, action, "Import it into a new store.")
-            self._source_writer.take_back(record)
+            self._writer.take_back(record)
 
     def _add(
         self, content: Content, encoding: str | None, source_id: int, on_read: OnRead
     ) -> CountRowEncoder:
         label, options = paths.label(content.path), self._options
-        intake = CountRowEncoder(
+        encoder = CountRowEncoder(
             self._revision, label, self._report, skip_longer=options.skip_longer
         )
         batches = self._reader(content, encoding or "utf-8", options.layout, on_read)
-        for tally in intake.tallies(batches):
+        for tally in encoder.tallies(batches):
             self._imports.add(source_id, tally)
-        return intake
+        return encoder

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,9 +13,12 @@ from ..errors import InputError
 from ..files.content import Content
 from ..files.decoding import OnRead
 from ..files.paths import label
+from .encode import NewText
 from .pipeline import Ingest
 
 Ticket = TypeVar("Ticket")
+# What has come back and is still to be counted.
+Texts = Iterator[NewText | None]
 
 # What opening a file is worth, so that a part holds no endless list of empty ones.
 _BYTES_PER_SHARE = 1 << 10
@@ -23,7 +27,7 @@ _BYTES_PER_SHARE = 1 << 10
 @dataclass
 class SharedFile:
     content: Content
-    reading: ReadOptions
+    options: ReadOptions
     sha256: str
     record: OpenRecord
     has_failed: bool = False
@@ -46,46 +50,38 @@ class FileDispatcher(ABC, Generic[Ticket]):
         self._out: deque[tuple[list[SharedFile], Ticket]] = deque()
 
     @abstractmethod
-    def takes(self, content: Content, reading: ReadOptions) -> bool:
+    def takes(self, content: Content, options: ReadOptions) -> bool:
         """Whether this file should be given to `add`, and not read by the caller."""
 
     @abstractmethod
-    def add(self, file: SharedFile, on_read: OnRead) -> None:
+    def add(self, file: SharedFile, on_read: OnRead) -> Texts:
         """Share a file out. What is wrong with it may show only later, in `errors`."""
-
-    @abstractmethod
-    def finish(self) -> None:
-        """Called once every file has been read without error."""
-
-    @abstractmethod
-    def close(self) -> None:
-        """Stop whatever is still running."""
 
     @abstractmethod
     def _send(self, shares: list[Share]) -> Ticket:
         """Start the reading of one part."""
 
     @abstractmethod
-    def _receive(self, files: list[SharedFile], ticket: Ticket) -> None:
+    def _receive(self, files: list[SharedFile], ticket: Ticket) -> Texts:
         """Take a part in. `files` has the file of each of its shares."""
 
-    def drain(self) -> None:
+    def drain(self) -> Texts:
         """Take in all that was shared out, so that what the caller reads next comes after it."""
-        self._send_part(0)
+        return self._send_part(0)
 
-    def _queue(self, file: SharedFile, share: Share, size: int | None) -> None:
+    def _queue(self, file: SharedFile, share: Share, size: int | None) -> Texts:
         self._part.append((file, share))
         self._filled += (size or 0) + _BYTES_PER_SHARE
         if self._filled >= self._part_bytes:
-            self._send_part(self._most_out)
+            yield from self._send_part(self._most_out)
 
-    def _send_part(self, staying_out: int) -> None:
+    def _send_part(self, staying_out: int) -> Texts:
         if self._part:
             files, shares = map(list, zip(*self._part, strict=True))
             self._out.append((files, self._send(shares)))
             self._part, self._filled = [], 0
         while len(self._out) > staying_out:
-            self._receive(*self._out.popleft())
+            yield from self._receive(*self._out.popleft())
 
     def _heed(self, file: SharedFile, verdict: Verdict) -> None:
         self.ingest.report.notes += verdict.notes
@@ -96,7 +92,7 @@ class FileDispatcher(ABC, Generic[Ticket]):
     def _error(self, file: SharedFile, problem: str) -> InputError:
         """A slice does not know its line numbers, so the file is read again, here and whole."""
         try:
-            deque(Document(file.content, file.reading).passages(self._tokenizer), 0)
+            deque(Document(file.content, file.options).passages(self._tokenizer), 0)
         except InputError as error:
             return error
         return InputError(

@@ -1,21 +1,86 @@
-"""Taking passages into a revision, in batches that may span many small documents."""
+"""Passages to word ids, in batches that may span many small documents."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future
-
-import numpy as np
+from contextlib import closing
+from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..database.sqlite.connection import Connection
 from ..database.tables.sources import OpenRecord
 from ..database.tables.words import token_ids
 from ..database.write.revision import Revision
-from ..database.write.sources import SourceWriter
 from ..runtime.worker import Worker
-from ..text.encoder import Encoder, Numbered
 from ..text.marks import Ids
 from ..text.sample import Sample
 
+if TYPE_CHECKING:
+    from ..text.encoder import Encoder, Numbered, Vocabulary
+
 _BYTES_PER_TOKEN = 4
+
+Batch = list[tuple[OpenRecord | None, bytearray]]
+
+
+class NewText(NamedTuple):
+    """One document. It has no record if it is unnamed."""
+
+    passages: Iterable[bytes]
+    record: OpenRecord | None
+
+
+def encode(
+    texts: Iterable[NewText | None], revision: Revision, sample: Sample
+) -> Generator[tuple[Ids, OpenRecord | None], None, None]:
+    """Yield token streams, adding new words to the store. At a None, nothing is held back."""
+    encoder = cache(lambda: _encoder(revision, revision.vocabulary))
+    with closing(Worker()) as worker:
+        # The worker finds the pieces of one batch while the caller counts the one before.
+        ahead: list[tuple[tuple[OpenRecord | None, ...], Future[Numbered]]] = []
+        for batch, is_full in _batches(texts, revision.block_size * _BYTES_PER_TOKEN, sample):
+            if is_full:
+                worker.start()
+            due = [(records, numbered.result()) for records, numbered in ahead]
+            ahead.clear()
+            if batch:
+                records, passages = zip(*batch, strict=True)
+                ahead.append((records, worker.submit(encoder().numbering(passages))))
+            for records, numbered in due:
+                yield from zip(encoder().streams(numbered), records, strict=True)
+
+
+def _batches(
+    texts: Iterable[NewText | None], most_bytes: int, sample: Sample
+) -> Iterator[tuple[Batch, bool]]:
+    """Each with whether it is full. An empty one follows each that ends the text for now."""
+    batch: Batch = []
+    size = 0
+    for text in chain(texts, [None]):
+        for passage in text.passages if text else ():
+            assert text
+            sample.add(passage)
+            if not batch or batch[-1][0] is not text.record:
+                batch.append((text.record, bytearray()))
+            batch[-1][1].extend(passage)
+            if (size := size + len(passage)) > most_bytes:
+                yield batch, True
+                batch, size = [], 0
+        if not text:
+            yield from [(batch, False), ([], False)]
+            batch, size = [], 0
+
+
+def known_ids(passages: Iterable[bytes], revision: Revision) -> Iterator[Ids]:
+    """Encode text without adding to the store. A word that it lacks is `<unk>`."""
+    encoder = _encoder(revision, _KnownWords(revision.connection))
+    return (encoder.encode([passage])[0] for passage in passages)
+
+
+def _encoder(revision: Revision, vocabulary: "Vocabulary") -> "Encoder":
+    from ..text.encoder import Encoder  # It loads numba, which only new text has a use for.
+
+    return Encoder(revision.database.tokenizer, vocabulary, revision.budget.vocabulary)
 
 
 class _KnownWords:
@@ -32,55 +97,3 @@ class _KnownWords:
 
     def __len__(self) -> int:
         return 0
-
-
-class BatchEncoder:
-    def __init__(self, revision: Revision, source_writer: SourceWriter, sample: Sample) -> None:
-        self._sample = sample
-        self._revision = revision
-        self._source_writer = source_writer
-        tokenizer, memory = revision.database.tokenizer, revision.budget.vocabulary
-        self._encoder = Encoder(tokenizer, revision.vocabulary, memory)
-        self._pending: list[tuple[OpenRecord | None, bytearray]] = []
-        self._pending_bytes = 0
-        self._worker = Worker()
-        self._ahead: tuple[list[OpenRecord | None], Future[Numbered]] | None = None
-
-    def add(self, passages: Iterable[bytes], record: OpenRecord | None) -> None:
-        """Count one document. With a record, its sizes and text are kept too."""
-        for passage in passages:
-            self._sample.add(passage)
-            if not self._pending or self._pending[-1][0] is not record:
-                self._pending.append((record, bytearray()))
-            self._pending[-1][1].extend(passage)
-            self._pending_bytes += len(passage)
-            if self._pending_bytes > self._revision.block_size * _BYTES_PER_TOKEN:
-                self._worker.start()
-                self._advance()
-
-    def known_ids(self, passages: Iterable[bytes]) -> Ids:
-        """Encode text that was counted before, without counting it."""
-        revision = self._revision
-        known = _KnownWords(revision.connection)
-        encoder = Encoder(revision.database.tokenizer, known, revision.budget.vocabulary)
-        return np.concatenate([encoder.encode([passage])[0] for passage in passages])
-
-    def flush(self) -> None:
-        while self._pending or self._ahead:
-            self._advance()
-
-    def close(self) -> None:
-        self._worker.close()
-
-    def _advance(self) -> None:
-        """Start to number the pending batch, and meanwhile count the one before it."""
-        earlier = self._ahead and (self._ahead[0], self._ahead[1].result())
-        self._ahead = None
-        if self._pending:
-            job = self._encoder.numbering([passage for _, passage in self._pending])
-            self._ahead = [record for record, _ in self._pending], self._worker.submit(job)
-            self._pending, self._pending_bytes = [], 0
-        if earlier:
-            records, numbered = earlier
-            for record, stream in zip(records, self._encoder.streams(numbered), strict=True):
-                self._source_writer.add(stream, record)

@@ -1,266 +1,218 @@
-"""Ingesting files, and keeping a store in step with a folder."""
+"""Ingesting files: each is skipped, counted from where it ended, or counted whole."""
 
-import os
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, get_args
 
-from ..corpus.parallel import ParallelTokenizer
+import numpy as np
+
 from ..corpus.readers.documents import Document, ReadOptions
 from ..database.handle import Database
-from ..database.sqlite.pool import open_paths
-from ..database.tables.sources import Sources
-from ..database.write.sources import require_text
-from ..errors import InputError
+from ..database.tables.sources import Source
+from ..errors import InputError, OptionError
 from ..files import paths
 from ..files.content import Content
-from ..files.decoding import OnRead, all_at_once
-from ..files.discovery import Input, Patterns, find_inputs
-from ..files.sqlite_files import COMPANION_SUFFIXES, companions
+from ..files.decoding import OnRead, all_at_once, digest_of
+from ..files.digests import Digest
+from ..files.discovery import Input
 from ..reports import IngestReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
-from .change_detection import Change, ChangeDetector, reading_of
-from .dispatch import FileDispatcher, SharedFile
-from .pipeline import Ingest, ingesting, require_names, require_possible, require_unlabelled
+from ..text.marks import Ids
+from ..text.tails import differing_tails
+from .change_detection import ChangeDetector, FoundFile, Outcome, measured, options_of, text_size
+from .dispatch import FileDispatcher, SharedFile, Texts
+from .encode import NewText, known_ids
+from .names import require_names, require_unlabelled
+from .pipeline import Ingest, ingest
 from .process_dispatch import ProcessDispatcher
-
-_SQLITE_MAGIC = b"SQLite format 3\0"
+from .store_files import is_database, without_open_stores
+from .versions import CountedFile, Reused, VersionMatcher
 
 
 @dataclass(frozen=True)
 class FileOptions:
-    reading: ReadOptions
+    read: ReadOptions
     corpus: str | None
     label_folders: bool
-    sharing: Callable[[Ingest, Progress], FileDispatcher[Any]] = ProcessDispatcher
+    reused: Reused | None = None
+    dispatcher: Callable[[Ingest], FileDispatcher[Any]] = ProcessDispatcher
 
     def __post_init__(self) -> None:
-        require_names(corpus=self.corpus, field=self.reading.field)
+        require_names(corpus=self.corpus, field=self.read.field)
+        if self.reused not in (None, *get_args(Reused)):
+            raise OptionError(f'Cannot use reused={self.reused!r}. Give "replace" or "keep".')
 
     def label_of(self, file: Input) -> str | None:
         subfolder, separator, _ = file.below.partition("/")
         return paths.storable(subfolder) if self.label_folders and separator else self.corpus
 
 
-class Listing(NamedTuple):
-    """A folder, and which of its files are wanted."""
-
-    folder: paths.PathLike
-    include: Patterns
-    exclude: Patterns
-
-
 def ingest_files(
     database: Database, files: list[Input], options: FileOptions, budget: Budget, progress: Progress
 ) -> IngestReport:
-    report = IngestReport()
-    with _writing(database, options, report, budget, progress) as work:
-        work.read(files, progress)
-    return report
+    def read(work: Ingest) -> Generator[NewText | None, None, None]:
+        return FileReader(work, files, options).texts(progress)
+
+    return ingest(database, read, budget, progress)
 
 
-@contextmanager
-def _writing(
-    database: Database,
-    options: FileOptions,
-    report: IngestReport,
-    budget: Budget,
-    progress: Progress,
-) -> Iterator["_Pass"]:
-    with (
-        ingesting(database, report, budget, progress) as ingest,
-        closing(options.sharing(ingest, progress)) as sharing,
-    ):
-        yield _Pass(database, ingest.source_writer.sources, sharing, options, report)
-        sharing.finish()
+def with_progress(files: list[Input], progress: Progress) -> Iterator[tuple[Input, OnRead]]:
+    """Each file, with what to tell how many of its bytes have been read."""
+    total = sum(file.size or 0 for file in files) if all(file.status for file in files) else 0
+    done = 0
+
+    def on_read(before: int, position: int) -> None:
+        progress("Reading", (before + position) / total if total else None)
+
+    for file in files:
+        yield file, partial(on_read, done)
+        done += file.size or 0
 
 
-def require_folder(folder: paths.PathLike) -> str:
-    path = os.fspath(folder)
-    if not os.path.isdir(path):
+def is_ignored(found: FoundFile, content: Content) -> bool:
+    """A database in a folder is passed over. One that was named is a mistake."""
+    if found.own or not is_database(content):
+        return False
+    if not found.file.below:
         raise InputError(
-            f"Cannot sync {paths.label(path)}: there is no such folder, so nothing was changed. "
-            "Check the path. To take out the text of a folder that is gone, use `remove`."
+            f"{found.file.label} is a SQLite database, not text. To add another store, use `merge`."
         )
-    return os.path.join(os.curdir, path) if path == paths.STANDARD_INPUT else path
+    return True
 
 
-def sync(
-    database: Database,
-    listing: Listing,
-    options: FileOptions,
-    budget: Budget,
-    progress: Progress,
-    *,
-    dry_run: bool,
-) -> IngestReport:
-    def run(work: _Pass) -> None:
-        # Listed under the lock, or a sync that had to wait would work from an old listing.
-        files = find_inputs(require_folder(listing.folder), listing.include, listing.exclude)
-        recogniser = work.read(files, progress)
-        # Asked again, since a disk may be unplugged meanwhile.
-        work.remove_gone(recogniser, require_folder(listing.folder))
-
-    report = IngestReport()
-    if dry_run:
-        with database.reading() as connection:
-            run(_Pass(database, Sources(connection), None, options, report))
-    else:
-        with _writing(database, options, report, budget, progress) as work:
-            run(work)
-    return report
-
-
-class _Pass:
-    """Goes through the files of one call. With no `sharing`, they are read but not counted."""
+class FileReader:
+    """Goes through the files of one call. With `mirrors`, no name keeps an earlier text."""
 
     def __init__(
-        self,
-        database: Database,
-        sources: Sources,
-        sharing: FileDispatcher[Any] | None,
-        options: FileOptions,
-        report: IngestReport,
+        self, work: Ingest, files: list[Input], options: FileOptions, *, mirrors: bool = False
     ) -> None:
-        self._database = database
-        self._sources = sources
-        self._sharing = sharing
-        self._ingest = sharing.ingest if sharing else None
+        self._work = work
+        self._database = work.revision.database
+        self._files = without_open_stores(files)
         self._options = options
-        self._report = report
+        self._dispatcher = options.dispatcher(work)
+        self.detector = ChangeDetector(work.writer.sources, self._database.folder, self._files)
+        self._versions = VersionMatcher(work.writer, self.detector, options.reused, mirrors=mirrors)
+        self._outcomes: dict[FoundFile, Outcome] = {}
+        self._counted: list[CountedFile] = []
+        self._errors: list[InputError] = []
 
-    def read(self, found: list[Input], progress: Progress) -> ChangeDetector:
-        files = without_open_stores(found)
-        regular = [file for file in files if file.status]
-        recogniser = ChangeDetector(self._sources, self._database.folder, regular)
-        total = sum(file.size or 0 for file in files) if len(regular) == len(files) else 0
-
-        def on_read(before: int, position: int) -> None:
-            progress("Reading", (before + position) / total if total else None)
-
-        errors: list[InputError] = []
-        done = 0
-        asked, label_of = self._options.reading, self._options.label_of
-        for file in files:
+    def texts(self, progress: Progress) -> Generator[NewText | None, None, None]:
+        for file, on_read in with_progress(self._files, progress):
             try:
-                if file.status and recogniser.is_untouched(file, asked, label_of(file)):
-                    self._report.unchanged.append(file.label)
-                else:
-                    self._read_one(file, recogniser, partial(on_read, done))
+                for text in self._read(file, on_read):
+                    if text and self._errors:  # All is undone, so it is read only for its errors.
+                        deque(text.passages, 0)
+                    else:
+                        yield text and text._replace(passages=self._noting_errors(text))
             except InputError as error:
-                errors.append(error)
-                self._ingest = None  # All is undone, so the rest is read only for its errors.
-            done += file.size or 0
-        if self._sharing:
-            self._sharing.drain()
-            errors[:0] = self._sharing.errors  # No file is shared out after the first error here.
-        if errors:
+                self._errors.append(error)
+        yield from self._dispatcher.drain()
+        # No file is shared out after the first error here.
+        if errors := self._dispatcher.errors + self._errors:
             raise all_at_once(errors)
-        return recogniser
+        yield None
+        self._work.writer.flush()
+        self._versions.settle(self._counted)
+        for found, outcome in (self._outcomes | self._versions.outcomes).items():
+            getattr(self._work.report, outcome).append(found.file.label)
+        self._work.report.kept += [found.file.label for found in self._versions.kept]
 
-    def remove_gone(self, recogniser: ChangeDetector, folder: str) -> None:
-        for record in recogniser.gone_from(os.path.realpath(folder)):
-            action = "remove a file that has gone from the folder"
-            require_text(record, action, "Use `ingest`, which only adds, or make a new store.")
-            self._report.removed.append(record.source.name)
-            if self._ingest:
-                self._ingest.source_writer.take_back(record)
-                self._ingest.revision.erase()
+    def _noting_errors(self, text: NewText) -> Iterator[bytes]:
+        try:
+            yield from text.passages
+        except InputError as error:
+            self._errors.append(error)
 
-    def _read_one(self, file: Input, recogniser: ChangeDetector, on_read: OnRead) -> None:
-        label = file.label
-        if not file.status:
-            self._read_stream(file, label, on_read)
+    def _read(self, file: Input, on_read: OnRead) -> Texts:
+        options, writer = self._options, self._work.writer
+        if not file.status:  # A pipe cannot be read twice, so it is unnamed text.
+            require_unlabelled(file.label, options.corpus)
+            yield from self._dispatcher.drain()
+            yield NewText(self._passages(Content(file.path, None), options.read, on_read), None)
             return
-        change, content = recogniser.change(
-            file, self._options.reading, self._options.label_of(file)
-        )
-        if change.outcome == "added" and _is_database(content):
-            if not file.below:
-                raise InputError(
-                    f"{label} is a SQLite database, not text. To add another store, use `merge`."
-                )
-            self._report.ignored.append(label)
+        found = self.detector.found[file.real]
+        source = self.detector.source(found, options.read, options.label_of(file))
+        if options.reused and not file.below:
+            source = source._replace(reused=options.reused)
+        own, match = found.own, found.match
+        self.detector.free_name(found, writer)
+        if not match:
+            yield from self._read_whole(found, source, on_read)
             return
-        require_possible(change, label)
-        getattr(self._report, change.outcome).append(label)
-        if change.outcome in ("unchanged", "moved"):
-            if self._ingest:
-                self._ingest.apply(change, iter(()))
+        self._outcomes[found] = found.outcome
+        if source != match.source or found.digest:
+            writer.sources.rewrite(match.id, source)
+        if own and own.id != match.id:
+            self._counted.append(CountedFile(found, match.id, partial(iter, ())))
+        if found.has_grown:
+            yield from self._dispatcher.drain()
+            record, content = writer.sources.reopen(match), found.content()
+            # The earlier version is still there, as the file's start. Neither is cut into slices,
+            # so that the two give the same bytes.
+            start = content._replace(text_size=text_size(match.source))
+            before = Document(start, options_of(source)).passages(self._database.tokenizer)
+            after = self._passages(
+                content._replace(digest=(digest := Digest())),
+                options_of(source),
+                on_read,
+                is_sliced=False,
+            )
+            unfinished, tail = differing_tails(before, after)
+            writer.take_back_end(
+                np.concatenate(list(known_ids(unfinished, self._work.revision))), record
+            )
+            yield NewText(tail, record)
+            self._measure(found, source, digest)
+
+    def _read_whole(self, found: FoundFile, source: Source, on_read: OnRead) -> Texts:
+        content, options = found.content(), options_of(source)
+        if is_ignored(found, content):
+            self._work.report.ignored.append(found.file.label)
             return
-        reading = reading_of(change.source)
-        # The two versions of a file that grew must give the same bytes, so neither is sliced.
-        spreader = self._ingest.spreader if self._ingest and not change.earlier else None
-        passages = self._passages(content, reading, on_read, spreader)
-        if not self._ingest or not self._sharing:
-            deque(passages, 0)
-        elif not change.earlier and self._sharing.takes(content, reading):
-            record = self._ingest.open(change)
-            self._sharing.add(SharedFile(content, reading, change.source.sha256, record), on_read)
+        is_shared = not self._errors and self._dispatcher.takes(content, options)
+        # A large file is hashed as it is read.
+        digest = digest_of(content) if is_shared or content.held is not None else Digest()
+        if digest.is_finished:
+            source = self._measure(found, source, digest)
+        record = self._work.writer.open(source)
+        self._outcomes[found] = "added"
+        self._counted.append(CountedFile(found, record.id, partial(self._reread, found, options)))
+        if is_shared:
+            yield from self._dispatcher.add(
+                SharedFile(content, options, source.sha256, record), on_read
+            )
+            return
+        yield from self._dispatcher.drain()
+        if digest.is_finished:
+            yield NewText(self._passages(content, options, on_read), record)
         else:
-            self._sharing.drain()
-            self._ingest.apply(change, passages, self._before(change, content))
+            yield NewText(self._passages(content._replace(digest=digest), options, on_read), record)
+            self._work.writer.sources.rewrite(record.id, self._measure(found, source, digest))
 
-    def _read_stream(self, file: Input, label: str, on_read: OnRead) -> None:
-        """A pipe cannot be read twice, so it is unnamed text."""
-        require_unlabelled(label, self._options.corpus)
-        if self._ingest and self._sharing:
-            self._sharing.drain()
-            content, spreader = Content(file.path, None), self._ingest.spreader
-            passages = self._passages(content, self._options.reading, on_read, spreader)
-            self._ingest.intake.add(passages, None)
+    def _measure(self, found: FoundFile, source: Source, digest: Digest) -> Source:
+        if self._errors:
+            return source
+        if not digest.is_finished:  # Parquet is not read from end to end.
+            digest = digest_of(found.content())
+        if found.digest and found.digest.sha256 != digest.sha256:
+            raise InputError(
+                f"{found.file.label} was rewritten or rotated while it was read, so nothing was "
+                "changed. Run the same command again."
+            )
+        return measured(source, found, digest)
 
     def _passages(
-        self,
-        content: Content,
-        reading: ReadOptions,
-        on_read: OnRead,
-        spreader: ParallelTokenizer | None,
+        self, content: Content, options: ReadOptions, on_read: OnRead, *, is_sliced: bool = True
     ) -> Iterator[bytes]:
-        document = Document(content, reading, on_read)
-        yield from document.passages(self._database.tokenizer, spreader)
-        self._report.notes += document.notes
+        document = Document(content, options, on_read)
+        parallel = self._work.tokenizer if is_sliced and not self._errors else None
+        yield from document.passages(self._database.tokenizer, parallel)
+        self._work.report.notes += document.notes
 
-    def _before(self, change: Change, content: Content) -> Iterator[bytes] | None:
-        """The earlier version of a file that was appended to is still there, as its start."""
-        if not change.earlier:
-            return None
-        old = change.earlier.source
-        document = Document(content.prefix(old.bytes), reading_of(old))
-        return document.passages(self._database.tokenizer)
-
-
-def without_open_stores(files: list[Input]) -> list[Input]:
-    """Closing any descriptor of an open store's file would drop this process's locks on it."""
-    names: set[str] = set()
-    inodes = set()
-    for path in open_paths():
-        names.update(map(str, companions(path)))
-        with suppress(OSError):
-            status = path.stat()
-            inodes.add((status.st_dev, status.st_ino or None))
-    others = [
-        file
-        for file in files
-        if file.real not in names
-        and not (file.status and (file.status.st_dev, file.status.st_ino) in inodes)
-    ]
-    if not others and (named := [file.path for file in files if not file.below]):
-        raise InputError(
-            f"{paths.label(named[0])} is a SQLite database, not text. Name the store first, then "
-            "the files to read. To add another store, use `merge`."
-        )
-    return others
-
-
-def _is_database(content: Content) -> bool:
-    """Whether this is a SQLite file, such as a copy of the store, or one kept beside it."""
-    if content.path.endswith(COMPANION_SUFFIXES):
-        main = content.path.rpartition("-")[0]
-        if os.path.isfile(main):
-            content = Content(main, len(_SQLITE_MAGIC))
-    return content.starts_with(_SQLITE_MAGIC)
+    def _reread(self, found: FoundFile, options: ReadOptions) -> Iterator[Ids]:
+        passages = Document(found.content(), options).passages(self._database.tokenizer)
+        return known_ids(passages, self._work.revision)

@@ -10,21 +10,23 @@ from numpy.typing import NDArray
 
 from ..corpus.wordlists import WordList, listed_words, read_words
 from ..database.handle import Database
+from ..database.read.point import fetch_state
 from ..database.settings import Settings
 from ..database.sqlite.pool import MEMORY
+from ..database.tables.lineage import add_unnamed_versions
 from ..database.tables.saved_models import copy_definitions
 from ..database.tables.source_selection import Selection
 from ..database.tables.sources import Record
 from ..database.tables.words import each_word, find_ids, spelled_parts
 from ..database.write.create import create_store, drafted_store, require_free
 from ..database.write.imports import ImportWriter
-from ..database.write.revision import revise
+from ..database.write.revision import Revision, revise
 from ..database.write.sources import SourceWriter, require_text
 from ..database.write.words import VocabularyWriter
 from ..errors import OptionError
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
-from ..text.marks import Ids
+from ..text.marks import UNKNOWN_ID, Ids
 from .transfer import Origin, Transfer
 
 
@@ -35,6 +37,10 @@ class Cut:
     min_count: int | None
     max_words: int | None
     listed: WordList | None
+
+    @property
+    def is_given(self) -> bool:
+        return any(option is not None for option in vars(self).values())
 
     def __post_init__(self) -> None:
         for option in ("min_count", "max_words"):
@@ -78,21 +84,37 @@ def derive(
                 for words in vocabulary or ():
                     VocabularyWriter(writing).enlist(words)
             named = [(old, None if counts_only else origin.source_for(old, new)) for old in records]
-            with revise(new, budget, progress) as revision:
-                source_writer, imports = SourceWriter(revision), ImportWriter(revision, progress)
-                transfer = Transfer(origin, revision, source_writer, imports)
+            with revise(new, budget) as revision:
+                writer, imports = SourceWriter(revision), ImportWriter(revision, progress)
+                transfer = Transfer(origin, revision, writer, imports)
                 # In the order of their first appearance, the ids would spell out the text's start.
                 transfer.learn(ranked)
                 if selection.is_everything:
                     transfer.carry_all(named, [])
                 else:
                     transfer.carry_sources(named)
-                source_writer.flush()
+                writer.flush()
                 imports.finish(accept=origin.is_accepted)
+                _record_unnamed(origin, revision, whole=selection.is_everything, alone=counts_only)
+                for record in writer.sources.where() if cut.is_given else ():
+                    # A digest would confirm a guess at the words that were cut.
+                    if not record.has_text or writer.mask(record.id, [UNKNOWN_ID]):
+                        writer.sources.rewrite(record.id, record.source.without_digest())
+                        revision.erase()
                 copy_definitions(database, connection, new, revision.connection, alone=counts_only)
+                revision.write(progress)
     if name == MEMORY:
         return new
     return Database.open(name, readonly=False, timeout=database.pool.timeout)
+
+
+def _record_unnamed(origin: Origin, revision: Revision, *, whole: bool, alone: bool) -> None:
+    """So that merging this store, and then its origin or a later copy, adds no text twice."""
+    versions = origin.unnamed_versions if whole else {}
+    if whole and alone and origin.records:
+        versions[f"sources of {origin.identity}"] = str(fetch_state(origin.connection)[0])
+    add_unnamed_versions(revision.connection, versions)
+    revision.adds_unnamed = alone and not whole
 
 
 def _word_counts(

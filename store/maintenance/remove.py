@@ -6,11 +6,11 @@ from ..database.handle import Database
 from ..database.read.windows import text_windows
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_counts
+from ..database.tables.imports import KeptCounts
 from ..database.tables.source_selection import Selection
-from ..database.tables.sources import NO_DIGEST, Sources, pack_ids
 from ..database.tables.words import find_ids
 from ..database.write.imports import ImportWriter
-from ..database.write.revision import revise
+from ..database.write.revision import Revision, revise
 from ..database.write.sources import SourceWriter, require_text
 from ..errors import InputError, OptionError
 from ..reports import RemovalReport
@@ -24,19 +24,20 @@ def remove(
 ) -> RemovalReport:
     if selection.is_everything:
         raise OptionError("Nothing was chosen. Name the sources to remove, a label or an age.")
-    with revise(database, budget, progress) as revision:
-        source_writer, imports = SourceWriter(revision), ImportWriter(revision, progress)
-        records = selection.records(source_writer.sources, database.folder)
+    with revise(database, budget) as revision:
+        writer, imports = SourceWriter(revision), ImportWriter(revision, progress)
+        records = selection.records(writer.sources, database.folder)
         for record in records:
             if not record.source.is_imported:
                 require_text(record, "remove it", "Ingest the other sources into a new store.")
         for record in records:
             if record.source.is_imported:
-                imports.take_back(record, source_writer.sources)
+                imports.take_back(record, writer.sources)
             else:
-                source_writer.take_back(record)
+                writer.take_back(record)
             revision.erase()
         imports.finish()
+        revision.write(progress)
     return RemovalReport(
         sentences=sum(record.sentences for record in records),
         tokens=sum(record.tokens for record in records),
@@ -46,24 +47,31 @@ def remove(
 
 def forget(database: Database, word: str, budget: Budget, progress: Progress) -> int:
     """Count the word as `<unk>` wherever it stood, which keeps the counts those of a text."""
-    order = database.settings.order
-    with revise(database, budget, progress) as revision:
+    with revise(database, budget) as revision:
         word_id = _find_word(database, revision.connection, word)
-        if word_id is None:
-            return 0
-        connection, imports = revision.connection, ImportWriter(revision, progress)
-        occurrences = fetch_counts(
-            connection, database.tables(1), ("count",), np.array([[word_id]])
-        )
-        for tally, weight in text_windows(database, connection, order, budget, holding=word_id):
-            revision.count_windows(tally, -weight)
-            tally[:-1][tally[:-1] == word_id] = UNKNOWN_ID
-            revision.count_windows(tally, weight)
-        imports.mask(word_id)
-        imports.finish()
-        _mask_kept_text(Sources(connection), word_id)
-        revision.vocabulary.strike(word_id)
-        revision.erase()
+        occurrences = _count_as_unknown(revision, word_id, progress) if word_id else 0
+        # A word outside a fixed vocabulary was never counted, but its sources' digests know it.
+        if word_id or database.settings.fixed_vocabulary:
+            _mask_sources(SourceWriter(revision), word_id or UNKNOWN_ID)
+            revision.erase()
+        revision.write(progress)
+    return occurrences
+
+
+def _count_as_unknown(revision: Revision, word_id: int, progress: Progress) -> int:
+    database, connection = revision.database, revision.connection
+    occurrences = fetch_counts(connection, database.tables(1), ("count",), np.array([[word_id]]))
+    order = database.settings.order
+    for tally, weight in text_windows(
+        database, connection, order, revision.budget, holding=word_id
+    ):
+        revision.count_windows(tally, -weight)
+        tally[:-1][tally[:-1] == word_id] = UNKNOWN_ID
+        revision.count_windows(tally, weight)
+    imports = ImportWriter(revision, progress)
+    imports.mask(word_id)
+    imports.finish()
+    revision.vocabulary.strike(word_id)
     return int(occurrences[0, 0])
 
 
@@ -82,14 +90,14 @@ def _find_word(database: Database, connection: Connection, word: str) -> int | N
     return next(iter(find_ids(connection, tokens).values()), None)
 
 
-def _mask_kept_text(sources: Sources, word_id: int) -> None:
-    for record in sources.where():
-        held_it = False
-        for position, stream in sources.parts(record.id):
-            if (is_word := stream == word_id).any():
-                masked = np.where(is_word, UNKNOWN_ID, stream)
-                sources.keep_text([(record.id, position, pack_ids(masked))])
-                held_it = True
-        if held_it and not record.source.is_file:
-            # With the rest of the text known, its digest would confirm a guess at the word.
-            sources.rewrite(record, record.source._replace(sha256=NO_DIGEST))
+def _mask_sources(writer: SourceWriter, word_id: int) -> None:
+    """Put `<unk>` in the kept text, and drop the digest of each source that may have the word."""
+    kept_counts = KeptCounts(writer.revision.database, writer.revision.connection)
+    for record in writer.sources.where():
+        if record.source.is_imported:
+            tallies = map(kept_counts.read, kept_counts.parts(record.id))
+            had_it = any(UNKNOWN_ID in tally[:-1] for tally in tallies)
+        else:
+            had_it = not record.has_text or writer.mask(record.id, [word_id])
+        if had_it:
+            writer.sources.rewrite(record.id, record.source.without_digest())

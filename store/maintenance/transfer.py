@@ -1,5 +1,6 @@
 """Carrying text and counts from one store into a revision of another."""
 
+import hashlib
 from collections.abc import Container, Iterator
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from ..database.read.point import fetch_total
 from ..database.read.windows import text_windows, word_counts
 from ..database.sqlite.connection import Connection
 from ..database.tables.imports import UNNAMED, KeptCounts, imported
+from ..database.tables.lineage import store_identity, unnamed_versions
 from ..database.tables.sources import Record, Source, Sources
 from ..database.tables.words import spelled_parts
 from ..database.write.imports import ImportWriter
@@ -34,6 +36,7 @@ class Origin:
         self.records = self.sources.where()
         self.kept_counts = KeptCounts(database, connection)
         self.imported = imported(connection)
+        self.identity = store_identity(connection)
 
     @cached_property
     def word_counts(self) -> NDArray[np.int64]:
@@ -53,6 +56,19 @@ class Origin:
         sentences = self.connection.execute(ends).scalar() or 0
         total = self.connection.execute(select(unigrams.contexts.c.total)).scalar() or 0
         return sentences, total - sentences
+
+    @property
+    def unnamed_versions(self) -> dict[str, str]:
+        texts = (record for record in self.records if not record.source.is_imported)
+        size = fetch_total(self.connection, self.database.tables(1))
+        size -= sum(record.tokens + 2 * record.sentences for record in texts)
+        size -= self.imported[0].total if self.imported else 0
+        return unnamed_versions(self.connection, size + len(self.kept_counts.parts(UNNAMED)))
+
+    def lineage_of(self, source: Source) -> int:
+        """A source from before format 0004 is known by its store and its name."""
+        digest = hashlib.sha256(f"{self.identity} {source.name}".encode()).digest()
+        return source.lineage or int.from_bytes(digest[:8], signed=True)
 
     @property
     def unkept_sentences(self) -> int:
@@ -91,26 +107,33 @@ class Origin:
             )
 
     def source_for(self, record: Record, target: Database) -> Source:
-        """A record's source, with a file named from another store's folder."""
+        """A record's source as another store keeps it: with its origin, and named from there."""
 
-        def renamed(name: str) -> str:
-            return paths.portable_name(paths.located(name, self.database.folder), target.folder)
+        def renamed(name: str | None) -> str | None:
+            return name and paths.portable_name(
+                paths.located(name, self.database.folder), target.folder
+            )
 
-        source = record.source
+        old = record.source
+        source = old._replace(lineage=self.lineage_of(old), origin=old.origin or self.identity)
         if not source.is_file:
             return source
-        return source._replace(name=renamed(source.name), link=source.link and renamed(source.link))
+        return source._replace(
+            name=renamed(old.name) or "",
+            link=renamed(old.link),
+            earlier_name=renamed(old.earlier_name),
+        )
 
 
 class Transfer:
     """Word ids are translated as they are met, so that only words in use are added."""
 
     def __init__(
-        self, origin: Origin, revision: Revision, source_writer: SourceWriter, imports: ImportWriter
+        self, origin: Origin, revision: Revision, writer: SourceWriter, imports: ImportWriter
     ) -> None:
         self._origin = origin
         self._revision = revision
-        self._source_writer = source_writer
+        self._writer = writer
         self._imports = imports
         self._ids = np.full(len(origin.word_counts), -1, np.int32)
         self._ids[: UNKNOWN_ID + 1] = range(UNKNOWN_ID + 1)
@@ -128,9 +151,10 @@ class Transfer:
             if record.source.is_imported:
                 self._carry_imported(record, source)
                 continue
-            opened = source and self._source_writer.open(source, time=record.ingested_at)
+            opened = source and self._writer.open(source, time=record.ingested_at)
             for stream in self._text(record):
-                self._source_writer.add(stream, opened)
+                self._revision.count(stream, 1)
+                self._writer.keep(stream, opened)
 
     def carry_all(self, named: list[tuple[Record, Source | None]], left_out: list[Record]) -> None:
         """Add everything but some sources. Each other record is in `named`."""
@@ -151,21 +175,19 @@ class Transfer:
             if record.source.is_imported:
                 self._carry_imported(record, source)
             elif source:
-                opened = self._source_writer.open(
+                opened = self._writer.open(
                     source, has_text=record.has_text, time=record.ingested_at
                 )
                 if opened.keeps_text:
                     for stream in self._text(record):
-                        self._source_writer.keep(stream, opened)
+                        self._writer.keep(stream, opened)
                 else:
-                    self._source_writer.grow(opened, record.sentences, record.tokens)
+                    self._writer.grow(opened, record.sentences, record.tokens)
 
     def _carry_imported(self, record: Record, source: Source | None) -> None:
-        opened = source and self._source_writer.open(
-            source, has_text=False, time=record.ingested_at
-        )
+        opened = source and self._writer.open(source, has_text=False, time=record.ingested_at)
         if opened:
-            self._source_writer.grow(opened, record.sentences, record.tokens)
+            self._writer.grow(opened, record.sentences, record.tokens)
         self._carry_counts(record.id, opened.id if opened else UNNAMED)
 
     def _carry_counts(self, old_id: int, new_id: int) -> None:

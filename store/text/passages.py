@@ -5,6 +5,7 @@ space, a line end, or a caller's ready token between two NULs, which text itself
 """
 
 import io
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require
 QUOTE = "\0"
 
 _PASSAGE_CHARACTERS = 1 << 16
+_LONGEST_PATH = 4096
 _CHUNK_LINES = 256
 _SPACES = " \n\t"
 
@@ -88,9 +90,21 @@ def _cut_at_white_space(chunks: Iterable[str], name: str, line: int) -> Iterator
     yield f"{carried}\n".encode()
 
 
+def _names_a_file(text: str) -> bool:
+    """A plain word that is also a folder's name is taken as the word."""
+    path = os.path.expanduser(text)
+    return os.path.isfile(path) or (len(text) > 1 and os.sep in text and os.path.isdir(path))
+
+
 def each_sentence(sentences: Any) -> Iterator[Text]:
     """Iterate over sentences, taking a lone string as one item and never as its letters."""
     if isinstance(sentences, str):
+        if len(sentences) < _LONGEST_PATH and _names_a_file(sentences):
+            raise InputError(
+                f"{sentences!r} is the name of a file, but sentences were expected. To use its "
+                "text, call ingest_files(), or pass read_lines() of it. To use the name itself, "
+                "put it in a list."
+            )
         return iter([sentences])
     if isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
         raise InputError(

@@ -84,8 +84,9 @@ def test_a_name_that_is_taken_is_changed(store):
 
 def test_merging_does_not_bring_back_a_forgotten_word_of_a_shared_source(store):
     other = memory_store(["c"])
+    write("t.txt", "a secret")
     for each in (store, other):
-        each.ingest_files(write("t.txt", "a secret"))
+        each.ingest_files("t.txt")
         each.ingest(["secret"], source="notes")
     store.forget("secret")
     with pytest.raises(OptionError, match="both stores hold notes"):

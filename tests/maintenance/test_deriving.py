@@ -34,6 +34,6 @@ def test_a_vocabulary_is_carried_in_parts(store):
     store.ingest([words, words[5:]])
     cut = store.derive(":memory:", min_count=2, memory=16 << 20)
     assert (cut.info().words, cut.count("<unk>")) == (29_995, 5)
-    cut.merge(cut.derive(":memory:"), memory=16 << 20)
+    cut.merge(memory_store([words, words[5:]], vocabulary=words[5:]), memory=16 << 20)
     assert all_counts(cut) == all_counts(memory_store([words, words[5:]] * 2, vocabulary=words[5:]))
     cut.check()

@@ -34,9 +34,9 @@ def copy_definitions(
     def carried(model: dict[str, Any]) -> bool:
         if "parts" in model:
             return all(map(carried, model["parts"]))
-        if "store" not in model:
+        if not (key := next((key for key in ("store", "file") if key in model), None)):
             return bool(model["options"]["order"] <= new.settings.order)
-        model["store"] = paths.portable_name(paths.located(model["store"], old.folder), new.folder)
+        model[key] = paths.portable_name(paths.located(model[key], old.folder), new.folder)
         return not alone
 
     for row in reading.execute(select(saved_models)).all():

@@ -137,7 +137,10 @@ def _files_at(sources: Sources, folder: Path | None, path: str) -> list[Record]:
             f"{path} is one source from here and another from the store's folder. "
             "Give its absolute path."
         )
-    if found := by_path or as_listed or sources.where(path=paths.storable(real)):
+    if found := by_path or as_listed:
+        name, is_current = found[0].source.name, not found[0].source.earlier_name
+        return found + (sources.where(earlier_name=name) if is_current else [])
+    if found := sources.where(path=paths.storable(real)):
         return found
     inside = os.path.join(real, "")
     return [

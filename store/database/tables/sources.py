@@ -1,10 +1,12 @@
 """Named sources: their records, and their text kept as token ids."""
 
-from collections.abc import Container, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from ..schema import source_records as records
 from ..schema import source_tokens as texts
 from ..sqlite.bulk import ListedQuery
 from ..sqlite.connection import PARAMETER, Connection, to_sql
+from .words import prefix_range
 
 # In place of the digest of a text in which a word has been forgotten.
 NO_DIGEST = ""
@@ -25,10 +28,9 @@ IMPORTED = "counts"
 
 
 class Source(NamedTuple):
-    """What identifies a text and its version.
+    """What identifies a text and its version. docs/schema.md explains each field.
 
     A file's `name` and `link` are relative to the store's folder, and its `path` is absolute.
-    While its `stamp` stays the same, so does its content.
     """
 
     name: str
@@ -43,6 +45,22 @@ class Source(NamedTuple):
     encoding: str | None = None
     format: str | None = None
     field: str | None = None
+    text_bytes: int | None = None
+    modified: int | None = None
+    mount: str | None = None
+    reused: str | None = None
+    earlier_name: str | None = None
+    lineage: int | None = None
+    origin: str | None = None
+
+    @property
+    def last_name(self) -> str:
+        """The name that it had while it was the current version."""
+        return self.earlier_name or self.name
+
+    def without_digest(self) -> "Source":
+        """With the rest of the text known, these would confirm a guess at a forgotten word."""
+        return self._replace(sha256=NO_DIGEST, bytes=0, text_bytes=None)
 
     @property
     def is_imported(self) -> bool:
@@ -70,10 +88,12 @@ class OpenRecord:
 _OWN_FIELDS = len(Record._fields) - 1
 _COLUMNS = [records.c[name] for name in (*Record._fields[:-1], *Source._fields)]
 _SELECT = select(*_COLUMNS)
+# SQLAlchemy writes a statement's columns in the order of the table.
+_in_insert_order = itemgetter(*map([column.name for column in _COLUMNS].index, records.c.keys()))
+_in_update_order = attrgetter(
+    *(column.name for column in records.c if column.name in Source._fields)
+)
 _FILES_NAMED = ListedQuery(_SELECT.where(records.c.is_file), records.c.name)
-_PLACES = ",".join("?" * len(_COLUMNS))
-_INSERT = f"INSERT INTO {records.name} ({','.join(c.name for c in _COLUMNS)}) VALUES ({_PLACES})"
-_REWRITE = f"UPDATE {records.name} SET {'=?,'.join(Source._fields)}=? WHERE id=?"
 
 
 @cache
@@ -89,8 +109,13 @@ class _Statements:
         grown = {name: records.c[name] + PARAMETER for name in ("sentences", "tokens")}
         self.grow = to_sql(update(records).values(grown).where(this))
         self.touch = to_sql(update(records).values(ingested_at=PARAMETER).where(this))
-        files = to_sql(select(records.c.id).where(records.c.is_file))
-        self.file_after = f"{files} LIMIT 1 OFFSET ?"
+        self.add = to_sql(insert(records).values(dict.fromkeys(records.c, PARAMETER)))
+        self.rewrite = to_sql(
+            update(records).values(dict.fromkeys(Source._fields, PARAMETER)).where(this)
+        )
+        files = select(records.c.name).where(records.c.is_file)
+        self.latest_files = to_sql(files.order_by(records.c.id.desc()).limit(PARAMETER))
+        self.files_between = to_sql(files.where(records.c.name.between(PARAMETER, PARAMETER)))
         self.last_id = to_sql(select(func.max(records.c.id)))
         self.drop = to_sql(delete(records).where(this))
         rows = insert(texts).prefix_with("OR REPLACE")
@@ -101,6 +126,10 @@ class _Statements:
 
 
 _statements = cache(_Statements)
+
+
+def new_lineage() -> int:
+    return int.from_bytes(os.urandom(8), signed=True)
 
 
 def _now() -> str:
@@ -142,7 +171,7 @@ class Sources:
         self._connection = connection
         self._sql = _statements()
         self._last_id = 0
-        self._unwritten: list[list[Any]] = []
+        self._unwritten: list[Record] = []
 
     def where(self, **values: object) -> list[Record]:
         """The records with these values, or all of them."""
@@ -151,27 +180,33 @@ class Sources:
     def named(self, name: str, *, is_file: bool) -> Record | None:
         return next(iter(self.where(name=name, is_file=is_file)), None)
 
+    def numbered(self, source_id: int) -> Record:
+        return self.where(id=source_id)[0]
+
     def files_named(self, names: Sequence[str]) -> dict[str, Record]:
         found = map(_record, _FILES_NAMED.rows(self._connection, names))
         return {record.source.name: record for record in found}
 
-    def has_more_files_than(self, number: int) -> bool:
-        return bool(self._connection.rows(self._sql.file_after, [number]))
+    def latest_files(self, most: int = -1) -> list[str]:
+        """The names of files, newest record first."""
+        return [name for (name,) in self._connection.rows(self._sql.latest_files, [most])]
 
-    def files_other_than(self, names: Container[str]) -> list[Record]:
-        """Files of text only: an imported one is often deleted once it is in."""
-        of_text = records.c.is_file, records.c.format.is_distinct_from(IMPORTED)
-        listed = self._connection.execute(select(records.c.name).where(*of_text)).scalars()
-        return list(self.files_named([name for name in listed if name not in names]).values())
+    def files_under(self, prefix: str) -> list[str]:
+        found = self._connection.rows(self._sql.files_between, prefix_range(prefix))
+        return [name for (name,) in found]
 
     def add(self, source: Source, *, keep_text: bool, time: str | None = None) -> OpenRecord:
         """The record is written by the next `grow`, along with others."""
         self._last_id = (self._last_id or self._connection.value(self._sql.last_id) or 0) + 1
-        self._unwritten.append([self._last_id, time or _now(), keep_text, 0, 0, *source])
+        self._unwritten.append(Record(self._last_id, time or _now(), keep_text, 0, 0, source))
         return OpenRecord(self._last_id, keep_text)
 
-    def rewrite(self, record: Record, source: Source) -> None:
-        self._connection.rows(_REWRITE, [*source, record.id])
+    def rewrite(self, source_id: int, source: Source) -> None:
+        self.grow([])
+        self._connection.rows(self._sql.rewrite, [*_in_update_order(source), source_id])
+
+    def touch(self, source_id: int, time: str) -> None:
+        self._connection.rows(self._sql.touch, [time, source_id])
 
     def reopen(self, record: Record) -> OpenRecord:
         """Go on where the source's text ends."""
@@ -180,12 +215,13 @@ class Sources:
                 f"{record.source.name} was imported as counts, and has changed since. Import it "
                 "again, or leave it out with --exclude."
             )
-        self._connection.rows(self._sql.touch, [_now(), record.id])
+        self.touch(record.id, _now())
         return OpenRecord(record.id, record.has_text, record.sentences + record.tokens)
 
     def grow(self, rows: list[tuple[int, int, int]]) -> None:
         """Each row is the sentences and tokens to add, and a record's id."""
-        self._connection.repeat(_INSERT, self._unwritten)
+        new = (_in_insert_order((*record[:-1], *record.source)) for record in self._unwritten)
+        self._connection.repeat(self._sql.add, new)
         self._unwritten = []
         self._connection.repeat(self._sql.grow, rows)
 

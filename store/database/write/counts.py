@@ -1,6 +1,6 @@
-"""Adding to one order's counts, and keeping its derived figures exact."""
+"""Writing counts, an order at a time, and keeping the figures derived from them exact."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ...counting.changes import LAST_BUCKET, DerivedChange, derived_change, suff
 from ...counting.sorter import Sorter
 from ...counting.tallies import Tally
 from ...errors import DamagedStoreError
+from ...runtime.progress import Progress
 from ...runtime.worker import Worker
 from ...text.marks import NO_WORD, START_ID
 from ..schema import HEAVY_FOLLOWERS, OrderTables, count_buckets
@@ -45,19 +46,40 @@ class _Plan(NamedTuple):
     dropped_words: Tally | None
 
 
-class Conveyor:
-    """Holds each block back until the next is being planned, so that this thread only runs SQL."""
+class SortedChanges(NamedTuple):
+    """What to add to one order, in ascending blocks. `lower` is to be given their suffixes."""
 
-    def __init__(self) -> None:
-        self._held: Callable[[], None] | None = None
+    tables: OrderTables
+    blocks: Iterator[Tally]
+    share_done: Callable[[], float]
+    lower: Sorter | None = None
 
-    def put(self, write: Callable[[], None] | None) -> None:
-        held, self._held = self._held, write
-        if held:
-            held()
 
-    def flush(self) -> None:
-        self.put(None)
+def write_counts(
+    connection: Connection,
+    orders: Iterable[SortedChanges],
+    worker: Worker,
+    vocabulary: VocabularyWriter,
+    progress: Progress,
+) -> None:
+    """Write each order in key order. The worker plans a block while this thread writes the last."""
+    writers = []
+    planned: list[Callable[[], None]] = []
+    for tables, blocks, share_done, lower in orders:
+        while planned:  # While the worker starts on this order.
+            planned.pop()()
+        writers.append(writer := OrderWriter(connection, tables, worker, vocabulary))
+        for block in blocks:
+            planned.append(writer.prepare(block, lower))
+            if len(planned) > 1:
+                planned.pop(0)()
+            progress(f"Writing {tables.n}-grams", share_done())
+    for write in planned:
+        write()
+    # Last, since writing one page twice makes SQLite checksum the whole WAL again.
+    for writer in writers:
+        writer.write_buckets()
+    worker.finish()
 
 
 class OrderWriter:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import cache, partial
+from typing import Protocol
 
 import numpy as np
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 
 from ...counting.sorter import Sorter
 from ...counting.tallies import Tally, stack, without_zeros
@@ -17,19 +19,47 @@ from ...text.marks import END_ID, Ids
 from ..handle import Database
 from ..read.point import fetch_total
 from ..read.windows import stored_windows
-from ..schema import count_buckets
-from ..sqlite.connection import Connection
+from ..schema import count_buckets, store_info
+from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..sqlite.journal import flushing
 from ..sqlite.pool import larger_cache
 from ..sqlite.secure_delete import empty_log, rewrite_tables_of_text
 from ..tables.imports import imported
-from .counts import Conveyor, OrderWriter
+from .counts import SortedChanges, write_counts
 from .words import VocabularyWriter
 
 _THREADED_TOKENS = 5000
 
 
+class RemoteCounts(Protocol):
+    """Windows that other machines have counted."""
+
+    def top_order(self) -> SortedChanges: ...
+
+    def all_orders(self) -> Iterator[SortedChanges]:
+        """From the top down, as they would go into an empty store."""
+
+
+@cache
+def _finish_sql(*, adds_unnamed: bool) -> str:
+    """Record the new V, and the stamp that tells readers their caches are stale."""
+    old = store_info.c
+    values = {
+        old.vocabulary_size: old.vocabulary_size + PARAMETER,
+        old.revision: old.revision + 1,
+        old.stamp: func.random(),
+    }
+    if adds_unnamed:
+        values[old.unnamed_lineage] = func.coalesce(
+            old.unnamed_lineage, func.hex(func.randomblob(16))
+        )
+        values[old.unnamed_stamp] = func.random()
+    return to_sql(update(store_info).values(values))
+
+
 class Revision:
+    """Gathers changes through `count` and `count_windows`, until `write` applies them."""
+
     def __init__(
         self, database: Database, connection: Connection, budget: Budget, cleanup: ExitStack
     ) -> None:
@@ -55,6 +85,12 @@ class Revision:
         self._had_imports = bool(imported(connection))
         self._takes_back = False
         self._erases = False
+        self.adds_unnamed = False
+        self.remote: RemoteCounts | None = None
+        self.is_written = False
+        # New words go all over their index, so its pages would be written again and again.
+        self._reading = cleanup.enter_context(ExitStack())
+        self._reading.enter_context(larger_cache(connection, budget.word_pages))
 
     @property
     def erases(self) -> bool:
@@ -103,12 +139,19 @@ class Revision:
             self.connection.execute(delete(tables.contexts))
 
     def write(self, progress: Progress) -> None:
-        if self._size:
-            self._write_counts(progress)
-        if self._size or self.erases:
-            self.vocabulary.finish()
-        if self.erases:
-            rewrite_tables_of_text(self.connection)
+        """Apply all that was counted to the tables, with every derived figure."""
+        self._reading.close()
+        if self.remote:
+            self.worker.start()
+        with flushing(self.database.pool) if self.worker.is_started else nullcontext():
+            if self._size or self.remote:
+                self._write_counts(progress)
+            if self._size or self.remote or self.erases:
+                finish = _finish_sql(adds_unnamed=self.adds_unnamed)
+                self.connection.rows(finish, [self.vocabulary.growth])
+            if self.erases:
+                rewrite_tables_of_text(self.connection)
+        self.is_written = True
 
     def _changes_much(self, total: int) -> bool:
         """Whether more n-grams come than the store has, or a third of its `total` tokens go."""
@@ -128,46 +171,47 @@ class Revision:
         self.empty_tables()
 
     def _write_counts(self, progress: Progress) -> None:
+        unigrams = self.database.tables(1)
+        total = fetch_total(self.connection, unigrams)
+        self.vocabulary.clear_cache()
+        if self.remote and not (total or self._size):
+            write_counts(
+                self.connection, self.remote.all_orders(), self.worker, self.vocabulary, progress
+            )
+            return
+        if self.remote:  # What the lower orders gain depends on what the store holds.
+            top = self.remote.top_order()
+            for block in top.blocks:
+                self.count_windows(block, 1)
+                progress("Fetching counts", top.share_done())
         # No count or aggregate of any order exceeds the sum of the unigrams.
-        total = fetch_total(self.connection, self.database.tables(1))
         require_fitting(total + self._growth, f"The counts in {self.connection.name}")
         for weight in self._waiting:
             self._submit_waiting(weight)
-        self.vocabulary.clear_cache()
         if is_rewritten := self._changes_much(total):
             self._absorb_store()
-        writers = {
-            n: OrderWriter(self.connection, self.database.tables(n), self.worker, self.vocabulary)
-            for n in self._sorters
-        }
-        conveyor = Conveyor()
-        # From the top down: a continuation count depends on which longer n-grams are new.
+        write_counts(self.connection, self._orders(), self.worker, self.vocabulary, progress)
+        if self._takes_back:
+            self.vocabulary.drop_uncounted(unigrams.counts, old_too=is_rewritten)
+
+    def _orders(self) -> Iterator[SortedChanges]:
+        """From the top down: a continuation count depends on which longer n-grams are new."""
         for n, sorter in reversed(self._sorters.items()):
             # Most of an edited text is taken back and added again, which cancels out.
             blocks = without_zeros(sorter.blocks(), n) if self._takes_back else sorter.blocks()
-            blocks = self.worker.ahead(blocks)
-            conveyor.flush()  # While the worker starts on this order.
-            for block in blocks:
-                conveyor.put(writers[n].prepare(block, self._sorters.get(n - 1)))
-                progress(f"Writing {n}-grams", sorter.share_merged)
-        conveyor.flush()
-        # Last, since writing one page twice makes SQLite checksum the whole WAL again.
-        for writer in writers.values():
-            writer.write_buckets()
-        self.worker.finish()
-        if self._takes_back:
-            self.vocabulary.drop_uncounted(self.database.tables(1).counts, old_too=is_rewritten)
+            share_done = partial(getattr, sorter, "share_merged")
+            lower = self._sorters.get(n - 1)
+            yield SortedChanges(
+                self.database.tables(n), self.worker.ahead(blocks), share_done, lower
+            )
 
 
 @contextmanager
-def revise(database: Database, budget: Budget, progress: Progress) -> Iterator[Revision]:
-    """Commit what the block counted, with all derived figures, or nothing."""
+def revise(database: Database, budget: Budget) -> Iterator[Revision]:
+    """A transaction for one revision. The block ends by calling its `write`."""
     with database.writing() as connection, ExitStack() as cleanup:
         revision = Revision(database, connection, budget, cleanup)
-        # New words go all over their index, so its pages would be written again and again.
-        with larger_cache(connection, budget.word_pages):
-            yield revision
-        with flushing(database.pool) if revision.worker.is_started else nullcontext():
-            revision.write(progress)
+        yield revision
+        assert revision.is_written
     if revision.erases:
         empty_log(database.pool)

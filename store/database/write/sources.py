@@ -1,9 +1,12 @@
 """Counting sources' token streams in and out, with their records and kept text in step."""
 
+from itertools import count
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from ...errors import InputError
-from ...text.marks import Ids
+from ...text.marks import UNKNOWN_ID, Ids
 from ..tables.sources import OpenRecord, Record, Source, Sources, pack_ids, sizes
 from .revision import Revision
 
@@ -34,10 +37,10 @@ class KeptPart(NamedTuple):
 
 
 class SourceWriter:
-    """`sentences` and `tokens` total what was added."""
+    """`sentences` and `tokens` total the text that was added."""
 
     def __init__(self, revision: Revision) -> None:
-        self._revision = revision
+        self.revision = revision
         self._texts: list[tuple[int, int, bytes]] = []
         self._growth: list[tuple[int, int, int]] = []
         self._unwritten_tokens = 0
@@ -46,34 +49,24 @@ class SourceWriter:
         self.tokens = 0
 
     def open(self, source: Source, *, has_text: bool = True, time: str | None = None) -> OpenRecord:
-        keep_text = has_text and self._revision.database.settings.keep_text
+        keep_text = has_text and self.revision.database.settings.keep_text
         return self.sources.add(source, keep_text=keep_text, time=time)
 
-    def add(self, stream: Ids, record: OpenRecord | None) -> None:
-        """Count the next part of a text, which with a record belongs to that source."""
-        self._revision.count(stream, 1)
-        sentences, tokens = self.keep(stream, record) if record else sizes(stream)
-        self.sentences += sentences
-        self.tokens += tokens
+    def keep(self, stream: Ids, record: OpenRecord | None) -> None:
+        """Record the next part of a source's text. Of unnamed text, only that there was some."""
+        self.keep_part(KeptPart.of(stream, keep_text=bool(record and record.keeps_text)), record)
 
-    def keep(self, stream: Ids, record: OpenRecord) -> tuple[int, int]:
-        """Add to a source a part that is counted already, and return that part's sizes."""
-        part = KeptPart.of(stream, keep_text=record.keeps_text)
-        self._keep(part, record)
-        return part.sentences, part.tokens
-
-    def add_counted(self, part: KeptPart, record: OpenRecord) -> None:
-        """Add the next part of a source that others count."""
-        self._keep(part, record)
+    def keep_part(self, part: KeptPart, record: OpenRecord | None) -> None:
         self.sentences += part.sentences
         self.tokens += part.tokens
-
-    def _keep(self, part: KeptPart, record: OpenRecord) -> None:
+        if not record:
+            self.revision.adds_unnamed |= part.tokens > 0
+            return
         if part.packed:
             self._texts.append((record.id, record.position, part.packed))
         self.grow(record, part.sentences, part.tokens)
         self._unwritten_tokens += part.sentences + part.tokens
-        if self._unwritten_tokens > self._revision.block_size // 2:
+        if self._unwritten_tokens > self.revision.block_size // 2:
             self.flush()
 
     def grow(self, record: OpenRecord, sentences: int, tokens: int) -> None:
@@ -85,15 +78,34 @@ class SourceWriter:
         if len(stream):
             if record.keeps_text:  # What was counted may differ, if a word has been forgotten.
                 stream = self.sources.cut_text(record.id, sizes(stream)[0])
-            self._revision.count(stream, -1)
+            self.revision.count(stream, -1)
             sentences, tokens = sizes(stream)
             self.grow(record, -sentences, -tokens)
 
     def take_back(self, record: Record) -> None:
         """Uncount a whole source, whose text must have been kept, and drop its record."""
         for stream in self.sources.text(record.id):
-            self._revision.count(stream, -1)
+            self.revision.count(stream, -1)
         self.sources.drop(record)
+
+    def set_aside(self, record: Record) -> Record:
+        """Free a record's name for another text. Its own text stays counted."""
+        old = record.source
+        names = (f"{old.last_name} (earlier {number})" for number in count(record.id))
+        name = next(name for name in names if not self.sources.named(name, is_file=old.is_file))
+        source = old._replace(name=name, earlier_name=old.last_name, stamp=None)
+        self.sources.rewrite(record.id, source)
+        return record._replace(source=source)
+
+    def mask(self, source_id: int, words: list[int]) -> bool:
+        """Put `<unk>` for these words in a source's kept text. Return whether it had any."""
+        had_any = False
+        for position, stream in self.sources.parts(source_id):
+            if (is_word := np.isin(stream, words)).any():
+                masked = pack_ids(np.where(is_word, UNKNOWN_ID, stream))
+                self.sources.keep_text([(source_id, position, masked)])
+                had_any = True
+        return had_any
 
     def flush(self) -> None:
         """Write the records and text that are held back, since many at once are quicker."""

@@ -4,13 +4,13 @@ from functools import cache
 from itertools import count, filterfalse
 
 import numpy as np
-from sqlalchemy import ColumnElement, Table, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Table, delete, exists, func, select, update
 
 from ...counting.tallies import Tally
 from ...text.marks import FIXED_IDS, UNKNOWN_ID, Ids
 from ..schema import store_info, words
 from ..sqlite.bulk import BatchStatement, Packed, batch_table
-from ..sqlite.connection import PARAMETER, Connection, to_sql
+from ..sqlite.connection import Connection, to_sql
 from ..tables.words import find_ids
 
 # A string, and its places in the lists and tables that hold it on its way in.
@@ -18,20 +18,13 @@ BYTES_PER_WORD = 400
 
 _MOST_WORDS = 1024
 _LAST_ID = to_sql(select(func.max(words.c.id)))
-_FINISH = to_sql(
-    update(store_info).values(
-        vocabulary_size=store_info.c.vocabulary_size + PARAMETER,
-        revision=store_info.c.revision + 1,
-        stamp=func.random(),
-    )
-)
 
 
 @cache
 def _insert_sql(size: int) -> str:
     """Takes the first id, then the words. SQLite numbers the rest, which is quicker."""
-    one_row = to_sql(insert(words).prefix_with("OR FAIL").values(id=0, word=""))
-    return one_row.partition("VALUES")[0] + "VALUES (?,?)" + ",(NULL,?)" * (size - 1)
+    # Written out, since SQLAlchemy is slow to compile a thousand rows.
+    return "INSERT OR FAIL INTO words VALUES (?,?)" + ",(NULL,?)" * (size - 1)
 
 
 @cache
@@ -40,7 +33,7 @@ def _delete_statement() -> BatchStatement:
 
 
 class VocabularyWriter:
-    """Keeps the words table and V current inside one write transaction.
+    """Keeps the words table current inside one write transaction. `growth` is the change in V.
 
     A fixed vocabulary neither grows nor shrinks with the text.
     """
@@ -48,8 +41,8 @@ class VocabularyWriter:
     def __init__(self, connection: Connection, *, is_fixed: bool = False) -> None:
         self._connection = connection
         self._is_fixed = is_fixed
-        self._first_new_id = self._next_id = int(connection.value(_LAST_ID)) + 1
-        self._growth = 0
+        self.first_new_id = self._next_id = int(connection.value(_LAST_ID)) + 1
+        self.growth = 0
         self.has_dropped = False
         self.clear_cache()
         # While the cache holds the whole table, a word that is not in it needs no lookup.
@@ -95,19 +88,19 @@ class VocabularyWriter:
             self._connection.rows(_insert_sql(size), [self._next_id + start, *part])
             start += size
         self._next_id += len(missing)
-        self._growth += len(missing)
+        self.growth += len(missing)
 
     def drop(self, ids: Tally) -> None:
         """Forget words whose count fell to zero. The marks always stay."""
         ids = ids[ids > UNKNOWN_ID]
         if len(ids) and not self._is_fixed:
             _delete_statement().run(self._connection, Packed(ids[None]))
-            self._growth -= len(ids)
+            self.growth -= len(ids)
             self.has_dropped = True
 
     def drop_uncounted(self, unigrams: Table, *, old_too: bool = False) -> None:
         """Forget new words, or any, whose counts cancelled out before they reached a row."""
-        first = UNKNOWN_ID + 1 if old_too else self._first_new_id
+        first = UNKNOWN_ID + 1 if old_too else self.first_new_id
         if self._next_id > first and not self._is_fixed:
             self._delete(words.c.id >= first, ~exists().where(unigrams.c.w1 == words.c.id))
 
@@ -118,9 +111,5 @@ class VocabularyWriter:
 
     def _delete(self, *conditions: ColumnElement[bool]) -> None:
         deleted = self._connection.execute(delete(words).where(*conditions)).rowcount
-        self._growth -= deleted
+        self.growth -= deleted
         self.has_dropped |= deleted > 0
-
-    def finish(self) -> None:
-        """Record the new V, and the revision that tells readers their caches are stale."""
-        self._connection.rows(_FINISH, [self._growth])

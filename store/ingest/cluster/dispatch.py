@@ -10,19 +10,17 @@ import numpy as np
 
 from ...corpus.readers.documents import Document, ReadOptions
 from ...corpus.shares import Share, Verdict
-from ...counting.tallies import Tally
 from ...database.tables.sources import OpenRecord
 from ...database.write.sources import KeptPart
 from ...files.content import Content
 from ...files.decoding import OnRead, decompressor
 from ...files.paths import label
-from ...runtime.progress import Progress
 from ...text.marks import FIXED_IDS, Ids
 from ...text.slices import cut
-from ..dispatch import FileDispatcher, SharedFile
+from ..dispatch import FileDispatcher, SharedFile, Texts
 from ..pipeline import Ingest
-from . import writing
 from .connection import Cluster, Task
+from .counts import ClusterCounts
 from .reading import (
     WORD_END,
     Part,
@@ -42,61 +40,47 @@ BATCH_NUMBERS = 1 << 23
 
 _BLOCK_BYTES = 1 << 20
 _SOME_WORDS = re.compile(f"(?:[^{WORD_END}]+{WORD_END}){{1,4096}}")
-# A dictionary entry with its string.
-_BYTES_PER_WORD = 160
 # The encodings in which a line end's byte means nothing else, and no state outlives a line.
 _CUTTABLE = re.compile(r"utf-8(-sig)?|ascii|iso8859-\d+|cp125\d|koi8-.")
 
 
 class ClusterDispatcher(FileDispatcher[Ticket]):
-    def __init__(self, cluster: Cluster, ingest: Ingest, progress: Progress) -> None:
+    def __init__(self, cluster: Cluster, ingest: Ingest) -> None:
         self._revision = revision = ingest.revision
         # A part's words and kept text pass through the writer's memory whole.
         part_bytes = min(PART_BYTES, revision.budget.total // 16)
         super().__init__(ingest, part_bytes, 2 * cluster.threads())
         self._cluster = cluster
-        self._progress = progress
         self._order = revision.database.settings.order
-        self._runs: list[Task[Tally]] = []
+        self._counts = ClusterCounts(cluster, revision)
         self._kept: deque[tuple[list[OpenRecord], Task[list[tuple[int, KeptPart]]]]] = deque()
 
-    def takes(self, content: Content, reading: ReadOptions) -> bool:
+    def takes(self, content: Content, options: ReadOptions) -> bool:
         return True
 
-    def add(self, file: SharedFile, on_read: OnRead) -> None:
+    def add(self, file: SharedFile, on_read: OnRead) -> Texts:
         # A worker has a current folder of its own, and reads the file for itself.
         file.content = content = file.content._replace(held=None)
         there = content._replace(path=_path_for_workers(content))
         if self._can_cut(file):
-            for share in self._slices(there, file.reading):
-                self._queue(file, share, share.content.size)
+            for share in self._slices(there, file.options):
+                yield from self._queue(file, share, share.content.size)
                 on_read(share.content.start)
         else:
-            self._queue(file, Share(there, file.reading, file.sha256), content.size)
+            yield from self._queue(file, Share(there, file.options, file.sha256), content.size)
         on_read(content.size or 0)
 
-    def drain(self) -> None:
-        super().drain()
+    def drain(self) -> Texts:
+        yield from super().drain()
         self._take_kept(0)
-
-    def finish(self) -> None:
-        revision = self._revision
-        if self._runs:
-            is_all = not (self.ingest.has_intake or revision.erases) and writing.is_empty(revision)
-            revision.vocabulary.clear_cache()
-            write = writing.fill if is_all else writing.add
-            write(self._cluster, self._runs, revision, self._progress)
-
-    def close(self) -> None:
-        self._cluster.close()
 
     def _can_cut(self, file: SharedFile) -> bool:
         content = file.content
         return (
             (content.size or 0) > self._part_bytes
             and not decompressor(content.path)
-            and bool(_CUTTABLE.fullmatch(file.reading.encoding or "utf-8"))
-            and Document(content, file.reading).format == "text"
+            and bool(_CUTTABLE.fullmatch(file.options.encoding or "utf-8"))
+            and Document(content, file.options).format == "text"
             and (not content.url or content.url.can_seek())
         )
 
@@ -122,7 +106,7 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         part = self._cluster.submit(read_part, shares, self._tokenizer, self._order, batch_tokens)
         return part, self._cluster.submit(summary_of, part)
 
-    def _receive(self, files: list[SharedFile], ticket: Ticket) -> None:
+    def _receive(self, files: list[SharedFile], ticket: Ticket) -> Texts:
         cluster, part = self._cluster, ticket[0]
         summary = cluster.fetch(ticket[1])
         for file, (notes, problem) in zip(files, summary.verdicts, strict=True):
@@ -130,8 +114,7 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
             self._heed(file, Verdict([note.replace(there, here, 1) for note in notes], problem))
         if self.errors:
             return
-        if self.ingest.has_intake:
-            self.ingest.intake.flush()  # Its words came first.
+        yield None  # The words of the text before it come first.
         self.ingest.sample.add(summary.sample)
         # A task, and not scattered data, which would be lost with its worker.
         ids = cluster.submit(np.asarray, self._store_ids(summary.words))
@@ -140,15 +123,15 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         for number in range(summary.batches):
             batch = cluster.submit(batch_of, part, number)
             self._kept.append((records, cluster.submit(keep_batch, batch, ids, keep_text)))
-            self._runs.append(cluster.submit(count_batch, batch, ids, self._order))
+            self._revision.remote = self._counts
+            self._counts.runs.append(cluster.submit(count_batch, batch, ids, self._order))
         self._take_kept(self._most_out)
 
     def _store_ids(self, words: str) -> Ids:
         vocabulary = self._revision.vocabulary
         ids = [np.arange(len(FIXED_IDS), dtype=np.int32)]
         for some in _SOME_WORDS.finditer(words):
-            if len(vocabulary) * _BYTES_PER_WORD > self._revision.budget.vocabulary:
-                vocabulary.clear_cache()
+            vocabulary.trim_cache(self._revision.budget.vocabulary)
             ids.append(vocabulary.ids(some[0].split(WORD_END)[:-1]))
         return np.concatenate(ids)
 
@@ -156,7 +139,7 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         while len(self._kept) > staying_out:
             records, task = self._kept.popleft()
             for share, kept in self._cluster.fetch(task):
-                self.ingest.source_writer.add_counted(kept, records[share])
+                self.ingest.writer.keep_part(kept, records[share])
 
 
 def _path_for_workers(content: Content) -> str:

@@ -1,0 +1,41 @@
+"""The names that log rotation gives to a file: app.log.1, app.log-20270101.gz, app.2.log."""
+
+import re
+from typing import NamedTuple
+
+from ..files.decoding import decompressor
+
+_NUMBERED = re.compile(r"(.*?[^/])[._-](\d[\d._-]*?)(\.[^\W\d]\w*)?")
+_COUNTER = re.compile(r"\d{1,4}")
+_NUMBER = re.compile(r"\d+")
+
+
+class LogName(NamedTuple):
+    """`live` is the name of the file being written, which has no `number` of its own."""
+
+    live: str
+    number: str
+    is_suffixed: bool
+
+
+def log_name(name: str) -> LogName:
+    plain = name.rpartition(".")[0] if decompressor(name) else name
+    if parts := _NUMBERED.fullmatch(plain):
+        return LogName(parts[1] + (parts[3] or ""), parts[2], is_suffixed=not parts[3])
+    return LogName(plain, "", is_suffixed=False)
+
+
+def defies_rotation(old: str, new: str) -> bool:
+    """Whether no rotation would rename a file so: counters only go up, and dates stay."""
+    before, after = log_name(old), log_name(new)
+    if before.live != after.live or before.number in ("", after.number):
+        return False
+    are_counters = all(_COUNTER.fullmatch(name.number) for name in (before, after))
+    return not (are_counters and int(after.number) > int(before.number))
+
+
+def are_batches(one: str, other: str) -> bool:
+    """Whether two names differ only in their numbers, as those of daily files do."""
+    is_same_log = log_name(one).live == log_name(other).live
+    has_same_letters = _NUMBER.sub("", one) == _NUMBER.sub("", other)
+    return has_same_letters or (is_same_log and log_name(one).number != log_name(other).number)
