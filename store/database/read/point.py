@@ -5,35 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import LargeBinary, cast, func, literal_column, select
+from sqlalchemy import func, select
 
 from ...counting.changes import LAST_BUCKET
 from ...estimators.evidence import Context, Kind, Level, Statistics
-from ...text.marks import START_ID, UNKNOWN_ID
+from ...text.marks import END_ID, START_ID, UNKNOWN_ID
 from ..schema import OrderTables, count_buckets, order_tables, store_info, words
-from ..sqlite.bulk import parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..tables.counts import (
     Expression,
     context_aggregates,
     context_cut,
+    count_pages,
     is_predicted,
     key_starts_with,
 )
 from ..tables.imports import imported, may_be_pruned, require_estimable
-from .followers import all_followers
+from ..tables.words import all_words
 
 _STATE = to_sql(select(store_info.c.stamp, store_info.c.revision, store_info.c.vocabulary_size))
 _BUCKETS = to_sql(select(count_buckets).where(count_buckets.c.n <= PARAMETER))
-
-_predictable = select(words).where(words.c.id != START_ID).order_by(words.c.id).subquery()
-# One value costs far less than a row a word. The separator is a byte that UTF-8 never has.
-_WORDS = to_sql(
-    select(
-        cast(func.group_concat(_predictable.c.word, literal_column("x'ff'")), LargeBinary),
-        func.group_concat(_predictable.c.id, " "),
-    )
-)
 
 word_id = select(words.c.id).where(words.c.word == PARAMETER).scalar_subquery()
 
@@ -85,13 +76,11 @@ def fetch_vocabulary(
     connection: Connection,
 ) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """Every word that can be predicted, in order of id. Then their ids, and their counts."""
-    spelled, ids = connection.rows(_WORDS)[0]
-    listed = spelled.decode(errors="surrogateescape").split("\udcff")
-    ids = parse_integers(ids)
-    counted, counts = all_followers(connection, order_tables(1, 1), "count", [])
-    by_word = np.zeros(len(ids), np.int64)
-    by_word[np.isin(ids, counted)] = counts[np.isin(counted, ids)]
-    return listed, ids, by_word
+    ids, listed = all_words(connection, END_ID)
+    by_id = np.zeros(ids[-1] + 2, np.int64)  # The last place is for stray ids.
+    for counted, counts in count_pages(connection, order_tables(1, 1)):
+        by_id.put(counted, counts, mode="clip")
+    return listed, ids, by_id[ids]
 
 
 def fetch_ngram(

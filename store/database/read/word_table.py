@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import LargeBinary, cast, select
 
+from ...text.marks import START_ID
 from ..handle import Database
-from ..schema import words
 from ..sqlite.connection import Connection
+from ..tables.words import SEPARATOR, word_pages
 from .windows import word_counts
-
-_PAGE_ROWS = 1 << 14
 
 
 class WordTable(NamedTuple):
@@ -28,9 +26,8 @@ class WordTable(NamedTuple):
 def read_word_table(database: Database, connection: Connection) -> WordTable:
     is_counted = word_counts(database, connection) > 0
     letters, sizes = bytearray(), np.zeros(len(is_counted) + 1, np.int64)
-    query = select(words.c.id, cast(words.c.word, LargeBinary)).order_by(words.c.id)
-    for page in connection.execute(query).partitions(_PAGE_ROWS):
-        ids, spelled = zip(*page, strict=True)
-        letters += b"".join(spelled)
-        sizes[np.array(ids) + 1] = list(map(len, spelled))
+    for ids, joined in word_pages(connection, START_ID):
+        letters += joined.replace(SEPARATOR, b"")
+        ends = np.flatnonzero(np.frombuffer(joined + SEPARATOR, np.uint8) == ord(SEPARATOR))
+        sizes[ids + 1] = np.diff(ends, prepend=-1) - 1
     return WordTable(letters, sizes.cumsum(), is_counted)

@@ -2,21 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from numpy.typing import NDArray
+from sqlalchemy import LargeBinary, cast, func, literal_column, select
 
 from ...counting.tallies import Tally
 from ...text.marks import FIXED_IDS, START_ID, UNKNOWN_ID, Ids
 from ..schema import OrderTables, words
-from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table
+from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table, parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 
 _MOST_WORDS = 1024
 _MOST_SPELLED = 8192
+# One value a page costs far less than a row a word, and stays under SQLite's limit of 1 GB.
+_IDS_A_PAGE = 1 << 13
+# Between the words of a page: a byte that UTF-8 never has.
+SEPARATOR = b"\xff"
 
 _IDS_OF = ListedQuery(select(words.c.word, words.c.id), words.c.word)
-_ALL_WORDS = to_sql(select(words.c.id, words.c.word).where(words.c.id > UNKNOWN_ID))
+_LAST_ID = to_sql(select(func.max(words.c.id)))
+_in_page = words.c.id.between(PARAMETER, PARAMETER)
+_joined = cast(func.group_concat(words.c.word, literal_column("x'ff'")), LargeBinary)
+_PAGE = to_sql(select(_joined, func.group_concat(words.c.id, " ")).where(_in_page))
 _WORDS_AFTER = to_sql(
     select(words).where(words.c.word > PARAMETER).order_by(words.c.word).limit(_MOST_WORDS)
 )
@@ -27,9 +36,33 @@ def find_ids(connection: Connection, wanted: Sequence[str]) -> dict[str, int]:
     return dict(_IDS_OF.rows(connection, wanted))
 
 
+def _pages(connection: Connection, sql: str, first_id: int) -> Iterator[Any]:
+    """Run an aggregate over each range of ids that has words, from `first_id` to the last."""
+    for start in range(first_id, connection.value(_LAST_ID) + 1, _IDS_A_PAGE):
+        row = connection.rows(sql, [start, start + _IDS_A_PAGE - 1])[0]
+        if row[0]:
+            yield row
+
+
+def word_pages(connection: Connection, first_id: int) -> Iterator[tuple[NDArray[np.int64], bytes]]:
+    """The words from an id up, in order: some ids, and their words in UTF-8 with separators."""
+    for joined, ids in _pages(connection, _PAGE, first_id):
+        yield parse_integers(ids), joined
+
+
+def all_words(connection: Connection, first_id: int) -> tuple[NDArray[np.int64], list[str]]:
+    """The ids from one up, in order, and their words."""
+    ids, listed = [np.zeros(0, np.int64)], []
+    for page, joined in word_pages(connection, first_id):
+        ids.append(page)
+        listed += joined.decode(errors="surrogateescape").split("\udcff")
+    return np.concatenate(ids), listed
+
+
 def spellings(connection: Connection) -> dict[int, str]:
     """Every word but the marks, by id."""
-    return dict(connection.rows(_ALL_WORDS))
+    ids, listed = all_words(connection, UNKNOWN_ID + 1)
+    return dict(zip(ids.tolist(), listed, strict=True))
 
 
 def spelled_parts(connection: Connection, ids: Tally) -> Iterator[tuple[Tally, list[str]]]:
@@ -98,9 +131,8 @@ def next_characters(connection: Connection, prefix: str) -> list[str]:
 
 def joined_words(connection: Connection, unigrams: OrderTables, least: int, most: int) -> str:
     """Each with a space after it. With `least` at 0, every word is listed, counted or not."""
-    listed = select(func.group_concat(words.c.word, " ")).where(words.c.id > UNKNOWN_ID)
+    listed = select(func.group_concat(words.c.word, " ")).where(_in_page)
     if least:
         is_wanted = unigrams.counts.c["count"].between(least, most)
         listed = listed.where(unigrams.key[0] == words.c.id, is_wanted)
-    joined = connection.execute(listed).scalar()
-    return f"{joined} " if joined else ""
+    return "".join(f"{page} " for (page,) in _pages(connection, to_sql(listed), UNKNOWN_ID + 1))
