@@ -1,6 +1,7 @@
 """Figures that others worked out: KenLM's, NLTK's and a textbook's."""
 
 import json
+from pathlib import Path
 
 import pytest
 from nltk.lm import MLE
@@ -11,6 +12,8 @@ from ngramstore import KneserNey, MaximumLikelihood, read_lines
 
 KENLM = CORPORA / "kenlm-reference.json"
 KENLM_ROWS = json.loads(KENLM.read_text()) if KENLM.exists() else []
+SMALL = Path(__file__).resolve().parent / "kenlm"
+SMALL_ROWS = json.loads((SMALL / "figures.json").read_text())
 JUAN = [
     "juan abrió la puerta",
     "el viento abrió la puerta",
@@ -19,6 +22,18 @@ JUAN = [
 ]
 
 
+@pytest.mark.parametrize("row", SMALL_ROWS, ids=lambda row: row["order"])
+def test_kneser_ney_equals_kenlm_on_a_text_of_our_own(row):
+    train, test = (list(read_lines(SMALL / name)) for name in ("train.txt", "test.txt"))
+    model = KneserNey(memory_store(train, 4), row["order"])
+    assert model.discounts == [pytest.approx(order, rel=1e-5) for order in row["discounts"]]
+    assert model.score_many(test).tolist() == pytest.approx(row["scores"], rel=2e-6)
+    found = model.evaluate(test)
+    assert found.perplexity == pytest.approx(row["perplexity"], rel=2e-6)
+    assert found.perplexity_known == pytest.approx(row["perplexity_known"], rel=2e-6)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("row", KENLM_ROWS, ids=lambda row: f"{row['corpus']}-{row['order']}")
 def test_perplexity_equals_kenlm(corpus_store, row):
     store = corpus_store(row["corpus"])
