@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+__version__ = "0.4.0"
+
 if TYPE_CHECKING:
     from .api.public import *  # noqa: F403
 else:
@@ -14,4 +16,4 @@ else:
         return getattr(api, name)
 
     def __dir__():
-        return __getattr__("__all__")
+        return [*__getattr__("__all__"), "__version__"]

@@ -145,6 +145,8 @@ class ContextInterpolated(Reference):
 class BackingOff:
     """Whole distributions, normalised by adding them up."""
 
+    srilm_unigrams = False
+
     def least(self, n):
         return 1
 
@@ -166,12 +168,22 @@ class BackingOff:
             for word, count in followers.items()
             if count >= self.least(n)
         }
-        rest = sum(part for word, part in lower.items() if word not in kept)
-        if not rest:
+        unseen, added = [word for word in self.vocabulary if word not in kept], 0
+        while unseen and sum(kept.values()) * total / (total + added or 1) > 1 - 3e-6:
+            added += 1
+        scale = total / (total + added) if added else 1
+        kept = {word: part * scale for word, part in kept.items()}
+        left = 1 - sum(kept.values())
+        if not history:
+            each = left / len(unseen) if unseen else 0
+            if not self.srilm_unigrams:
+                once = scale * self.discounted(1, n, total, len(followers))
+                each = min(each, once) if added else 0
+            even = (left - each * len(unseen)) / len(self.vocabulary)
+            return {word: kept.get(word, each) + even for word in self.vocabulary}
+        if not unseen:
             return {word: part / sum(kept.values()) for word, part in kept.items()}
-        if sum(kept.values()) > 1 - 1e-12:
-            kept = {word: part * total / (total + 1) for word, part in kept.items()}
-        weight = (1 - sum(kept.values())) / rest
+        weight = left / sum(lower[word] for word in unseen)
         return {word: kept.get(word, weight * lower[word]) for word in self.vocabulary}
 
 
@@ -197,6 +209,10 @@ class Katz(SrilmCutoffs, Reference):
 class BackoffWittenBell(SrilmCutoffs, Reference):
     def discounted(self, count, n, total, followers):
         return count / (total + followers)
+
+
+class SrilmWittenBell(BackoffWittenBell):
+    srilm_unigrams = True
 
 
 class BackoffKneserNey(BackingOff, KneserNey):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Engine, Table
 
@@ -16,7 +16,6 @@ from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.named import bounds
 from ..analysis.selection import Pattern, Place, parse_pattern, parse_phrase, word_filter
-from ..database.handle import Database
 from ..database.read import user_sql
 from ..database.read.user_sql import Stream, Values
 from ..database.write import views
@@ -24,11 +23,11 @@ from ..errors import OptionError
 from ..files.paths import PathLike
 from ..text.marks import Text
 from .sql_functions import model_functions
+from .store_file import StoreFile
 
 if TYPE_CHECKING:
     from ..analysis.charts import Chart
     from ..models.base import Model
-    from .store import Store
 
 DEFAULT_MODEL = "kneser-ney"
 PLOTS = ("zipf", "growth", "counts", "perplexity", "delta", "surprisal")
@@ -37,19 +36,26 @@ PLOTS = ("zipf", "growth", "counts", "perplexity", "delta", "surprisal")
 def view_name(model: str | Model) -> str:
     """`kneser-ney` and a `KneserNey` both give `kneser_ney`."""
     if not isinstance(model, str):
-        model = re.sub(r"\B(?=[A-Z])", "_", type(model).__name__).lower()
+        from .comparing import title
+
+        model = re.sub(r"\B(?=[A-Z])", "_", title(model)).lower()
     return re.sub(r"\W", "_", model)
 
 
-class Analysis:
-    """A `limit` of None lists everything. With `ignore_case`, lists of words are in lower case."""
-
-    _database: Database
-
+class Analysis(StoreFile):
     def sql(
         self, query: str, parameters: Values = (), *, model: str | Model = DEFAULT_MODEL
     ) -> list[tuple[Any, ...]]:
-        """The rows of a query that only reads. It may call prob(), logprob() and score()."""
+        """The rows of a query that only reads. It may call prob(), logprob() and score().
+
+        Args:
+            query: One SQL statement.
+            parameters: The values of its `?` or `:name` places.
+            model: The model, or the name of one, that those functions use unless told another.
+
+        >>> store.sql("SELECT count FROM bigrams WHERE w1 = ? AND w2 = ?", ["the", "cat"])
+        [(2,)]
+        """
         with self.stream(query, parameters, model=model) as found:
             return list(found.rows)
 
@@ -71,7 +77,15 @@ class Analysis:
         return user_sql.reflect(self._database)
 
     def publish(self, model: str | Model = DEFAULT_MODEL, name: str | None = None) -> list[str]:
-        """Create views of a model that any SQLite client can read, and give their names."""
+        """Create views of a model that any SQLite client can read, and give their names.
+
+        Args:
+            model: A model of this store that does not back off, or the name of one.
+            name: What to call the views; by default after the model.
+
+        >>> store.publish("witten-bell")
+        ['witten_bell', 'witten_bell_seen']
+        """
         from ..models.live.model import LiveModel  # Most uses of a store need no model.
 
         loaded = self._model(model)
@@ -88,7 +102,7 @@ class Analysis:
         views.unpublish(self._database, view_name(name))
 
     def index(self, *, drop: bool = False) -> None:
-        """Index n-grams by their last words, which speeds `before` up and slows ingest."""
+        """Index n-grams by their last words, or `drop` that. It speeds `before`, slows ingest."""
         views.set_reverse_index(self._database, wanted=not drop)
 
     def top(
@@ -103,7 +117,21 @@ class Analysis:
         marks: bool = False,
         ignore_case: bool = False,
     ) -> list[Frequent]:
-        """The most frequent n-grams, or those like `of * the`. The order defaults to its length."""
+        """The most frequent n-grams.
+
+        Args:
+            order: Their length; by default the pattern's.
+            pattern: List only n-grams like this, such as `of * the`.
+            limit: How many rows at most. None gives them all.
+            min_count: Leave out what occurs less often.
+            stop_words: Words to leave out.
+            punctuation: Whether tokens of punctuation count as words.
+            marks: Whether to list n-grams with `<s>`, `</s>` or `<unk>`.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+
+        >>> store.top(2, limit=1)[0].count
+        2
+        """
         allowed = word_filter(
             self._database.tokenizer, stop_words, punctuation=punctuation, marks=marks
         )
@@ -123,7 +151,17 @@ class Analysis:
         punctuation: bool = False,
         ignore_case: bool = False,
     ) -> list[Collocation]:
-        """Pairs of adjacent words, by `log-likelihood`, `pmi`, `t-score` or `dice`."""
+        """Pairs of adjacent words that occur together more than chance would have it.
+
+        Args:
+            measure: `log-likelihood`, `pmi`, `t-score` or `dice`.
+            pattern: List only pairs like this, such as `strong *`.
+            limit: How many rows at most. None gives them all.
+            min_count: Leave out what occurs less often.
+            stop_words: Words to leave out.
+            punctuation: Whether tokens of punctuation count as words.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         return association.collocations(
             self._database,
             self._pattern(pattern),
@@ -145,7 +183,19 @@ class Analysis:
         punctuation: bool = False,
         ignore_case: bool = False,
     ) -> list[Collocate]:
-        """The words near a phrase in the kept text. `window` may be a pair, (before, after)."""
+        """The words that occur near a phrase in the kept text, most closely tied first.
+
+        Args:
+            phrase: The words to look for, as text or as a list of tokens.
+            window: How many words to look on each side, or a pair: (before, after).
+            measure: `log-likelihood`, `pmi`, `t-score` or `dice`.
+            corpus: Search only the sources with this label.
+            limit: How many rows at most. None gives them all.
+            min_count: Leave out what occurs less often.
+            stop_words: Words to leave out.
+            punctuation: Whether tokens of punctuation count as words.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         allowed = word_filter(self._database.tokenizer, stop_words, punctuation=punctuation)
         places, values = self._phrase(phrase), with_measure(bounds(limit, min_count), measure)
         return association.collocates(
@@ -154,7 +204,7 @@ class Analysis:
 
     def keywords(
         self,
-        other: Analysis | PathLike | None = None,
+        other: StoreFile | PathLike | None = None,
         *,
         corpus: str | None = None,
         limit: int | None = 20,
@@ -163,12 +213,22 @@ class Analysis:
         punctuation: bool = False,
         ignore_case: bool = False,
     ) -> list[Keyword]:
-        """The words that mark this store out from another, or one corpus label from the rest."""
+        """The words that mark this store out from another, or one corpus label from the rest.
+
+        Args:
+            other: The store to set this one against, or its path.
+            corpus: A label, whose sources are set against the other store or else the rest.
+            limit: How many rows at most. None gives them all.
+            min_count: Leave out what occurs less often.
+            stop_words: Words to leave out.
+            punctuation: Whether tokens of punctuation count as words.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         allowed = word_filter(self._database.tokenizer, stop_words, punctuation=punctuation)
         values = bounds(limit, min_count)
         with ExitStack() as opened:
-            if other is not None and not isinstance(other, Analysis):
-                other = opened.enter_context(cast("Store", self).open(other, readonly=True))
+            if other is not None and not isinstance(other, StoreFile):
+                other = opened.enter_context(self.open(other, readonly=True))
             reference = other._database if other else None
             return association.keywords(
                 self._database, reference, corpus, allowed, values, ignore_case=ignore_case
@@ -177,7 +237,13 @@ class Analysis:
     def before(
         self, phrase: Text, *, limit: int | None = 20, ignore_case: bool = False
     ) -> list[Neighbour]:
-        """The words that come straight before a phrase."""
+        """The words that come straight before a phrase.
+
+        Args:
+            phrase: The words to look for, as text or as a list of tokens.
+            limit: How many rows at most. None gives them all.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         return frequencies.neighbours(
             self._database, self._phrase(phrase), limit, before=True, ignore_case=ignore_case
         )
@@ -185,13 +251,24 @@ class Analysis:
     def after(
         self, phrase: Text, *, limit: int | None = 20, ignore_case: bool = False
     ) -> list[Neighbour]:
-        """The words that come straight after a phrase."""
+        """The words that come straight after a phrase.
+
+        Args:
+            phrase: The words to look for, as text or as a list of tokens.
+            limit: How many rows at most. None gives them all.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         return frequencies.neighbours(
             self._database, self._phrase(phrase), limit, before=False, ignore_case=ignore_case
         )
 
     def stats(self, *, punctuation: bool = True, ignore_case: bool = False) -> WordStats:
-        """Tokens, types, hapaxes, and how much of the text the most frequent words cover."""
+        """Tokens, types, hapaxes, and how much of the text the most frequent words cover.
+
+        Args:
+            punctuation: Whether tokens of punctuation count as words.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         allowed = word_filter(self._database.tokenizer, (), punctuation=punctuation)
         return frequencies.stats(self._database, allowed, ignore_case=ignore_case)
 
@@ -203,7 +280,14 @@ class Analysis:
         min_count: int = 5,
         ignore_case: bool = False,
     ) -> list[Uncertainty]:
-        """The contexts of `order - 1` words whose next word is hardest to guess."""
+        """The contexts whose next word is hardest to guess.
+
+        Args:
+            order: The length of the n-grams, which is one more than that of the contexts.
+            limit: How many rows at most. None gives them all.
+            min_count: Leave out what occurs less often.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         values = bounds(limit, min_count)
         return frequencies.uncertain(self._database, order, values, ignore_case=ignore_case)
 
@@ -216,7 +300,19 @@ class Analysis:
         limit: int | None = None,
         ignore_case: bool = False,
     ) -> list[Line]:
-        """Each occurrence of a phrase in the kept text, with up to `width` words on each side."""
+        """Each occurrence of a phrase in the kept text, with the words round it.
+
+        Args:
+            phrase: The words to look for, as text or as a list of tokens.
+            width: How many words to show on each side.
+            corpus: Search only the sources with this label.
+            limit: How many rows at most. None gives them all.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+
+        >>> report = store.ingest(["a fox ran off"], source="tale")
+        >>> len(store.concordance("fox ran"))
+        1
+        """
         return concordance.concordance(
             self._database, self._phrase(phrase), width, limit, corpus, ignore_case=ignore_case
         )
@@ -224,7 +320,13 @@ class Analysis:
     def frequency(
         self, phrase: Text, by: str = "source", *, ignore_case: bool = False
     ) -> list[Frequency]:
-        """How often a phrase of any length occurs in each `source` or `corpus`."""
+        """How often a phrase of any length occurs in each part of the kept text.
+
+        Args:
+            phrase: The words to look for, as text or as a list of tokens.
+            by: `source` or `corpus`.
+            ignore_case: Take `The` and `the` as one, and list words in lower case.
+        """
         places = self._phrase(phrase)
         return concordance.frequency(self._database, places, by, ignore_case=ignore_case)
 
@@ -241,16 +343,27 @@ class Analysis:
         models: str | Model | Sequence[str | Model] = (),
         order: int | None = None,
     ) -> Chart:
-        """Draw one of `PLOTS` into a .png or .svg file, and give the figures that it shows."""
+        """Draw a chart into a file, and give the figures that it shows.
+
+        Args:
+            kind: `zipf`, `growth` or `counts`, which show the store; or `perplexity`, `delta` or
+                `surprisal`, which score a text.
+            path: A .png or .svg file.
+            text: The sentences to score.
+            models: The models to score them with, or their names.
+            order: The models' order, or for `perplexity` the highest.
+        """
         from .plotting import plot
 
+        if kind not in PLOTS:
+            raise OptionError(f"There is no plot {kind!r}. Use one of {', '.join(PLOTS)}.")
         listed = [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
-        return plot(cast("Store", self), kind, Path(path), text, listed, order)
+        return plot(self, kind, Path(path), text, listed, order)
 
     def _model(self, model: str | Model) -> Model:
-        from .catalogue import load_model  # Which needs `Store`, which needs this class.
+        from .catalogue import load_model  # Most uses of a store need no model.
 
-        return load_model(cast("Store", self), model) if isinstance(model, str) else model
+        return load_model(self, model) if isinstance(model, str) else model
 
     def _pattern(self, pattern: Pattern | None) -> list[Place] | None:
         return None if pattern is None else parse_pattern(self._database.tokenizer, pattern)

@@ -1,9 +1,8 @@
-"""Models by name: the built-in ones, and those saved in a store."""
+"""Models by name: the built-in ones, those saved in a store, and users' own estimators."""
 
 import inspect
 import json
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,40 +11,44 @@ from ..errors import DamagedStoreError, OptionError
 from ..files.paths import located, portable_name
 from ..models import base as base
 from ..text.tokenizers import first_unstorable
-from . import models
 from .model import FrozenModel, Model
-from .models import Cached, Mixture, StoreModel
-from .store import Store
+from .models import BUILT_IN as BUILT_IN
+from .models import Cached, CustomModel, Mixture, StoreModel
+from .registry import estimator_names, find_estimator
+from .store_file import StoreFile
 
-BUILT_IN: dict[str, Callable[..., StoreModel]] = {
-    "mle": models.MaximumLikelihood,
-    "laplace": models.AddDelta,
-    "add-delta": models.AddDelta,
-    "stupid-backoff": models.StupidBackoff,
-    "katz": models.Katz,
-    "interpolated": models.Interpolated,
-    "context-interpolated": models.ContextInterpolated,
-    "witten-bell": models.WittenBell,
-    "witten-bell-backoff": partial(models.WittenBell, backoff=True),
-    "absolute": models.AbsoluteDiscounting,
-    "absolute-backoff": partial(models.AbsoluteDiscounting, backoff=True),
-    "kneser-ney-single": partial(models.KneserNey, modified=False),
-    "kneser-ney-backoff": partial(models.KneserNey, backoff=True),
-    "kneser-ney": models.KneserNey,
-}
 _CLASSES = {make.__name__: make for make in BUILT_IN.values() if isinstance(make, type)}
 
 
-def load_model(store: Store, name: str = "kneser-ney", **options: Any) -> Model:
-    """Make a built-in model by its name, with any options, or load one that was saved."""
+class _NotRegisteredError(OptionError):
+    """A saved model is whole, but this process lacks its estimator."""
+
+
+def load_model(store: StoreFile, name: str = "kneser-ney", **options: Any) -> Model:
+    """Make a model by its name.
+
+    Args:
+        store: The store whose counts it reads.
+        name: A built-in name, else that of a model saved in the store, else that of an estimator
+            given to `register_estimator`.
+        **options: `order`, and the estimator's own options. A saved model takes none.
+
+    >>> load_model(store, "add-delta", delta=1, order=2).prob("cat", "the")
+    0.25
+    """
     if name in BUILT_IN:
-        accepted = list(inspect.signature(BUILT_IN[name]).parameters)[1:]
-        if unknown := set(options) - set(accepted):
-            raise OptionError(f"{name} has no option {min(unknown)}. It has {', '.join(accepted)}.")
+        _require_options(name, BUILT_IN[name], options)
         return BUILT_IN[name](store, **options)
-    definition = _saved(store, name)
+    saved = definitions(store._database)
+    if name not in saved:
+        if not (method := find_estimator(name)):
+            raise _no_model(name, saved)
+        _require_options(name, method, options)
+        return CustomModel(store, name, method, options)
     try:
-        model = _build(json.loads(definition), store)
+        model = _build(json.loads(saved[name]), store)
+    except _NotRegisteredError:
+        raise
     except (ValueError, KeyError, TypeError) as error:
         raise DamagedStoreError(
             f"Cannot load the model {name} ({error}). Save it again."
@@ -58,26 +61,46 @@ def load_model(store: Store, name: str = "kneser-ney", **options: Any) -> Model:
     return model
 
 
-def save_model(store: Store, name: str, model: Model) -> None:
-    """Keep a model's parameters in a store, in place of any of that name.
+def save_model(store: StoreFile, name: str, model: Model) -> None:
+    """Keep a model's parameters in a store, for `load_model`. It goes on following the counts.
 
-    It goes on following the counts. Other stores that it uses are noted by their relative paths.
+    Args:
+        store: Where to keep it. Other stores that it uses are noted by their relative paths.
+        name: What to call it. A saved model of that name is replaced.
+        model: The model, usually a tuned one.
+
+    >>> save_model(store, "mine", AddDelta(store, 0.5))
+    >>> load_model(store, "mine").delta
+    0.5
     """
-    if not isinstance(name, str) or not name or name in BUILT_IN or first_unstorable(name) >= 0:
-        raise OptionError(f"Cannot save a model as {name!r}. Give a name that is not built in.")
-    put_definition(store._database, name, json.dumps(_with_files(describe(model, store))))
+    is_text = isinstance(name, str) and name and first_unstorable(name) < 0
+    if not is_text or name in BUILT_IN or name in estimator_names():
+        raise OptionError(
+            f"Cannot save a model as {name!r}. Give a name that is not built in or registered."
+        )
+    described = _with_files(describe(model, store))
+    try:
+        definition = json.dumps(described)
+    except TypeError as error:
+        raise OptionError(
+            f"Cannot save {name} ({error}). Give its estimator only numbers, text and lists."
+        ) from error
+    put_definition(store._database, name, definition)
 
 
-def delete_model(store: Store, name: str) -> None:
-    _saved(store, name)
+def delete_model(store: StoreFile, name: str) -> None:
+    """Drop the model that was saved in `store` as `name`."""
+    if name not in (saved := saved_models(store)):
+        raise _no_model(name, saved)
     put_definition(store._database, name, None)
 
 
-def saved_models(store: Store) -> list[str]:
+def saved_models(store: StoreFile) -> list[str]:
+    """The names of the models saved in `store`."""
     return list(definitions(store._database))
 
 
-def describe(model: base.Model, home: Store) -> dict[str, Any]:
+def describe(model: base.Model, home: StoreFile) -> dict[str, Any]:
     """A model's class and options, as they are saved."""
     if isinstance(model, Mixture | Cached):
         parts = model.models if isinstance(model, Mixture) else [model.model]
@@ -90,9 +113,11 @@ def describe(model: base.Model, home: Store) -> dict[str, Any]:
     if isinstance(model, FrozenModel):
         file = model.path and portable_name(str(model.path), home._database.folder)
         return {"class": "FrozenModel", "file": file}
-    if not isinstance(model, StoreModel) or type(model) not in _CLASSES.values():
-        raise OptionError(f"Cannot save {model!r}. Only ngramstore's own model classes can be.")
-    described = {"class": type(model).__name__, "options": model.options}
+    if not isinstance(model, StoreModel) or type(model) not in (CustomModel, *_CLASSES.values()):
+        raise OptionError(f"Cannot save {model!r}. Use a built-in or a registered estimator.")
+    described = {"class": model._title, "options": model.options}
+    if isinstance(model, CustomModel):
+        described["estimator"] = model.name
     path = model.database.pool.path
     if model.database is home._database or (path and path == home._database.pool.path):
         return described
@@ -112,17 +137,22 @@ def _with_files(described: dict[str, Any]) -> dict[str, Any]:
     return described
 
 
-def _saved(store: Store, name: str) -> str:
-    saved = definitions(store._database)
-    if name not in saved:
-        raise OptionError(
-            f"There is no model {name!r} here. Built in: {', '.join(BUILT_IN)}. "
-            f"Saved: {', '.join(saved) or 'none'}."
-        )
-    return saved[name]
+def _require_options(name: str, make: Callable[..., object], options: Iterable[str]) -> None:
+    accepted = [option for option in inspect.signature(make).parameters if option != "store"]
+    if unknown := set(options) - set(accepted):
+        raise OptionError(f"{name} has no option {min(unknown)}. It has {', '.join(accepted)}.")
 
 
-def _build(described: dict[str, Any], home: Store, opened: dict[str, Store] | None = None) -> Model:
+def _no_model(name: str, saved: Iterable[str]) -> OptionError:
+    return OptionError(
+        f"There is no model {name!r} here. Built in: {', '.join(BUILT_IN)}. Registered: "
+        f"{', '.join(estimator_names()) or 'none'}. Saved: {', '.join(saved) or 'none'}."
+    )
+
+
+def _build(
+    described: dict[str, Any], home: StoreFile, opened: dict[str, StoreFile] | None = None
+) -> Model:
     opened = {} if opened is None else opened
     parts = [_build(part, home, opened) for part in described.get("parts", ())]
     if described["class"] == "Mixture":
@@ -134,7 +164,14 @@ def _build(described: dict[str, Any], home: Store, opened: dict[str, Store] | No
     store = home
     if name := described.get("store"):
         if name not in opened:
-            opened[name] = Store.open(Path(home._database.folder or "", name), readonly=True)
+            opened[name] = home.open(Path(home._database.folder or "", name), readonly=True)
         store = opened[name]
-    model: Model = _CLASSES[described["class"]](store, **described["options"])
-    return model
+    if not (name := described.get("estimator")):
+        model: Model = _CLASSES[described["class"]](store, **described["options"])
+        return model
+    if not (method := find_estimator(name)):
+        raise _NotRegisteredError(
+            f"The saved model uses the estimator {name!r}, which is not registered here. Import "
+            "the module that calls register_estimator for it, or install its package."
+        )
+    return CustomModel(store, name, method, described["options"])

@@ -6,10 +6,11 @@ from ..errors import OptionError
 from ..models.base import Model
 from ..models.comparison import Comparison, compare_models
 from ..text.marks import Text
-from .catalogue import BUILT_IN, load_model
-from .store import Store
+from .catalogue import BUILT_IN, load_model, saved_models
+from .models import StoreModel
+from .store_file import StoreFile
 
-Subject = Store | Model
+Subject = StoreFile | Model
 
 
 def compare(
@@ -20,10 +21,17 @@ def compare(
     models: Sequence[str] | None = None,
     orders: Sequence[int] | None = None,
 ) -> list[Comparison]:
-    """Evaluate models on a test text over one vocabulary, first tuning them if `dev` is given.
+    """Evaluate models on one text, over their joint vocabulary. Gives a row for each.
 
-    A store stands for each of `models` (names; by default every built-in distribution) at each of
-    `orders` (by default all of its own). A mapping gives the rows their names.
+    Args:
+        subjects: Stores, models, or a mapping from the rows' names to either.
+        test: The sentences to score.
+        dev: Other sentences, on which each model is tuned first.
+        models: The names that a store stands for; by default every built-in distribution.
+        orders: The orders at which it does; by default all of its own.
+
+    >>> [row.name for row in compare(store, ["the cat sat"], models=["mle", "katz"], orders=[2])]
+    ['mle', 'katz']
     """
     if isinstance(subjects, Mapping):
         labelled = list(subjects.items())
@@ -36,7 +44,7 @@ def compare(
         models = [name for name in BUILT_IN if name not in left_out]
     named, untuned = [], set()
     for label, subject in labelled:
-        if not isinstance(subject, Store):
+        if not isinstance(subject, StoreFile):
             named.append((label, subject))
             continue
         for name, model in _models_of(
@@ -48,19 +56,24 @@ def compare(
     return compare_models(named, test, dev, untuned)
 
 
+def title(model: Model) -> str:
+    return model._title if isinstance(model, StoreModel) else type(model).__name__
+
+
 def _label(subject: Subject, subjects: int) -> str:
-    if isinstance(subject, Store):
+    if isinstance(subject, StoreFile):
         return subject._database.pool.name if subjects > 1 else ""
     if isinstance(subject, Model):
-        return type(subject).__name__
+        return title(subject)
     raise OptionError(f"Cannot compare {subject!r}. Give stores or models.")
 
 
 def _models_of(
-    store: Store, names: Sequence[str], orders: Sequence[int] | None
+    store: StoreFile, names: Sequence[str], orders: Sequence[int] | None
 ) -> Iterator[tuple[str, Model]]:
+    saved = saved_models(store)
     for name in names:
-        if name in BUILT_IN:
+        if name in BUILT_IN or name not in saved:
             for order in orders or range(1, store.order + 1):
                 yield name, load_model(store, name, order=order)
         else:

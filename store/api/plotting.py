@@ -10,11 +10,10 @@ from ..errors import InputError, OptionError
 from ..models.base import Model
 from ..text.marks import Text
 from ..text.passages import each_sentence
-from .analysis import PLOTS
 from .catalogue import load_model
-from .comparing import compare
+from .comparing import compare, title
 from .models import AddDelta
-from .store import Store
+from .store_file import StoreFile
 
 _OF_COUNTS = {"zipf": charts.zipf, "growth": charts.growth, "counts": charts.counts_of_counts}
 _COMPARED = ("laplace", "interpolated", "katz", "witten-bell", "absolute", "kneser-ney")
@@ -22,15 +21,13 @@ _MOST_BARS = 200
 
 
 def plot(
-    store: Store,
+    store: StoreFile,
     kind: str,
     path: Path,
     text: Iterable[Text] | None,
     models: Sequence[str | Model],
     order: int | None,
 ) -> Chart:
-    if kind not in PLOTS:
-        raise OptionError(f"There is no plot {kind!r}. Use one of {', '.join(PLOTS)}.")
     require_drawable(path)
     if kind in _OF_COUNTS:
         if text is not None or models or order is not None:
@@ -49,20 +46,20 @@ def plot(
 
 
 def _perplexity(
-    store: Store, text: list[Text], models: Sequence[str | Model], order: int | None
+    store: StoreFile, text: list[Text], models: Sequence[str | Model], order: int | None
 ) -> Chart:
     highest = store.order if order is None else store._database.checked_order(order)
     names = [model for model in models if isinstance(model, str)]
-    subjects: dict[str, Store | Model] = {"": store}
+    subjects: dict[str, StoreFile | Model] = {"": store}
     for place, model in enumerate(models, 1):
         if isinstance(model, Model):
-            subjects[f"{place}: {type(model).__name__}"] = model
+            subjects[f"{place}: {title(model)}"] = model
     rows = compare(subjects, text, models=names, orders=range(1, highest + 1))
     return charts.perplexity(rows)
 
 
 def _delta(
-    store: Store, text: list[Text], models: Sequence[str | Model], order: int | None
+    store: StoreFile, text: list[Text], models: Sequence[str | Model], order: int | None
 ) -> Chart:
     if models:
         raise OptionError("The delta plot is always of add-delta. Leave the model out.")
@@ -74,7 +71,7 @@ def _delta(
 
 
 def _surprisal(
-    store: Store, text: Iterable[Text], models: Sequence[str | Model], order: int | None
+    store: StoreFile, text: Iterable[Text], models: Sequence[str | Model], order: int | None
 ) -> Chart:
     if len(models) > 1:
         raise OptionError("The surprisal plot is of one model. Leave the others out.")

@@ -1,7 +1,12 @@
 """The public names."""
 
+from ..analysis.association import Collocate, Collocation, Keyword
+from ..analysis.charts import Chart, Series
+from ..analysis.concordance import Frequency, Line
+from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.summary import StoreInfo
 from ..corpus.splitting import split, split_file
+from ..database.read.user_sql import Stream
 from ..database.tables.source_selection import SourceInfo
 from ..errors import (
     BusyError,
@@ -15,6 +20,8 @@ from ..errors import (
     ReadOnlyError,
     StoreFileError,
 )
+from ..estimators.estimator import Estimator, Smoother
+from ..estimators.evidence import Context, Statistics, where
 from ..estimators.katz import GoodTuring
 from ..files.decoding import read_lines
 from ..models.comparison import Comparison
@@ -24,6 +31,7 @@ from ..models.scores import Term
 from ..reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from ..tasks.channel import ChannelTuning, Decoded, Ranked
 from ..tasks.completion import Suggestion
+from ..tasks.prediction import State
 from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
 from .catalogue import delete_model, load_model, save_model, saved_models
@@ -43,6 +51,7 @@ from .models import (
     StupidBackoff,
     WittenBell,
 )
+from .registry import register_estimator
 from .store import Store
 
 __all__ = [
@@ -51,16 +60,23 @@ __all__ = [
     "BusyError",
     "Cached",
     "ChannelTuning",
+    "Chart",
     "ClusterError",
+    "Collocate",
+    "Collocation",
     "Comparison",
+    "Context",
     "ContextInterpolated",
     "Correction",
     "DamagedStoreError",
     "Decoded",
     "DiskError",
     "EmptyStoreError",
+    "Estimator",
     "Evaluation",
     "Explanation",
+    "Frequency",
+    "Frequent",
     "FrozenModel",
     "GoodTuring",
     "ImportReport",
@@ -68,33 +84,45 @@ __all__ = [
     "InputError",
     "Interpolated",
     "Katz",
+    "Keyword",
     "KneserNey",
+    "Line",
     "MaximumLikelihood",
     "MergeReport",
     "Mixture",
     "Model",
+    "Neighbour",
     "NgramStoreError",
     "OptionError",
     "Ranked",
     "ReadOnlyError",
     "RemovalReport",
+    "Series",
+    "Smoother",
     "SourceInfo",
     "SpellingCorrector",
+    "State",
+    "Statistics",
     "Store",
     "StoreFileError",
     "StoreInfo",
+    "Stream",
     "StupidBackoff",
     "Suggestion",
     "Term",
     "TypingErrors",
+    "Uncertainty",
     "WittenBell",
+    "WordStats",
     "compare",
     "delete_model",
     "load_model",
     "mix",
     "read_lines",
+    "register_estimator",
     "save_model",
     "saved_models",
     "split",
     "split_file",
+    "where",
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..database.read.user_sql import Functions
 from ..errors import InputError
@@ -20,7 +20,7 @@ def model_functions(load: Callable[[str | Model], Model], default: str | Model) 
     """A model is loaded when it is first used, so a query that needs none works on any store."""
     loaded = cache(load)
 
-    def call(name: str, *arguments: Any) -> float | None:
+    def call(name: str, *arguments: object) -> float | None:
         size = _TEXTS[name]
         if not 1 <= len(arguments) <= size + 1 or bytes in map(type, arguments):
             raise InputError(
@@ -30,9 +30,10 @@ def model_functions(load: Callable[[str | Model], Model], default: str | Model) 
         if None in arguments:
             return None
         model = loaded(str(arguments[size]) if len(arguments) > size else default)
-        texts: list[Any] = list(map(str, arguments[:size]))
+        texts: list[str | list[str]] = list(map(str, arguments[:size]))
+        # The store may hold words that its tokenizer would split.
         if name != "score" and len(model.tokenizer.tokens(texts[0])) > 1:
-            texts[0] = [texts[0]]  # The store may hold words that its tokenizer would split.
+            texts[0] = [str(arguments[0])]
         result: float = getattr(model, name)(*texts)
         return result
 

@@ -16,10 +16,10 @@ from . import options
 from .options import Command
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def _setting(text: str) -> tuple[str, object]:
     name, _, value = text.partition("=")
     try:
-        return name.replace("-", "_"), json.loads(value.lower())
+        return name.replace("-", "_"), json.loads(value if '"' in value else value.lower())
     except ValueError:
         raise ValueError(
             f"write {text!r} as delta=0.1, backoff=true or weights=[0.9,0.1]"
@@ -32,7 +32,7 @@ def model_choice(function: Command) -> Command:
     @click.option(
         "--model",
         metavar="NAME",
-        help=f"A saved model, or one of {', '.join(BUILT_IN)} (the default).",
+        help=f"A saved or installed model, or one of {', '.join(BUILT_IN)} (the default).",
     )
     @click.option("--order", type=int, help="[default: the store's]")
     @click.option(
@@ -44,7 +44,9 @@ def model_choice(function: Command) -> Command:
         help="An option of the model, such as delta=0.1.",
     )
     @wraps(function)
-    def command(model: str | None, order: int | None, settings: Any, **arguments: Any) -> None:
+    def command(
+        model: str | None, order: int | None, settings: list[tuple[str, object]], **arguments: Any
+    ) -> None:
         named = {} if model is None else {"name": model}
         function(choice={"order": order, **dict(settings), **named}, **arguments)
 

@@ -15,7 +15,14 @@ Kind = Literal["count", "continuation"]
 
 
 class Context(NamedTuple):
-    """Aggregates over the words that follow a context."""
+    """Totals over the words that follow a context.
+
+    Attributes:
+        total: The sum of their counts.
+        followers: How many distinct words they are.
+        once: How many of them have a count of 1.
+        twice: How many have a count of 2.
+    """
 
     total: Number
     followers: Number
@@ -27,7 +34,7 @@ class FollowerHistogram(NamedTuple):
     """The followers that a backing-off model keeps, as pairs of a count and how many have it.
 
     `lower` has the same words' counts after the next shorter context. Counts above 8 are given
-    as their mean, which is exact because every smoother is linear there.
+    as their mean, which is exact because every smoother that backs off is linear there.
     """
 
     own: list[tuple[Number, Number]]
@@ -51,7 +58,7 @@ class Level(NamedTuple):
     occurrences: Number
     context: Context
     present: Number = True
-    spread: FollowerHistogram | None = None
+    histogram: FollowerHistogram | None = None
     cut: Number = None
 
     def at(self, places: Number) -> "Level":
@@ -66,7 +73,13 @@ class Level(NamedTuple):
 
 
 class Statistics(NamedTuple):
-    """Figures for a whole store. `counts_of_counts[n - 1][k]` n-grams have the count k."""
+    """Figures for a whole store.
+
+    Attributes:
+        vocabulary_size: How many words a distribution covers, `</s>` and `<unk>` among them.
+        counts_of_counts: `counts_of_counts[n - 1][k]` n-grams have the count k, from 1 to 8.
+        may_be_pruned: Whether imported counts may leave rare n-grams out.
+    """
 
     vocabulary_size: Number
     counts_of_counts: list[dict[int, Number]]
@@ -74,7 +87,16 @@ class Statistics(NamedTuple):
 
 
 def where(condition: Number, if_true: Number, if_false: Number) -> Number:
-    """The only branch open to a formula: Python's `if` fails on arrays and on SQL."""
+    """Choose between two figures in a formula, where Python's `if` fails on arrays and on SQL.
+
+    Args:
+        condition: A comparison. Join several with `&` and `|`.
+        if_true: The result where it holds.
+        if_false: The result elsewhere. Both are always worked out, so neither may divide by 0.
+
+    >>> where(3 > 2, 0.5, 0.0)
+    0.5
+    """
     if condition is True:
         return if_true
     if condition is False:

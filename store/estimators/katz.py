@@ -1,11 +1,12 @@
 """Katz backoff with Good-Turing discounts, as SRILM defines them."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from .estimator import Estimator, Smoother
+from .backoff import BackoffEstimator
+from .estimator import Smoother
 from .evidence import Context, Number, Statistics, step
-from .options import by_order, checked_cutoffs, whole
+from .options import by_order, whole
 
 # The store keeps counts of counts up to 8, and discounting r needs that of r + 1.
 HIGHEST_DISCOUNTED = 7
@@ -13,7 +14,14 @@ HIGHEST_DISCOUNTED = 7
 
 @dataclass(frozen=True)
 class GoodTuring:
-    """One order's Good-Turing figures. Each mapping is keyed by the count r."""
+    """One order's Good-Turing figures. Each mapping is keyed by the count r.
+
+    Attributes:
+        counts_of_counts: How many n-grams were seen r times.
+        adjusted_counts: r*, what a count of r is worth.
+        coefficients: The factor by which Katz's method discounts a count of r.
+        unseen_mass: The estimated probability of all the n-grams that were never seen.
+    """
 
     counts_of_counts: dict[int, int]
     adjusted_counts: dict[int, float]
@@ -39,39 +47,32 @@ def coefficients(n: dict[int, int], highest: int) -> list[float]:
     return [coefficient if 1e-9 < coefficient <= 1 else 1.0 for coefficient in found]
 
 
-class _Scaled(NamedTuple):
+@dataclass
+class _Scaled(Smoother):
+    """It always backs off, so the recursion works out its gamma."""
+
     coefficients: list[float]
 
-    def alpha(self, count: Number, context: Context) -> Number:
+    def discounted(self, count: Number, context: Context) -> Number:
         limits = range(1, len(self.coefficients) + 1)
         return step(count, limits, [*self.coefficients, 1.0]) * count / context.total
 
-    def gamma(self, count: Number, context: Context) -> Number:
-        raise TypeError("Katz's method backs off, so the recursion works out its weight.")
-
 
 @dataclass(frozen=True)
-class KatzBackoff(Estimator):
-    min_counts: Any = None
+class KatzEstimator(BackoffEstimator):
+    backoff: bool = True
     max_counts: Any = None
 
     def __post_init__(self) -> None:
-        # SRILM's defaults.
-        least = ([1, 1] + [2] * self.order)[: self.order]
-        most = ([1] + [HIGHEST_DISCOUNTED] * self.order)[: self.order]
-        least = least if self.min_counts is None else self.min_counts
-        most = (
-            most if self.max_counts is None else by_order(self.max_counts, "max_counts", self.order)
-        )
-        self.settle(
-            min_counts=checked_cutoffs(least, self.order),
-            max_counts=tuple(
-                whole(count, "a maximum count", least=0, most=HIGHEST_DISCOUNTED) for count in most
-            ),
-        )
-
-    def cutoffs(self) -> tuple[int, ...]:
-        return tuple(self.min_counts)
+        # The defaults are SRILM's.
+        if self.min_counts is None:
+            self.settle(min_counts=([1, 1] + [2] * self.order)[: self.order])
+        super().__post_init__()
+        default = [1] + [HIGHEST_DISCOUNTED] * (self.order - 1)
+        given = default if self.max_counts is None else self.max_counts
+        most = by_order(given, "max_counts", self.order)
+        checked = (whole(k, "a maximum count", least=0, most=HIGHEST_DISCOUNTED) for k in most)
+        self.settle(max_counts=tuple(checked))
 
     def smoothers(self, statistics: Statistics) -> list[Smoother]:
         orders = zip(statistics.counts_of_counts, self.max_counts, strict=True)

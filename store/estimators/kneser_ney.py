@@ -1,34 +1,37 @@
-"""Absolute discounting and Kneser-Ney: take a little from each count for the shorter context."""
+"""Kneser-Ney and its discounts. Absolute discounting is the same formula on raw counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import starmap
 from operator import and_
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 from ..errors import OptionError
-from .either_way import EitherWay
+from .backoff import BackoffEstimator
 from .estimator import HeldOut, Smoother
-from .evidence import Context, Kind, Number, Statistics, where
-from .options import by_order, flag, is_list, positive
+from .evidence import Context, Number, Statistics, where
+from .options import by_order, flag, is_list, positive, smallest
 from .recursion import Formula
 from .search import climb
 
 
-class Discounts(NamedTuple):
+@dataclass
+class Discounts(Smoother):
     """What is taken from a count of one, of two, and of three or more."""
 
     one: Number
     two: Number
     more: Number
 
-    def alpha(self, count: Number, context: Context) -> Number:
+    def discounted(self, count: Number, context: Context) -> Number:
         discount = where(count > 2, self.more, where(count == 2, self.two, self.one * count))
         return (count - discount) / context.total
 
-    def gamma(self, count: Number, context: Context) -> Number:
+    def alpha_gamma(self, count: Number, context: Context) -> tuple[Number, Number]:
         total, followers, once, twice = context
-        return (self.one * once + self.two * twice + self.more * (followers - once - twice)) / total
+        taken = self.one * once + self.two * twice + self.more * (followers - once - twice)
+        return self.discounted(count, context), taken / total
 
 
 # What KenLM's --discount_fallback uses.
@@ -36,7 +39,7 @@ _FALLBACK = (0.5, 1.0, 1.5)
 
 
 @dataclass(frozen=True)
-class Discounting(EitherWay):
+class AbsoluteDiscountingEstimator(BackoffEstimator):
     """`discounts` has for each order one number, three if `modified`, or None to estimate them."""
 
     modified: bool = False
@@ -48,7 +51,7 @@ class Discounting(EitherWay):
         given = by_order(self.discounts, "discounts", self.order)
         self.settle(discounts=tuple(None if d is None else self._checked(d) for d in given))
 
-    def _checked(self, given: Any) -> tuple[float, ...]:
+    def _checked(self, given: object) -> tuple[float, ...]:
         values = list(given) if is_list(given) else [given]
         if len(values) not in (1, 3 if self.modified else 1):
             raise OptionError(
@@ -57,10 +60,13 @@ class Discounting(EitherWay):
             )
         # Backing off, a count that is discounted to 0 would have no probability.
         limit = "below" if self.backoff else "most"
-        checked = [positive(d, "a discount", **{limit: k}) for k, d in enumerate(values, 1)]
+        least = smallest(self.order)
+        checked = [
+            positive(d, "a discount", least=least, **{limit: k}) for k, d in enumerate(values, 1)
+        ]
         return tuple(checked * (3 if self.modified and len(checked) == 1 else 1))
 
-    def _estimated(self, t: dict[int, Number]) -> tuple[Number, ...]:
+    def _estimate_discounts(self, t: dict[int, Number]) -> tuple[Number, ...]:
         """D_k = k - (k+1) Y t_(k+1) / t_k, with Y = t_1 / (t_1 + 2 t_2). D_1 is Y itself.
 
         A discount of exactly 0 is out of range too: it can leave unseen words no probability.
@@ -79,7 +85,7 @@ class Discounting(EitherWay):
 
     def in_use(self, statistics: Statistics) -> list[tuple[float, ...]]:
         orders = zip(self.discounts, statistics.counts_of_counts, strict=True)
-        return [given or self._estimated(t) for given, t in orders]
+        return [given or self._estimate_discounts(t) for given, t in orders]
 
     def smoothers(self, statistics: Statistics) -> list[Smoother]:
         return [Discounts(*(discounts * 3)[:3]) for discounts in self.in_use(statistics)]
@@ -114,11 +120,13 @@ class Discounting(EitherWay):
         best = climb(probabilities, flat, highest, linear=not self.backoff)
         return replace(self, discounts=[*fixed, *grouped(best)])
 
-    def _with(self, discounts: list[Any], n: int, held_out: HeldOut) -> Formula:
+    def _with(self, discounts: list[Sequence[float]], n: int, held_out: HeldOut) -> Formula:
         """The formula for a few orders alone, from place `n` up."""
         places = slice(n, n + len(discounts))
         least = self.min_counts and self.min_counts[places]
         part = replace(self, order=len(discounts), discounts=discounts, min_counts=least)
+        if self.backoff:  # The lowest of them must back off as the longer contexts do.
+            part = replace(part, srilm_unigrams=True)
         counts_of_counts = held_out.statistics.counts_of_counts[places]
         return Formula(part, held_out.statistics._replace(counts_of_counts=counts_of_counts))
 
@@ -143,10 +151,7 @@ class Discounting(EitherWay):
         return climb(probabilities, list(start), [1.0, 2.0, 3.0][: len(start)], linear=False)
 
 
-@dataclass(frozen=True)
-class Continuation(Discounting):
-    """Kneser-Ney: below the top order, discount the number of words seen before an n-gram."""
+class KneserNeyEstimator(AbsoluteDiscountingEstimator):
+    """Below the top order, discounts the number of words seen before an n-gram."""
 
-    def kinds(self) -> tuple[Kind, ...]:
-        lower: Kind = "continuation"
-        return (*[lower] * (self.order - 1), "count")
+    uses_continuation_counts: ClassVar[bool] = True

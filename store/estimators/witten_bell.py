@@ -1,19 +1,12 @@
 """Witten-Bell: each distinct follower is one more event, kept for the shorter context."""
 
-from dataclasses import dataclass
-
-from .either_way import EitherWay
-from .estimator import Smoother
-from .evidence import Context, Number, Statistics
+from .backoff import BackoffEstimator
+from .evidence import Context, Number
 
 
-@dataclass(frozen=True)
-class NovelEvents(EitherWay):
-    def smoothers(self, statistics: Statistics) -> list[Smoother]:
-        return [self] * self.order
+class WittenBellEstimator(BackoffEstimator):
+    def alpha_gamma(self, count: Number, context: Context) -> tuple[Number, Number]:
+        return self.discounted(count, context), self.discounted(context.followers, context)
 
-    def alpha(self, count: Number, context: Context) -> Number:
+    def discounted(self, count: Number, context: Context) -> Number:
         return count / (context.total + context.followers)
-
-    def gamma(self, count: Number, context: Context) -> Number:
-        return context.followers / (context.total + context.followers)

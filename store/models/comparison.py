@@ -13,7 +13,14 @@ from .reading import ReadScope
 
 @dataclass(frozen=True)
 class Comparison(Evaluation):
-    """Here a word is unknown if no model has it. `own_unknown_rate` is this model's alone."""
+    """One model's `Evaluation` beside others. Here a word is unknown only if no model has it.
+
+    Attributes:
+        name: The row's name.
+        order: The model's order.
+        own_unknown_rate: The share of the tokens that this model lacks.
+        model: The model, tuned if there was held-out text.
+    """
 
     name: str
     order: int

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +14,18 @@ from .scores import Flags, Scores
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`tokens` counts each `</s>` and no `<s>`. `perplexity_known` leaves unknown words out.
+    """How well a model predicts a text.
 
-    `hit_rates[n - 1]` is the share of tokens whose longest n-gram found has n words.
+    Attributes:
+        perplexity: How many equally likely words would be as hard to guess. Lower is better.
+        perplexity_known: The same, with the unknown words left out.
+        tokens: How many tokens were predicted: each `</s>`, and no `<s>`.
+        unknown: How many of them the model lacks.
+        sentences: How many sentences were scored.
+        logprob: The log10 probability of the whole text.
+        unknown_rate: The share of the tokens that are unknown.
+        bits_per_token: The cross-entropy, which is log2 of the perplexity.
+        hit_rates: For each order from 1, the share of tokens whose longest n-gram found has it.
     """
 
     perplexity: float
@@ -49,7 +57,9 @@ class Totals:
     def add_batch(self, tokens: list[str], scores: Scores) -> None:
         self.add(tokens.count(END), scores.log10(), scores.unknown, scores.matched)
 
-    def add(self, sentences: int, logprobs: Floats, unknown: Flags, matched: NDArray[Any]) -> None:
+    def add(
+        self, sentences: int, logprobs: Floats, unknown: Flags, matched: NDArray[np.integer]
+    ) -> None:
         self._matched += np.bincount(matched, minlength=len(self._matched))
         self._unknown += int(unknown.sum())
         self._sentences += sentences

@@ -11,7 +11,17 @@ from .scores import Scores, Term
 
 @dataclass(frozen=True)
 class Explanation:
-    """`order` is the longest n-gram found. `shares`, by order, and `terms` sum to `probability`."""
+    """Why one token has its probability.
+
+    Attributes:
+        token: The token.
+        probability: Its probability after the tokens before it.
+        logprob: The log10 of that.
+        order: The length of the longest n-gram that was found.
+        unknown: Whether the model lacks the token.
+        shares: What each order adds to the probability. Order 0 is the uniform distribution.
+        terms: The same addends, each with its counts and weight.
+    """
 
     token: str
     probability: float

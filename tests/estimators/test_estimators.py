@@ -39,6 +39,9 @@ PAIRS = {
     reference.BackoffWittenBell: lambda store, order: WittenBell(
         store, order, backoff=True, min_counts=[1, 1, 2, 2][:order]
     ),
+    reference.SrilmWittenBell: lambda store, order: WittenBell(
+        store, order, backoff=True, min_counts=[1, 1, 2, 2][:order], srilm_unigrams=True
+    ),
     reference.Absolute: AbsoluteDiscounting,
     reference.BackoffAbsolute: partial(AbsoluteDiscounting, backoff=True),
     reference.KneserNey: KneserNey,
@@ -72,6 +75,7 @@ def assert_equals_reference(store, corpus, order, contexts):
         assert [sum(row.shares.values()) for row in rows] == approx(wanted, rel=1e-9), plain
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(corpora, st.sampled_from([1, 2, 11]), st.integers(1, 4))
 @example([["a", "a"], ["a", "<unk>"]], 1, 2)
@@ -82,6 +86,7 @@ def test_tiny_and_duplicated_corpora(corpus, copies, order):
         assert_equals_reference(store, corpus * copies, order, contexts)
 
 
+@pytest.mark.slow
 def test_a_corpus_with_real_discounts_and_stored_aggregates():
     corpus = zipf_corpus(3, 120, words=45)
     with memory_store(corpus, 3) as store:
@@ -103,6 +108,7 @@ def test_sums_to_one_before_and_after_an_ingest(store_t, name):
         store_t.ingest(["a d"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["katz", "witten-bell-backoff", "kneser-ney-backoff"])
 def test_backing_off_sums_to_one_on_real_text(corpus_store, name):
     store = corpus_store("brown")
@@ -205,12 +211,40 @@ def test_given_discounts(store_t):
         ("witten-bell", {"min_counts": 2}),
         ("witten-bell", {"backoff": "no"}),
         ("stupid-backoff", {"factor": 2}),
+        ("witten-bell", {"srilm_unigrams": True}),
+        ("add-delta", {"delta": 10**400}),
+        ("add-delta", {"delta": 5e-324}),
+        ("kneser-ney", {"discounts": 1e-200}),
+        ("stupid-backoff", {"factor": 1e-200}),
+        ("interpolated", {"weights": [0.5, 0.5, 5e-324]}),
         ("no-such-model", {}),
     ],
 )
 def test_bad_options_are_refused(store, name, options):
     with pytest.raises(OptionError):
         load_model(store, name, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("add-delta", {"delta": 1e308}),
+        ("add-delta", {"delta": 1e-250}),
+        ("kneser-ney", {"discounts": 1e-125}),
+        ("kneser-ney-backoff", {"discounts": 1e-125}),
+        ("absolute-backoff", {"discounts": 1 - 1e-16}),
+        ("interpolated", {"weights": [1, 0, 1e-250]}),
+        ("interpolated", {"weights": [1, 1e-20, 1e-40]}),
+        ("katz", {"min_counts": 2**62}),
+    ],
+)
+def test_extreme_options_still_give_a_distribution(store_t, name, options):
+    model = load_model(store_t, name, **options)
+    for each in (model, model.tune(["a b z"])):
+        found = [each.prob(word, "a") for word in ("a", "b", "c", "</s>", "<unk>")]
+        assert min(found) > 0
+        assert sum(found) == approx(1)
+        assert math.isfinite(each.score("c z b a"))
 
 
 @pytest.mark.parametrize(

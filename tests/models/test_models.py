@@ -1,9 +1,13 @@
 import math
+import sqlite3
+import typing
+from importlib.metadata import version
 
 import pytest
 from pytest import approx
 from support import T, memory_store, output_of
 
+import ngramstore
 from ngramstore import EmptyStoreError, InputError, KneserNey, MaximumLikelihood, OptionError
 
 
@@ -115,6 +119,38 @@ def test_an_empty_store_says_so(store, text):
 def test_an_order_that_the_store_lacks(store, order):
     with pytest.raises(OptionError, match="up to order 2"):
         KneserNey(store, order)
+
+
+def test_the_vocabulary_may_be_longer_than_any_one_sqlite_value():
+    words = [f"é{n:039}" for n in range(30_000)]
+    store = memory_store([words], 1)
+    connection = store._database.pool.take()
+    connection.driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 600_000)
+    store._database.pool.give_back(connection)
+    assert sorted(KneserNey(store).distribution()[0]) == ["</s>", "<unk>", *words]
+
+
+def test_the_version_is_the_installed_one_and_loads_nothing():
+    code = "import sys, ngramstore; print(ngramstore.__version__, 'numpy' in sys.modules)"
+    assert output_of(code).split() == [version("ngramstore"), "False"]
+
+
+def test_every_type_that_a_public_method_returns_is_exported():
+    def ours(hint):
+        if getattr(hint, "__module__", "").startswith("ngramstore"):
+            yield hint.__name__
+        for part in typing.get_args(hint):
+            yield from ours(part)
+
+    returned = set()
+    for owner in (ngramstore.Store, KneserNey, ngramstore.Katz, ngramstore.SpellingCorrector):
+        for name in set(dir(owner)) - {"scorer", "tabulated", "steps", "fetch"}:
+            method = getattr(owner, name)
+            hint = getattr(method, "__annotations__", {}).get("return")
+            if not name.startswith("_") and hint:
+                names = {**vars(ngramstore.api.public), **getattr(method, "__globals__", {})}
+                returned.update(ours(eval(hint, names) if isinstance(hint, str) else hint))
+    assert {"Line", "Stream", "Chart"} <= returned <= set(ngramstore.__all__)
 
 
 def test_a_model_follows_ingests_here_and_in_other_processes(store_t, model):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, select
+from sqlalchemy import FromClause, func, select
 
 from ...counting.changes import LAST_BUCKET
 from ...counting.tallies import Tally
@@ -32,7 +32,7 @@ class HistogramKey(NamedTuple):
     cutoff: int
 
 
-def as_spread(histograms: Any) -> FollowerHistogram:
+def as_histogram(histograms: Any) -> FollowerHistogram:
     """Read a column of histograms as floats, or all the columns as arrays."""
     sides = (histograms[:_SIDE], histograms[_SIDE:])
     return FollowerHistogram(*([*enumerate(side[:-2], 1), (side[-1], side[-2])] for side in sides))
@@ -45,7 +45,11 @@ class HistogramCache:
         self._cached: dict[tuple[HistogramKey, tuple[int, ...]], Histograms] = {}
 
     def fetch(
-        self, connection: Connection, key: HistogramKey, contexts: Tally, followers: NDArray[Any]
+        self,
+        connection: Connection,
+        key: HistogramKey,
+        contexts: Tally,
+        followers: NDArray[np.int64],
     ) -> Histograms:
         """A column for each context, given its number of followers."""
         if len(self._cached) > _MOST_CACHED:
@@ -91,7 +95,7 @@ def _query(key: HistogramKey) -> BatchStatement:
     batch = batch_table(n)
     *context, number = batch.c
     own = lower = tables.counts.c[key.kinds[-1]]
-    rows: Any = tables.counts
+    rows: FromClause = tables.counts
     if n > 1:
         shorter = order_tables(n - 1, key.store_order).counts
         lower = shorter.c[key.kinds[-2]]

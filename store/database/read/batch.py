@@ -14,7 +14,7 @@ from ..schema import order_tables
 from ..sqlite.connection import Connection
 from ..tables.counts import fetch_aggregates, fetch_counts, fetch_cuts
 from ..tables.words import token_ids
-from .backoff import HistogramCache, HistogramKey, as_spread
+from .backoff import HistogramCache, HistogramKey, as_histogram
 
 
 class _Order(NamedTuple):
@@ -27,7 +27,7 @@ class _Order(NamedTuple):
 
 
 def _by_token(values: NDArray[Any], places: Places) -> NDArray[np.float64]:
-    """Spread columns over the tokens. The place -1 gives zeros."""
+    """Give each token its column. The place -1 gives zeros."""
     padded = np.zeros((len(values), values.shape[1] + 1))
     padded[:, :-1] = values
     return padded.take(places, axis=1)
@@ -41,14 +41,14 @@ class TextEvidence:
         self._predicted = np.flatnonzero(self._ids > START_ID)
         self.unknown: NDArray[np.bool_] = self._ids[self._predicted] == UNKNOWN_ID
         self._orders: dict[tuple[int, Kind], _Order] = {}
-        self._spreads: dict[Hashable, FollowerHistogram] = {}
+        self._histograms: dict[Hashable, FollowerHistogram] = {}
         self._cuts: dict[int, NDArray[np.float64]] = {}
 
     def levels(
         self,
         kinds: tuple[Kind, ...],
         cutoffs: tuple[int, ...] | None,
-        spreads: HistogramCache,
+        cache: HistogramCache,
         *,
         with_cut: bool,
     ) -> list[Level]:
@@ -70,22 +70,22 @@ class TextEvidence:
             key = HistogramKey(self._store_order, kinds[:n], cutoff)
             next_cutoff = (cutoffs or ())[n : n + 1]
             name = key, kinds[n : n + 1], next_cutoff
-            if name not in self._spreads:
+            if name not in self._histograms:
                 # A token that the next order keeps never backs off to this one.
                 reached = levels[n].occurrences < next_cutoff[0] if next_cutoff else slice(None)
-                self._spreads[name] = self._spread(key, reached, spreads)
-            levels[n - 1] = levels[n - 1]._replace(spread=self._spreads[name])
+                self._histograms[name] = self._histogram(key, reached, cache)
+            levels[n - 1] = levels[n - 1]._replace(histogram=self._histograms[name])
         return levels
 
-    def _spread(
-        self, key: HistogramKey, reached: Any, spreads: HistogramCache
+    def _histogram(
+        self, key: HistogramKey, reached: NDArray[np.bool_] | slice, cache: HistogramCache
     ) -> FollowerHistogram:
         _, contexts, followers, places = self._orders[len(key.kinds), key.kinds[-1]]
         wanted = np.zeros(len(followers) + 1, bool)
         wanted[places[reached]] = True
-        histograms = spreads.fetch(self._connection, key, contexts, followers * wanted[:-1])
+        histograms = cache.fetch(self._connection, key, contexts, followers * wanted[:-1])
         # Every token has the empty context, so plain numbers do there.
-        return as_spread(
+        return as_histogram(
             _by_token(histograms, places) if len(contexts) else histograms[:, 0].tolist()
         )
 

@@ -1,12 +1,25 @@
 """The SQL of a published model: its own formula, run on columns in place of numbers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 
-from sqlalchemy import ColumnElement, FromClause, and_, func, literal, literal_column, select, true
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    and_,
+    func,
+    literal,
+    literal_column,
+    select,
+    true,
+)
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.sql.selectable import NamedFromClause
 from sqlalchemy.sql.visitors import iterate
 
 from ...counting.changes import LAST_BUCKET
+from ...errors import OptionError
 from ...estimators.estimator import Estimator, Smoother
 from ...estimators.evidence import Context, Kind, Level, Statistics, where
 from ...estimators.recursion import Formula
@@ -72,7 +85,7 @@ def seen_view(estimator: Estimator, store_order: int) -> str:
     return _view(estimator, store_order, rows, [seen.c[s.name] for s in spellings], columns)
 
 
-def _spellings(order: int) -> list[Any]:
+def _spellings(order: int) -> list[NamedFromClause]:
     return [words.alias(f"w{place}") for place in range(1, order + 1)]
 
 
@@ -85,7 +98,9 @@ def _view(
 ) -> str:
     # As bare names, since SQLAlchemy would add their tables to each subquery that reads them.
     ids: list[Expression] = [literal_column(to_sql(key)) for key in keys]
-    formula, constants = _formula(estimator)
+    buckets = _Row("buckets")
+    with _refusing(estimator):
+        formula, constants = _formula(estimator, buckets)
     rows = rows.join(constants, true())
     evidence, levels = _Row("evidence"), []
     for n, kind in enumerate(estimator.kinds(), 1):
@@ -97,11 +112,26 @@ def _view(
             cut = where(_HAS_IMPORTS, context_cut(tables, ngram[:-1]), 0)
             level = level._replace(cut=evidence.add(f"cut_{n}", cut))
         levels.append(level)
-    result = where(ids[-1] == START_ID, 0.0, formula.probability(levels))
+    with _refusing(estimator):
+        result = where(ids[-1] == START_ID, 0.0, formula.probability(levels))
+        to_sql(result)
+    if statistics := buckets.read_by(result):  # A smoother may hold them in a list, unhoisted.
+        rows = rows.join(select(*statistics).suffix_with("LIMIT 1").subquery("buckets"), true())
     # SQLite never merges a subquery that has no FROM into the query round it.
     figures = select(*evidence.read_by(result)).subquery("evidence")
     probability = select(result).select_from(figures).scalar_subquery()
     return to_sql(select(*columns, probability.label("probability")).select_from(rows))
+
+
+@contextmanager
+def _refusing(estimator: Estimator) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError, AttributeError, NotImplementedError, SQLAlchemyError) as error:
+        raise OptionError(
+            f"Cannot publish {type(estimator).__name__}: SQL cannot run its formula ({error}). Use "
+            "only + - * /, comparisons and ngramstore.where, or call prob() in `ngramstore sql`."
+        ) from error
 
 
 def _level(tables: OrderTables, kind: Kind, ngram: list[Expression], evidence: _Row) -> Level:
@@ -118,9 +148,9 @@ def _level(tables: OrderTables, kind: Kind, ngram: list[Expression], evidence: _
     return Level(evidence.add(f"count_{tables.n}", count), Context(*aggregates), present)
 
 
-def _formula(estimator: Estimator) -> tuple[Formula, FromClause]:
+def _formula(estimator: Estimator, buckets: _Row) -> tuple[Formula, FromClause]:
     """The formula, and the one row that holds V and the discounts of the counts as they are."""
-    buckets, constants = _Row("buckets"), _Row("constants")
+    constants = _Row("constants")
     counts_of_counts = [
         {k: buckets.add(f"t{k}_{n}", _bucket(n, k, kind)) for k in range(1, LAST_BUCKET + 1)}
         for n, kind in enumerate(estimator.kinds(), 1)
@@ -128,15 +158,12 @@ def _formula(estimator: Estimator) -> tuple[Formula, FromClause]:
     size = buckets.add("size", select(store_info.c.vocabulary_size).scalar_subquery())
     formula = Formula(estimator, Statistics(size, counts_of_counts))
 
-    def hoisted(n: int, smoother: Any) -> Smoother:
-        fields: dict[str, Any] = getattr(smoother, "_asdict", dict)()
-        moved = {
-            name: constants.add(f"{name}_{n}", value)
-            for name, value in fields.items()
-            if isinstance(value, ColumnElement)
-        }
-        result: Smoother = smoother._replace(**moved) if moved else smoother
-        return result
+    def hoisted(n: int, smoother: Smoother) -> Smoother:
+        moved = copy(smoother)
+        for name, value in vars(smoother).items():
+            if isinstance(value, ColumnElement):
+                vars(moved)[name] = constants.add(f"{name}_{n}", value)
+        return moved
 
     formula.uniform = constants.add("uniform", formula.uniform)
     formula.smoothers = [hoisted(n, smoother) for n, smoother in enumerate(formula.smoothers, 1)]

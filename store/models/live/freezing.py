@@ -1,7 +1,6 @@
 """Running an estimator's formula over all of a store's counts, to fill a frozen table."""
 
 from contextlib import closing
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,8 @@ from ...database.schema import count_buckets
 from ...database.sqlite.connection import to_sql
 from ...database.tables.counts import context_count, count_pages
 from ...errors import DamagedStoreError
-from ...estimators.evidence import Context, Kept, Kind
+from ...estimators.estimator import no_backoff_form
+from ...estimators.evidence import Context, Kept
 from ...estimators.options import checked_cutoffs
 from ...estimators.recursion import Formula
 from ...estimators.search import Floats
@@ -31,16 +31,11 @@ class Freezer:
     """This thread reads the counts while a worker turns them into entries, an order at a time."""
 
     def __init__(
-        self,
-        snapshot: StoreSnapshot,
-        formula: Formula,
-        kinds: tuple[Kind, ...],
-        space: Workspace,
-        min_counts: Any,
+        self, snapshot: StoreSnapshot, formula: Formula, space: Workspace, min_counts: object
     ) -> None:
         self._snapshot = snapshot
         self._formula = formula
-        self._kinds = kinds
+        self._kinds = kinds = formula.estimator.kinds()
         self._space = space
         self._least = None if min_counts is None else checked_cutoffs(min_counts, len(kinds))
         vocabulary = snapshot.vocabulary()
@@ -140,12 +135,22 @@ class Freezer:
         if cut is not None:
             by_ngram = formula.pruned(smoother, each, groups.spread(cut))
             smoother = formula.pruned(smoother, context, cut)
-        direct = by_ngram.alpha(counts, each)
-        if not formula.cutoffs:
-            weights = np.where(is_seen, smoother.gamma(0.0, context), 1.0)
-            return direct + groups.spread(weights) * lower, weights, np.ones(len(counts), bool)
-        kept = counts >= formula.cutoffs[n - 1]
-        sums = Kept(*map(groups.sums, (kept, direct * kept, lower * kept)))
-        scale, weights = formula.scale_and_weight(context.total, sums)
-        backed_off = groups.spread(weights) * lower
-        return np.where(kept, groups.spread(scale) * direct, backed_off), weights, kept
+        if formula.cutoffs:
+            direct, kept = by_ngram.discounted(counts, each), counts >= formula.cutoffs[n - 1]
+            sums = Kept(*map(groups.sums, (kept, direct * kept, lower * kept)))
+            scale, weights, shared, reserved = formula.backoff(n, context, sums)
+            # Only the unigrams, which are one group, have a share or a reserve.
+            own = groups.spread(scale) * direct + shared * lower
+            return np.where(kept, own, reserved + groups.spread(weights) * lower), weights, kept
+        unseen_alpha, unseen_gamma = smoother.alpha_gamma(0.0, context)
+        if n > 1 and np.any(unseen_alpha * is_seen):
+            reason = "its alpha is not 0 for a count of 0, so every word would have to be listed"
+            raise no_backoff_form(type(formula.estimator).__name__, reason)
+        weights = np.where(is_seen, unseen_gamma, 1.0)
+        if formula.estimator.is_linear:
+            alpha, gamma = by_ngram.discounted(counts, each), groups.spread(weights)
+        else:
+            alpha, gamma = by_ngram.alpha_gamma(counts, each)
+            applies = groups.spread(is_seen)
+            alpha, gamma = np.where(applies, alpha, 0.0), np.where(applies, gamma, 1.0)
+        return alpha + gamma * lower, weights, np.ones(len(counts), bool)

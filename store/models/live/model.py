@@ -1,16 +1,17 @@
 """An estimator joined to a store. It answers from the counts as they are now."""
 
 from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...database.handle import Database
-from ...database.read.backoff import HistogramCache, HistogramKey, as_spread
+from ...database.read.backoff import HistogramCache, HistogramKey, as_histogram
 from ...database.read.point import NgramEvidence, fetch_ngram, fetch_statistics
 from ...database.sqlite.connection import Connection
-from ...errors import EmptyStoreError, OptionError
-from ...estimators.estimator import Estimator, HeldOut
+from ...errors import EmptyStoreError
+from ...estimators.custom import fit_parameters, free_parameters
+from ...estimators.estimator import Estimator, HeldOut, no_backoff_form
 from ...estimators.evidence import FollowerHistogram, Level
 from ...estimators.recursion import Formula
 from ...frozen.file import Provenance
@@ -29,7 +30,7 @@ class _Current(NamedTuple):
 
     stamp: int
     formula: Formula
-    spreads: HistogramCache
+    histograms: HistogramCache
 
 
 class LiveModel(Model):
@@ -42,6 +43,11 @@ class LiveModel(Model):
         self.estimator = estimator
         self.kinds = estimator.kinds()
         self._current: _Current | None = None
+
+    @property
+    def _title(self) -> str:
+        """What it is called in messages, frozen files and tables."""
+        return type(self).__name__
 
     def __getstate__(self) -> dict[str, object]:
         """Neither a pickle nor a tuned copy takes the cache with it."""
@@ -81,35 +87,33 @@ class LiveModel(Model):
             current = self._current = _Current(snapshot.stamp, formula, HistogramCache())
         return LiveScorer(self, snapshot, current)
 
-    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
-        name = type(self).__name__
+    def tabulated(self, space: Workspace, min_counts: object = None) -> tuple[Table, Provenance]:
         if reason := self.estimator.why_not_a_table():
-            raise OptionError(
-                f"{name} has no exact backoff form: {reason}. Use it on the store, or choose "
-                "Kneser-Ney, Witten-Bell, absolute discounting, Katz or an interpolation."
-            )
+            raise no_backoff_form(self._title, reason)
         from .freezing import Freezer  # It loads numba.
 
         with ReadScope() as reading:
             scorer = self.scorer(reading)
-            freezer = Freezer(scorer.snapshot, scorer.formula, self.kinds, space, min_counts)
+            freezer = Freezer(scorer.snapshot, scorer.formula, space, min_counts)
             freezer.read_counts()
-        return freezer.table(), Provenance(self.tokenizer, name, scorer.snapshot.revision)
+        return freezer.table(), Provenance(self.tokenizer, self._title, scorer.snapshot.revision)
 
     def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         scorer = self.scorer(reading)
         tuned = copy(self)
-        if type(self.estimator).fitted is not Estimator.fitted:  # Else there is nothing to fit.
+        fit = type(self.estimator).fitted
+        if fit is not Estimator.fitted or free_parameters(self.estimator):
             known = ~scorer.snapshot.evidence(tokens).unknown
             held_out = HeldOut(scorer.levels(tokens), scorer.formula.statistics, known)
-            tuned.estimator = self.estimator.fitted(held_out)
+            search = fit_parameters if fit is Estimator.fitted else fit
+            tuned.estimator = search(self.estimator, held_out)
         return tuned
 
 
 class LiveScorer:
     def __init__(self, model: LiveModel, snapshot: StoreSnapshot, current: _Current) -> None:
         self._model = model
-        self._spreads = current.spreads
+        self._histograms = current.histograms
         self.formula = current.formula
         self.snapshot = snapshot
         self.snapshots: list[Snapshot] = [snapshot]
@@ -129,19 +133,19 @@ class LiveScorer:
         for n, cutoff in enumerate(cutoffs, 1):
             is_kept_above = n < len(cutoffs) and levels[n].occurrences >= cutoffs[n]
             if not levels[n - 1].context.followers or (is_kept_above and not any_word):
-                levels[n - 1] = levels[n - 1]._replace(spread=FollowerHistogram([], []))
+                levels[n - 1] = levels[n - 1]._replace(histogram=FollowerHistogram([], []))
                 continue
             key = HistogramKey(self._model.database.settings.order, self._model.kinds[:n], cutoff)
             contexts = np.array([ids[-n:-1]], np.int64).T
             followers = np.array([levels[n - 1].context.followers])
-            histograms = self._spreads.fetch(connection, key, contexts, followers)
-            levels[n - 1] = levels[n - 1]._replace(spread=as_spread(histograms[:, 0].tolist()))
+            found = self._histograms.fetch(connection, key, contexts, followers)
+            levels[n - 1] = levels[n - 1]._replace(histogram=as_histogram(found[:, 0].tolist()))
         return NgramEvidence(stamp, ids, levels)
 
     def levels(self, tokens: list[str]) -> list[Level]:
         evidence, formula = self.snapshot.evidence(tokens), self.formula
         return evidence.levels(
-            self._model.kinds, formula.cutoffs, self._spreads, with_cut=formula.needs_cut
+            self._model.kinds, formula.cutoffs, self._histograms, with_cut=formula.needs_cut
         )
 
     def batch(self, tokens: list[str]) -> Scores:

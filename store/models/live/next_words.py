@@ -1,25 +1,31 @@
 """What comes after one context, under an estimator joined to a store."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from ...counting.changes import LAST_BUCKET
+from ...counting.tallies import Places
 from ...database.read import followers
 from ...database.read.followers import Ranking
-from ...database.schema import HEAVY_FOLLOWERS
+from ...database.schema import HEAVY_FOLLOWERS, OrderTables
+from ...database.sqlite.connection import Connection
 from ...database.tables.words import count_words, first_words
-from ...estimators.evidence import Kind, Level
+from ...estimators.evidence import Kind, Level, Number
 from ...estimators.recursion import Formula
 from ...estimators.search import Floats
 from ...text.marks import START, UNKNOWN
 from ..reading import StoreSnapshot
 from ..scores import Candidates, Flags
 
-# An estimator need not rise with the count up to here, but is linear beyond.
+T = TypeVar("T")
+
+# A linear estimator need not rise with the count up to here, but does beyond.
 _SMALL_COUNTS = np.array([*range(LAST_BUCKET), np.inf])
+# Any other is tried at every count, once the words that are left have no more than this.
+_MOST_TRIED = 1 << 17
 _LONG_SCAN, _DEPTH_OF_LONG_SCANS = 4000, 128
 
 
@@ -68,7 +74,12 @@ class LiveNext:
             words += [word for first in firsts for word in first]
             if all(len(first) < depth for first in firsts):
                 return Candidates(words, None, in_order=False)
-        possible = [np.minimum(_SMALL_COUNTS, limit) for limit in limits]
+        if self._formula.estimator.is_linear:
+            possible = [np.minimum(_SMALL_COUNTS, limit) for limit in limits]
+        elif max(limits) <= _MOST_TRIED:
+            possible = [np.arange(limit + 1.0) for limit in limits]
+        else:
+            return Candidates(words, np.inf, in_order=False)
         if all_counted:
             possible[0] = possible[0][1:]
         bound = self._formula.uniform
@@ -79,7 +90,7 @@ class LiveNext:
     def distribution(self) -> Floats:
         vocabulary = self._snapshot.vocabulary()
         start = self._formula.dense_unigrams
-        counts: list[Any] = [0] * len(self._levels)
+        counts: list[Number] = [0] * len(self._levels)
         places = {}
         for n in range(1 if start is None else 2, len(self._levels) + 1):
             places[n], counts[n - 1] = self._heavy(n, "all", partial(self._followers, n))
@@ -99,13 +110,15 @@ class LiveNext:
 
     @cached_property
     def _orders_with_weight(self) -> list[int]:
+        if not self._formula.estimator.is_linear:
+            return list(range(1, len(self._levels) + 1))
         _, *shares = self._formula.shares(self._with([0] * len(self._levels)))
         return [n for n, (weight, _) in enumerate(shares, 1) if weight]
 
-    def _with(self, counts: Any) -> list[Level]:
+    def _with(self, counts: Iterable[Number]) -> list[Level]:
         return [Level(count, *level[1:]) for count, level in zip(counts, self._levels, strict=True)]
 
-    def _arguments(self, n: int) -> tuple[Any, Any, Kind, list[int]]:
+    def _arguments(self, n: int) -> tuple[Connection, OrderTables, Kind, list[int]]:
         context = self._context[len(self._context) - n + 1 :]
         return (
             self._snapshot.connection,
@@ -114,7 +127,7 @@ class LiveNext:
             context,
         )
 
-    def _heavy(self, n: int, key: Any, fetch: Callable[[], Any]) -> Any:
+    def _heavy(self, n: int, key: Hashable, fetch: Callable[[], T]) -> T:
         """Fetch, and remember the answer if the context has many followers."""
         if self._levels[n - 1].context.followers < HEAVY_FOLLOWERS:
             return fetch()
@@ -138,6 +151,6 @@ class LiveNext:
         rows: Ranking = self._heavy(n, (fetched, prefix), fetch) if size else []
         return [word for word, _ in rows[:depth]], rows[depth][1] if len(rows) > depth else 0
 
-    def _followers(self, n: int) -> tuple[Any, Floats]:
+    def _followers(self, n: int) -> tuple[Places, Floats]:
         ids, counts = followers.all_followers(*self._arguments(n))
         return np.searchsorted(self._snapshot.vocabulary().ids, ids), np.append(counts, 0.0)
