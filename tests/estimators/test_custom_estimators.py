@@ -61,6 +61,14 @@ def test_prediction_is_exact(trained, name, context):
     assert [word for word, _ in model.predict(context, 5)] == [word for word, _ in expected[:5]]
 
 
+def test_prediction_is_exact_where_counts_are_too_large_to_try_each(trained, monkeypatch):
+    ours = load_model(trained, "prior")
+    models = [ours, Mixture([ours, KneserNey(memory_store(DEV))])]
+    expected = [model.predict("w0") for model in models]
+    monkeypatch.setattr("ngramstore.models.live.next_words._MOST_TRIED", 2)
+    assert [model.predict("w0") for model in models] == expected
+
+
 @pytest.mark.parametrize(
     ("name", "option", "grid"),
     [("prior", "mu", [1, 10, 100, 300, 1000]), ("own-kneser-ney", "alpha", [0.5, 0.8, 0.9, 1])],

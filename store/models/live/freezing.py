@@ -139,9 +139,10 @@ class Freezer:
             direct, kept = by_ngram.discounted(counts, each), counts >= formula.cutoffs[n - 1]
             sums = Kept(*map(groups.sums, (kept, direct * kept, lower * kept)))
             scale, weights, shared, reserved = formula.backoff(n, context, sums)
-            # Only the unigrams, which are one group, have a share or a reserve.
-            own = groups.spread(scale) * direct + shared * lower
-            return np.where(kept, own, reserved + groups.spread(weights) * lower), weights, kept
+            own, backed_off = groups.spread(scale) * direct, groups.spread(weights) * lower
+            if n == 1:
+                own, backed_off = own + shared * lower, reserved + backed_off
+            return np.where(kept, own, backed_off), weights, kept
         unseen_alpha, unseen_gamma = smoother.alpha_gamma(0.0, context)
         if n > 1 and np.any(unseen_alpha * is_seen):
             reason = "its alpha is not 0 for a count of 0, so every word would have to be listed"
