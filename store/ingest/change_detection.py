@@ -1,105 +1,24 @@
-"""Telling from its bytes whether a file is already in: unchanged, moved, compressed or grown.
+"""Finding, for the files of one call, the sources that they already are.
 
-Nothing is written here, so a dry run shares it. Edits are told later, in versions.py.
+Bytes are compared in content_matching.py. Edits are told after counting, in versions.py.
 """
 
 import os
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from functools import cache
-from operator import itemgetter
 from pathlib import Path
-from typing import Literal
 
 from ..corpus.readers.documents import Document, ReadOptions
-from ..database.tables.sources import NO_DIGEST, Record, Source, Sources, new_lineage
+from ..database.tables.sources import Record, Source, Sources, new_lineage
 from ..database.write.sources import SourceWriter
-from ..errors import InputError
 from ..files import paths
-from ..files.content import Content
-from ..files.decoding import decompressor, digest_of
-from ..files.digests import Digest
 from ..files.discovery import Input
-from .rotation import defies_rotation, log_name
+from .content_matching import ContentMatcher, mark_spare_copies
+from .found_file import FoundFile, options_of
 
-Outcome = Literal["added", "appended", "replaced", "moved", "unchanged"]
-
-_SECOND = 10**9
 # Past this many, the files that may have moved are looked for by folder, digest and file number.
 _LATEST_SEARCHED = 2000
-# Past this many, a file is tried as the continuation of likely records only.
-_MOST_PREFIXES = 64
-
-
-def options_of(source: Source) -> ReadOptions:
-    return ReadOptions(source.encoding, source.format, source.field)
-
-
-def text_size(source: Source) -> int:
-    return source.bytes if source.text_bytes is None else source.text_bytes
-
-
-class FoundFile:
-    """A file as it is now. `own` is the record of its name, and `match` one of its first bytes."""
-
-    own: Record | None = None
-    match: Record | None = None
-    digest: Digest | None = None
-    # The record of its very bytes, if they are now to be read with other options.
-    reread: Record | None = None
-    # Whether both a file being written and numbered ones of its name are among the files.
-    is_in_log = False
-    # Whether other files of its log have changed too, as they do when it is rotated.
-    is_rotated = False
-
-    def __init__(self, file: Input, name: str, now: int) -> None:
-        assert file.status
-        self.file, self.name, self.status = file, name, file.status
-        self.inode = file.status.st_ino % 2**63  # SQLite's integers are signed.
-        self.modified = None if file.url else file.status.st_mtime_ns % 2**63
-        self.stamp = None if file.url else _stamp(file.status, now)
-
-    def content(self) -> Content:
-        return Content.of(self.file.path, self.status.st_size, self.file.url)
-
-    def is_vouched_for(self, old: Source) -> bool:
-        """Whether its status alone shows that it still holds what `old` did."""
-        is_same_size = old.bytes == self.status.st_size or not old.sha256
-        return (
-            bool(self.stamp) and (old.stamp, old.inode) == (self.stamp, self.inode) and is_same_size
-        )
-
-    def may_follow(self, old: Source) -> bool:
-        """A text that was put aside does not come back: the same again is a new batch."""
-        is_log = self.is_in_log or log_name(old.last_name).is_suffixed
-        return old.earlier_name != self.name and not (
-            is_log and defies_rotation(old.last_name, self.name)
-        )
-
-    def is_renamed_from(self, old: Source) -> bool:
-        return bool(old.stamp) and old.inode == self.inode and old.name != self.name
-
-    @property
-    def has_grown(self) -> bool:
-        old = self.match.source if self.match else None
-        return bool(old and old.sha256 and self.digest and self.digest.size > text_size(old))
-
-    @property
-    def outcome(self) -> Outcome:
-        """As far as its bytes tell."""
-        if not self.match:
-            return "replaced" if self.own else "added"
-        is_own = self.own and self.own.id == self.match.id
-        return "appended" if self.has_grown else "unchanged" if is_own else "moved"
-
-
-def _stamp(status: os.stat_result, now: int) -> str | None:
-    """A file's times vouch for its content only once the file system's clock has moved on."""
-    tick = _SECOND // 20 if status.st_mtime_ns % (_SECOND // 100) else 2 * _SECOND
-    if max(status.st_mtime_ns, status.st_ctime_ns) > now - tick:
-        return None
-    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 class ChangeDetector:
@@ -124,15 +43,19 @@ class ChangeDetector:
         for found in self.found.values():
             found.own = named.get(found.name) or self._record_by_path(found)
             if found.own and found.is_vouched_for(found.own.source):
-                self._claim(found, found.own)
+                found.match = found.own
+                self.claimed.add(found.own.id)
             else:
                 self._changed.append(found)
+        mark_spare_copies(self.found.values())
+        self._changed = [found for found in self._changed if not found.is_spare_copy]
         # The records of files that have changed or gone, whose text may be elsewhere now.
         self.candidates = {found.own.id: found.own for found in self._changed if found.own}
         if self._changed:
             self._add_departed()
         if self.candidates or (self._changed and self._is_partly_searched):
-            self._match_by_content()
+            matcher = ContentMatcher(self.candidates, self.claimed, self._present)
+            matcher.match(self._changed, self._by_digest)
 
     def source(self, found: FoundFile, asked: ReadOptions, corpus: str | None) -> Source:
         """What to record of a file. What is not asked for is as it was last time."""
@@ -169,7 +92,7 @@ class ChangeDetector:
         if not found.match or found.has_grown:
             source = source._replace(origin=None)
         is_measured = found.digest and (old.sha256 or not found.match)
-        return measured(source, found, found.digest) if found.digest and is_measured else source
+        return found.measured(source, found.digest) if found.digest and is_measured else source
 
     def free_name(self, found: FoundFile, writer: SourceWriter) -> None:
         """Put aside the record that has a file's name, unless it is still that file's."""
@@ -232,118 +155,9 @@ class ChangeDetector:
     def _add_candidates(self, records: Iterable[Record]) -> None:
         self.candidates.update((record.id, record) for record in records if self._has_left(record))
 
-    def _claim(self, found: FoundFile, record: Record) -> None:
-        found.match = record
-        self.claimed.add(record.id)
-
-    def _match_by_content(self) -> None:
-        by_log = _grouped(self.candidates.values(), lambda old: log_name(old.last_name).live)
-        by_inode = _grouped(self.candidates.values(), lambda old: old.inode)
-        few = list(self.candidates.values()) if len(self.candidates) <= _MOST_PREFIXES else []
-        for found in self._changed:
-            live = log_name(found.name).live
-            likely = [*few, *by_inode[found.inode or -1], *filter(None, [found.own])]
-            self._measure(found, likely + (by_log[live] if live in self._present else []))
-        by_digest = _grouped(self.candidates.values(), lambda old: old.sha256)
-        by_time = _grouped(self.candidates.values(), lambda old: (old.sha256, old.modified))
-
-        def take(
-            found: FoundFile, records: list[Record], is_allowed: Callable[[Source], bool]
-        ) -> None:
-            while records and records[-1].id in self.claimed:  # Many files may have one content.
-                records.pop()
-            for record in () if found.match else reversed(records):
-                if record.id not in self.claimed and is_allowed(record.source):
-                    self._claim(found, record)
-                    return
-
-        measured = [(found, found.digest) for found in self._changed if found.digest]
-        # A move keeps a file's time, which tells apart files of the same content.
-        for found, digest in measured:
-            if (own := found.own) and (own.source.sha256, own.source.modified) == (
-                digest.sha256,
-                found.modified,
-            ):
-                self._claim(found, own)
-        for found, digest in measured:
-            take(found, by_time[digest.sha256, found.modified or -1], bool)
-            take(found, by_time[NO_DIGEST, found.modified or -1], found.is_renamed_from)
-        logs = {
-            log_name(name).live for name in self._present if log_name(name).number
-        } & self._present
-        for found in self._changed:
-            found.is_in_log = log_name(found.name).live in logs
-        prefixes = []
-        for found, digest in measured:
-            own = found.own and self.candidates[found.own.id]
-            for size, sha256 in {**digest.prefixes, digest.size: digest.sha256}.items():
-                is_own = bool(own and own.source.sha256 == sha256)
-                # In a log, a name's last text may be the start of another day's by chance.
-                is_sure = is_own and size > 0 and not found.is_in_log
-                if own and is_own:
-                    prefixes.append(((is_sure, size, True), found, [own]))
-                if sha256 in by_digest and (size or not digest.size):
-                    prefixes.append(((False, size, False), found, by_digest[sha256]))
-        for (*_, is_own), found, records in sorted(prefixes, key=itemgetter(0), reverse=True):
-            take(found, records, bool if is_own else found.may_follow)
-        self._find_rotations()
-
-    def _measure(self, found: FoundFile, likely: list[Record]) -> None:
-        try:
-            content = found.content()
-            if decompressor(found.file.path):
-                likely = [self._by_text(record, content) for record in likely]
-            found.digest = digest_of(content, {text_size(record.source) for record in likely})
-        except InputError:
-            return  # It is reported with the others when it is read.
-        if self._is_partly_searched:
-            self._add_candidates(self._sources.where(sha256=found.digest.sha256))
-
-    def _by_text(self, record: Record, content: Content) -> Record:
-        """Before format 0004, a compressed file was recorded by its compressed bytes."""
-        record = self.candidates[record.id]
-        old, start = record.source, content.prefix(record.source.bytes)
-        if (
-            old.text_bytes is None
-            and decompressor(old.last_name)
-            and old.bytes <= (content.size or 0)
-        ) and digest_of(start, unpack=False).sha256 == old.sha256:
-            digest = digest_of(start)
-            source = old._replace(sha256=digest.sha256, text_bytes=digest.size)
-            record = self.candidates[record.id] = record._replace(source=source)
-        return record
-
-    def _find_rotations(self) -> None:
-        changes = defaultdict(list)
-        for found in self._changed:
-            if found.outcome != "unchanged":
-                changes[log_name(found.name).live].append(found)
-        for live, files in changes.items():
-            left = {found: found.match.source.last_name for found in files if found.match}
-            has_turned = any(
-                log_name(name).live == live and log_name(name) != log_name(found.name)
-                for found, name in left.items()
-            )
-            has_suffixes = files[0].is_in_log and any(
-                log_name(found.name).is_suffixed for found in files
-            )
-            for found in files:
-                # Under any naming, a file that left its name to a new one has been rotated.
-                has_made_way = left.get(found) != found.name and left.get(found) in self._present
-                found.is_rotated = has_turned or has_made_way or (has_suffixes and len(files) > 1)
-
-
-def measured(source: Source, found: FoundFile, digest: Digest) -> Source:
-    return source._replace(sha256=digest.sha256, bytes=found.status.st_size, text_bytes=digest.size)
-
-
-def _grouped(
-    records: Iterable[Record], key: Callable[[Source], Hashable]
-) -> defaultdict[Hashable, list[Record]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[key(record.source)].append(record)
-    return groups
+    def _by_digest(self, sha256: str) -> list[Record]:
+        found = self._sources.where(sha256=sha256) if self._is_partly_searched else []
+        return list(filter(self._has_left, found))
 
 
 def _reads_alike(found: FoundFile, new: ReadOptions, old: ReadOptions) -> bool:

@@ -19,9 +19,10 @@ from ..files.discovery import Input
 from ..reports import ImportReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
-from .change_detection import ChangeDetector, FoundFile, measured
+from .change_detection import ChangeDetector
 from .count_rows import CountRowEncoder, Rows
 from .files import with_progress
+from .found_file import FoundFile
 from .names import require_names, require_unlabelled
 from .store_files import without_open_stores
 
@@ -84,6 +85,9 @@ class _Import:
             self._revision.adds_unnamed = True
             return
         found = self._detector.found[file.real]
+        if found.is_spare_copy:
+            self._report.moved.append(file.label)
+            return
         source = self._detector.source(
             found, ReadOptions(options.encoding, IMPORTED, options.layout), options.corpus
         )
@@ -100,10 +104,16 @@ class _Import:
             source = source._replace(lineage=old.source.lineage)
         (self._report.replaced if old else self._report.added).append(file.label)
         record, content, digest = writer.open(source, has_text=False), found.content(), Digest()
+        known = self._revision.vocabulary.growth
         rows = self._add(content._replace(digest=digest), source.encoding, record.id, on_read)
+        if old and not old.source.sha256 and self._revision.vocabulary.growth > known:
+            raise InputError(
+                f"Cannot import {file.label} again: a word of it was forgotten, and would come "
+                "back. Leave the file out, or remove its source first."
+            )
         writer.grow(record, rows.sentences, rows.tokens)
         writer.sources.rewrite(
-            record.id, measured(source, found, digest if digest.is_finished else digest_of(content))
+            record.id, found.measured(source, digest if digest.is_finished else digest_of(content))
         )
 
     def _free_name(self, found: FoundFile, displaced: Record | None) -> None:
@@ -124,11 +134,6 @@ class _Import:
 
     def _take_back(self, record: Record, label: str) -> None:
         self._detector.claimed.add(record.id)
-        if not record.source.sha256:
-            raise InputError(
-                f"Cannot import {label} again: a word of it was forgotten, and would come back. "
-                "Leave the file out, or remove its source first."
-            )
         if record.source.is_imported:
             self._imports.take_back(record, self._writer.sources)
         else:

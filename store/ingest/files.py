@@ -22,9 +22,10 @@ from ..runtime.memory import Budget
 from ..runtime.progress import Progress
 from ..text.marks import Ids
 from ..text.tails import differing_tails
-from .change_detection import ChangeDetector, FoundFile, Outcome, measured, options_of, text_size
+from .change_detection import ChangeDetector
 from .dispatch import FileDispatcher, SharedFile, Texts
 from .encode import NewText, known_ids
+from .found_file import FoundFile, Outcome, options_of, text_size
 from .names import require_names, require_unlabelled
 from .pipeline import Ingest, ingest
 from .process_dispatch import ProcessDispatcher
@@ -135,6 +136,9 @@ class FileReader:
             yield NewText(self._passages(Content(file.path, None), options.read, on_read), None)
             return
         found = self.detector.found[file.real]
+        if found.is_spare_copy:
+            self._outcomes[found] = found.outcome
+            return
         source = self.detector.source(found, options.read, options.label_of(file))
         if options.reused and not file.below:
             source = source._replace(reused=options.reused)
@@ -203,7 +207,7 @@ class FileReader:
                 f"{found.file.label} was rewritten or rotated while it was read, so nothing was "
                 "changed. Run the same command again."
             )
-        return measured(source, found, digest)
+        return found.measured(source, digest)
 
     def _passages(
         self, content: Content, options: ReadOptions, on_read: OnRead, *, is_sliced: bool = True

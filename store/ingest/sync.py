@@ -16,9 +16,10 @@ from ..files.discovery import Input, Patterns, find_inputs
 from ..reports import IngestReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
-from .change_detection import ChangeDetector, options_of
+from .change_detection import ChangeDetector
 from .encode import NewText
 from .files import FileOptions, FileReader, is_ignored, with_progress
+from .found_file import options_of
 from .pipeline import Ingest, ingest
 from .store_files import without_open_stores
 
@@ -72,7 +73,7 @@ def plan_sync(
             found = detector.found[file.real]
             try:
                 source = detector.source(found, options.read, options.label_of(file))
-                if found.has_grown or not found.match:
+                if found.has_grown or not (found.match or found.is_spare_copy):
                     if is_ignored(found, content := found.content()):
                         report.ignored.append(file.label)
                         continue
@@ -85,7 +86,9 @@ def plan_sync(
             is_replaced = old and not found.match and old.id not in detector.claimed
             if old and is_replaced and old.source.sha256:
                 require_text(old, f"replace {file.label}, which has changed", "Make a new store.")
-            outcome = found.outcome if found.match else "replaced" if is_replaced else "added"
+            outcome = (
+                "replaced" if is_replaced else "added" if old and not found.match else found.outcome
+            )
             getattr(report, outcome).append(file.label)
         if errors:
             raise all_at_once(errors)

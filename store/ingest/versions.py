@@ -12,8 +12,9 @@ from ..database.tables.sources import Record
 from ..database.write.sources import SourceWriter, require_text
 from ..errors import InputError
 from ..text.marks import UNKNOWN_ID, Ids
-from .change_detection import ChangeDetector, FoundFile, Outcome
+from .change_detection import ChangeDetector
 from .forgotten import forgotten_words, masked, resume_counts
+from .found_file import FoundFile, Outcome
 from .rotation import are_batches, log_name
 from .similarity import Overlap, Sentences, overlap
 

@@ -49,11 +49,11 @@ def forget(database: Database, word: str, budget: Budget, progress: Progress) ->
     """Count the word as `<unk>` wherever it stood, which keeps the counts those of a text."""
     with revise(database, budget) as revision:
         word_id = _find_word(database, revision.connection, word)
-        occurrences = _count_as_unknown(revision, word_id, progress) if word_id else 0
         # A word outside a fixed vocabulary was never counted, but its sources' digests know it.
         if word_id or database.settings.fixed_vocabulary:
             _mask_sources(SourceWriter(revision), word_id or UNKNOWN_ID)
             revision.erase()
+        occurrences = _count_as_unknown(revision, word_id, progress) if word_id else 0
         revision.write(progress)
     return occurrences
 
@@ -96,7 +96,7 @@ def _mask_sources(writer: SourceWriter, word_id: int) -> None:
     for record in writer.sources.where():
         if record.source.is_imported:
             tallies = map(kept_counts.read, kept_counts.parts(record.id))
-            had_it = any(UNKNOWN_ID in tally[:-1] for tally in tallies)
+            had_it = any(word_id in tally[:-1] for tally in tallies)
         else:
             had_it = not record.has_text or writer.mask(record.id, [word_id])
         if had_it:

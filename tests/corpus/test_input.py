@@ -5,8 +5,10 @@ import gzip
 import lzma
 import os
 import sys
+import tracemalloc
 from importlib import import_module
 
+import numpy as np
 import pytest
 from support import T_BIGRAMS, all_counts, output_of, write
 
@@ -148,3 +150,21 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
     _, small, large = (int(output_of(code, lines)) for lines in (1, 100_000, 1_000_000))
     assert large < small * 1.25
     assert {path.suffix for path in tmp_path.iterdir()} == {".db"}
+
+
+def test_a_zstandard_dump_with_a_long_window(store):
+    zstd = import_module(ZSTD_MODULE)
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    store.ingest_files(write("t.zst", packer.compress(b"a b\na c\n") + packer.flush()))
+    assert dict(store.ngrams(2)) == T_BIGRAMS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252", "shift_jis"])
+def test_a_binary_file_is_refused_in_little_memory(store, encoding):
+    np.save("numbers.npy", np.random.default_rng(0).integers(0, 2**16, 10**6, np.uint16))
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r"numbers\.npy, line \d+: "):
+        store.ingest_files("numbers.npy", encoding)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 << 20

@@ -267,6 +267,8 @@ def test_any_history_equals_the_text_plus_the_completed_imports(seed):
         action = chance.choice(["import", "import", "text", "remove", "forget", "merge", "derive"])
         if action == "import":
             name = f"{chance.choice('abc')}.txt"
+            if any(one.name.endswith(name) and not one.bytes for one in store.sources()):
+                store.remove(name)  # A word of it was forgotten.
             store.import_counts(count_file(name, partial), **SMALL)
             files[name] = partial
         elif action == "text":

@@ -289,3 +289,14 @@ def test_a_source_of_an_older_store_is_known_after_the_upgrade():
         path = write("notes.txt", "the cat sat on the mat\nthe café is shut\nnow\n")
         compress(path)
         assert store.ingest_files("notes.txt.gz").tokens == 1
+
+
+@pytest.mark.parametrize("first", ["in/a.txt", "in/a.txt.gz", "in"])
+def test_a_text_that_lies_there_both_plain_and_compressed_counts_once(store, first):
+    write("in/a.txt", "a b\n")
+    write("in/a.txt.gz", gzip.compress(b"a b\n"))
+    store.ingest_files(first)
+    assert store.ingest_files("in").tokens == store.sync("in").tokens == 0
+    Path("in/a.txt").unlink()
+    store.ingest_files("in")
+    assert holds(store, "a b")
