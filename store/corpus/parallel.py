@@ -1,12 +1,12 @@
 """Tokenising one run of text on all cores, where the tokenizer runs a line at a time."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from functools import cached_property
 from itertools import chain
 
 from ..errors import InputError
+from ..runtime.futures import Backlog
 from ..runtime.processes import Processes, can_start_python
 from ..text.passages import Part, Running, is_plain, rendered
 from ..text.slices import cut
@@ -33,6 +33,7 @@ class ParallelTokenizer:
 
     @cached_property
     def processes(self) -> Processes:
+        """The pool, which also reads whole files for the ingest."""
         return Processes(self._count)
 
     def offer(self, size: int) -> bool:
@@ -41,14 +42,19 @@ class ParallelTokenizer:
         return self._is_useful and self._offered >= _WORTHWHILE_SIZE
 
     def text_passages(self, chunks: Iterable[str], name: str) -> Iterator[bytes]:
+        """Tokenise a file's text, given in `chunks`. Errors call the file `name`."""
         return self.passages(
             self._slices(chunks, name) if self._is_useful else [Running(chunks, name)]
         )
 
     def passages(self, parts: Iterable[Part]) -> Iterator[bytes]:
-        return self._spread(parts) if self._is_useful else rendered(self._tokenizer, parts)
+        """Tokenise items of text, each of which ends a sentence."""
+        if not self._is_useful:
+            return rendered(self._tokenizer, parts)
+        return chain.from_iterable(self._in_parallel(parts))
 
     def close(self) -> None:
+        """End the processes, if there are any."""
         if "processes" in vars(self):
             self.processes.close()
 
@@ -72,21 +78,15 @@ class ParallelTokenizer:
             whole = "".join(head) if size <= LONGEST_SENT else chain(head, texts)
             yield Running(whole, name, first_line)
 
-    def _spread(self, parts: Iterable[Part]) -> Iterator[bytes]:
-        out: deque[Future[list[bytes]]] = deque()
-
-        def due(staying_out: int) -> Iterator[bytes]:
-            while len(out) > staying_out:
-                yield from out.popleft().result()
-
+    def _in_parallel(self, parts: Iterable[Part]) -> Iterator[Iterable[bytes]]:
+        out: Backlog[Future[list[bytes]], list[bytes]] = Backlog(self.most_out, Future.result)
         for batch, size in _batches(parts):
             if size is not None and self.offer(size):
-                out.append(self.processes.submit(_passages_of, self._tokenizer, batch))
-                yield from due(self.most_out)
+                yield from out.put(self.processes.submit(_passages_of, self._tokenizer, batch))
             else:
-                yield from due(0)
-                yield from rendered(self._tokenizer, batch)
-        yield from due(0)
+                yield from out.results()
+                yield rendered(self._tokenizer, batch)
+        yield from out.results()
 
 
 def _batches(parts: Iterable[Part]) -> Iterator[tuple[list[Part], int | None]]:

@@ -1,13 +1,13 @@
 """Running jobs side by side on threads, which numpy and the kernels allow, but in order."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
+from .futures import Backlog, ForkedError, Threads
 from .memory import cores
 
 Item = TypeVar("Item")
@@ -17,30 +17,34 @@ _FEWEST_FOR_THREADS = 3
 
 
 class Lanes(Generic[Result]):
-    """Gives results in the order of the jobs, with up to `most_out` of them under way."""
+    """Gives results in the order of the jobs, with up to `most_out` of them under way.
+
+    A job must be safe to run twice, since a forked child repeats those that it inherits.
+    """
 
     def __init__(self, threads: int, most_out: int) -> None:
-        self._most_out = most_out
-        self._threads = threads
-        self._pool: ThreadPoolExecutor | None = None
-        self._running: deque[Future[Result]] = deque()
+        self._is_useful = most_out > 1
+        self._threads = Threads(threads)
+        self._running = Backlog(most_out, self._result)
 
     def put(self, job: Callable[[], Result], *, is_small: bool) -> list[Result]:
-        """Start a job, and return the results that are due."""
-        if not self._running and (self._most_out < 2 or is_small):
+        """Start a job, and return the results that are due. A small one may run in the caller."""
+        if not self._running and (is_small or not self._is_useful):
             return [job()]
-        self._pool = self._pool or ThreadPoolExecutor(self._threads, "ngramstore")
-        due = list(self.rest(self._most_out - 1))
-        self._running.append(self._pool.submit(job))
-        return due
+        return self._running.put((job, self._threads.submit(job)))
 
-    def rest(self, staying_out: int = 0) -> Iterator[Result]:
-        while len(self._running) > staying_out:
-            yield self._running.popleft().result()
+    def rest(self) -> Iterator[Result]:
+        """Yield the results that are still to come."""
+        return self._running.results()
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        """End the threads, dropping the jobs that they have not begun."""
+        self._threads.close()
+
+    @staticmethod
+    def _result(ticket: tuple[Callable[[], Result], Future[Result]]) -> Result:
+        job, future = ticket
+        return job() if isinstance(future.exception(), ForkedError) else future.result()
 
 
 def in_order(

@@ -4,15 +4,18 @@ They are fresh interpreters. `multiprocessing` would fork a process that has thr
 stores, or else run the caller's main script again.
 """
 
+import os
 import pickle
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
+
+from .futures import Threads
 
 T = TypeVar("T")
 
@@ -36,37 +39,36 @@ class Processes:
     """Each starts with its first job, and ends at `close` or with this process."""
 
     def __init__(self, count: int) -> None:
-        self._threads = ThreadPoolExecutor(count, thread_name_prefix="ngramstore")
-        self._started: dict[int, subprocess.Popen[bytes]] = {}
+        self._threads = Threads(count)
+        # By process and thread, so that a forked child leaves its parent's alone.
+        self._started: dict[tuple[int, int], subprocess.Popen[bytes]] = {}
 
     def submit(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Start `job(*arguments)`. If its process is lost, the job is run in this one."""
         return self._threads.submit(self._run, job, arguments)
 
+    def close(self) -> None:
+        """End the processes, dropping the jobs that they have not begun."""
+        self._threads.close()
+        for owner in [owner for owner in self._started if owner[0] == os.getpid()]:
+            with suppress(BrokenPipeError), self._started.pop(owner) as process:
+                process.kill()
+
     def _run(self, job: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        owner = os.getpid(), threading.get_ident()
         try:
-            process = self._own_process()
+            process = self._started[owner] = self._started.get(owner) or subprocess.Popen(
+                [sys.executable, "-P", "-c", _SERVE, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
             assert process.stdin and process.stdout
             pickle.dump((job, arguments), process.stdin)
             process.stdin.flush()
             return cast(T, pickle.load(process.stdout))
         except (OSError, EOFError, pickle.UnpicklingError):
             # The process was killed, or the job raised, which it will now do here.
-            if failed := self._started.get(threading.get_ident()):
+            if failed := self._started.get(owner):
                 failed.kill()
             return job(*arguments)
-
-    def _own_process(self) -> "subprocess.Popen[bytes]":
-        if (thread := threading.get_ident()) not in self._started:
-            self._started[thread] = subprocess.Popen(
-                [sys.executable, "-P", "-c", _SERVE, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        return self._started[thread]
-
-    def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
-        while self._started:
-            with suppress(BrokenPipeError), self._started.popitem()[1] as process:
-                process.kill()

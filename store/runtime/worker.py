@@ -1,11 +1,13 @@
 """A second thread that counts while the first reads text or talks to SQLite."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from itertools import chain, count, takewhile
 from typing import Any, TypeVar
 
 import numpy as np
+
+from .futures import Backlog, Threads
 
 T = TypeVar("T")
 
@@ -19,47 +21,40 @@ class Worker:
     """
 
     def __init__(self) -> None:
-        self._pool: ThreadPoolExecutor | None = None
-        self._waiting: deque[Future[Any]] = deque()
-
-    @property
-    def is_started(self) -> bool:
-        return self._pool is not None
+        self.is_started = False
+        self._thread = Threads(1)
+        self._waiting: Backlog[Future[Any], Any] = Backlog(_MOST_WAITING, Future.result)
 
     def start(self) -> None:
-        if not self._pool:
+        """Run later jobs on the thread."""
+        if not self.is_started:
             # Once glibc has freed a block this large, it keeps smaller ones for reuse and stops
             # mapping fresh pages for every temporary array. That halves the cost of counting.
             np.empty(30 << 20, np.uint8)
-            self._pool = ThreadPoolExecutor(1, thread_name_prefix="ngramstore")
+            self.is_started = True
 
     def submit(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
-        if not self._pool:
-            done: Future[T] = Future()
-            done.set_result(job(*arguments))
-            return done
-        while self._waiting and (len(self._waiting) >= _MOST_WAITING or self._waiting[0].done()):
-            self._waiting.popleft().result()
-        future = self._pool.submit(job, *arguments)
-        self._waiting.append(future)
+        """Queue `job(*arguments)`. This may raise what an earlier job raised."""
+        if not self.is_started:
+            future: Future[T] = Future()
+            future.set_result(job(*arguments))
+            return future
+        while self._waiting and self._waiting[0].done():
+            self._waiting.take()
+        self._waiting.put(future := self._thread.submit(job, *arguments))
         return future
 
     def ahead(self, items: Iterator[T]) -> Iterator[T]:
-        """Start on the first items now, and keep two ahead of the caller."""
-        coming = deque(self.submit(next, items, None) for _ in range(2))
-
-        def taken() -> Iterator[T]:
-            while (item := coming.popleft().result()) is not None:
-                yield item
-                coming.append(self.submit(next, items, None))
-
-        return taken()
+        """Start on the first two items now, and keep one ahead of the caller."""
+        coming = (self.submit(next, items, None) for _ in count())
+        backlog: Backlog[Future[Any], T] = Backlog(1, Future.result)
+        results = backlog.results(chain([next(coming), next(coming)], coming))
+        return takewhile(lambda item: item is not None, results)
 
     def finish(self) -> None:
         """Wait for every job, raising what any of them raised."""
-        while self._waiting:
-            self._waiting.popleft().result()
+        self._waiting.drain()
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        """End the thread, dropping the jobs that it has not begun."""
+        self._thread.close()

@@ -1,12 +1,12 @@
 """Reaching a Dask cluster, and waiting for it without waiting for ever."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Generic, Protocol, TypeVar
 
 from ...errors import ClusterError, NgramStoreError, OptionError
+from ...runtime.futures import Backlog
 from ...runtime.worker import Worker
 
 T = TypeVar("T")
@@ -29,6 +29,8 @@ class Task(Protocol, Generic[T_co]):
 
 
 class Cluster:
+    """A Dask `client` whose failures are all `ClusterError`s that name the `address`."""
+
     def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
@@ -54,6 +56,7 @@ class Cluster:
         return task
 
     def fetch(self, task: Task[T]) -> T:
+        """Wait for a task's result, for as long as there are workers."""
         with self._errors():
             while True:
                 try:
@@ -66,16 +69,8 @@ class Cluster:
     def fetch_each(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
         """Start a few tasks ahead, and fetch each result while the caller uses the last."""
         self._fetcher.start()
-        return self._fetcher.ahead(self._results(tasks))
-
-    def _results(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
-        started: deque[Task[T]] = deque()
-        for task in tasks:
-            started.append(task)
-            if len(started) > _STARTED_AHEAD:
-                yield self.fetch(started.popleft())
-        while started:
-            yield self.fetch(started.popleft())
+        started: Backlog[Task[T], T] = Backlog(_STARTED_AHEAD, self.fetch)
+        return self._fetcher.ahead(started.results(tasks))
 
     def close(self) -> None:
         """End all tasks, and the wait of any thread for one."""
@@ -98,6 +93,7 @@ class Cluster:
 
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
+    """Connect to the scheduler at `address`, and wait until it has a worker."""
     if not isinstance(address, str) or not address.strip() or "@" in address:
         raise OptionError("Give the scheduler as its address alone, such as tcp://10.0.0.5:8786.")
     try:
