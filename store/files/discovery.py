@@ -34,10 +34,12 @@ class Input(NamedTuple):
 
     @property
     def label(self) -> str:
+        """What messages call the file."""
         return storable(self.real) if self.url else label(self.path)
 
     @property
     def size(self) -> int | None:
+        """In bytes, or None for a stream."""
         return self.status.st_size if self.status else None
 
 

@@ -1,10 +1,12 @@
-"""Files that fsspec reads, and names for them that hold no credentials."""
+"""Files at URLs, and names for them that hold no credentials."""
 
 import hashlib
 import io
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,19 +18,27 @@ _PARTS = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?]*)\??([^#]*).*",
 _CHAINED = re.compile(r"^[\w+.-]+::|::[\w+.-]+://")
 _HOST = re.compile(r"(?:\[[^]]*\]|[^:]*)(?::\d+)?")
 # Parameters that grant access, and so change while the file stays the same.
-_GRANT = re.compile(
-    r"(?:x-amz-.*|x-goog-.*|awsaccesskeyid|googleaccessid|key-pair-id|policy|signature|expires"
-    r"|sig|s[eprtv]|spr|sk[a-z]+|password|secret|api_?key|access_token)=.*",
-    re.IGNORECASE,
+_GRANT = (
+    "x-amz-.*|x-goog-.*|awsaccesskeyid|googleaccessid|key-pair-id|password|secret|api_?key"
+    "|access_token"
 )
+# These are plain words too, which may choose a file. They grant access only beside a signature.
+_WITH_SIGNATURE = {
+    "signature": "signature|expires|policy",
+    "sig": "sig|expires|policy|s[eprtv]|spr|sk(?:oid|tid|duoid|dutid|[tesv])",
+}
+# A value this long is a signature even with no key, version or expiry beside it.
+_SHORTEST_SIGNATURE = 16
 _WEB = ("http", "https")
-# In these, what stands before the @ is a container.
 _AZURE = ("abfs", "abfss", "wasb", "wasbs")
-_SILENT_SECONDS = 120
+# In these, what stands before the @ is a container, bucket or repository, unless it has a colon.
+_PLACES = (*_AZURE, "az", "adl", "oci", "hf", "memory")
+_REPOSITORIES = ("github", "git")
 _BLOCK_BYTES = 1 << 20
 
 
 def is_url(path: str) -> bool:
+    """Whether a path starts with a protocol, such as `https://`."""
     return "://" in path and bool(_START.match(path))
 
 
@@ -46,7 +56,7 @@ def local_path(path: str) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Url:
-    """`whole` may hold credentials, so it is only ever given to fsspec."""
+    """`whole` may hold credentials, so it is never stored or shown."""
 
     whole: str
 
@@ -69,17 +79,44 @@ class Url:
     @property
     def bare(self) -> str:
         """With no user, password or query."""
-        protocol, user, host, path, _ = self._parts()
-        container = f"{user}@" if user and protocol in _AZURE and ":" not in user else ""
-        path = path.partition("#")[0] if self._is_web else path
-        return f"{protocol.lower()}://{container}{host}{path}"
+        protocol, user = self._parts()[0].lower(), self._parts()[1]
+        return self._bare(protocol in _REPOSITORIES or (protocol in _PLACES and ":" not in user))
 
     @property
     def name(self) -> str:
         """A query may choose the file and may be a secret, so a digest stands in for it."""
-        chosen = [pair for pair in self._parts()[4].split("&") if not _GRANT.fullmatch(pair)]
-        query = "&".join(chosen).encode(errors="replace")
-        return f"{self.bare}?{hashlib.sha256(query).hexdigest()[:12]}" if query else self.bare
+        protocol, user, _, _, query = self._parts()
+        values = dict(pair.lower().partition("=")[::2] for pair in query.split("&"))
+        has_grant = any(re.fullmatch(_GRANT, key) for key in values)
+        grants = [_GRANT + "|expires" * has_grant]
+        is_accompanied = has_grant or not values.keys().isdisjoint(["expires", "se", "sv"])
+        for key, others in _WITH_SIGNATURE.items():
+            if key in values and (is_accompanied or len(values[key]) >= _SHORTEST_SIGNATURE):
+                grants.append(others)
+        chosen = self._query_without("|".join(grants))
+        # An FTP server shows each user a folder of their own as its root.
+        if protocol.lower() == "ftp" and (login := user.partition(":")[0]) not in ("", "anonymous"):
+            chosen = f"{login}@{chosen}"
+        return _with_digest(self.bare, chosen)
+
+    @property
+    def former_name(self) -> str:
+        """The name in a store that 0.3.0 wrote. Where it differs, several files may share it."""
+        protocol, user, *_ = self._parts()
+        chosen = self._query_without("|".join([_GRANT, *_WITH_SIGNATURE.values(), "sk[a-z]+"]))
+        return _with_digest(self._bare(protocol in _AZURE and ":" not in user), chosen)
+
+    def _bare(self, keeps_user: bool) -> str:
+        protocol, user, host, path, _ = self._parts()
+        place = f"{user}@" if user and keeps_user else ""
+        path = path.partition("#")[0] if self._is_web else path
+        return f"{protocol.lower()}://{place}{host}{path}"
+
+    def _query_without(self, keys: str) -> str:
+        left_out = re.compile(f"(?:{keys})=.*", re.IGNORECASE)
+        return "&".join(
+            pair for pair in self._parts()[4].split("&") if not left_out.fullmatch(pair)
+        )
 
     def files(self) -> Iterator[tuple["Url", int, str]]:
         """Each file that is meant, in name order, with its size and its path below a folder."""
@@ -104,41 +141,42 @@ class Url:
                 yield Url(top + rest + mark + query), info["size"], "" if magic else rest[1:]
 
     def _web_size(self) -> int:
-        # Opened first, since fsspec's `info` calls every failure a missing file.
-        with self.errors():
-            system, path = self._locate()
-            with system.open(path, block_size=0, size=1) as file:
-                size: int | None = system.info(path)["size"]
-                return size or sum(map(len, iter(lambda: file.read(_BLOCK_BYTES), b"")))
+        with self.errors(), closing(self._open()) as file:
+            size: int | None = file.size
+            return size or sum(map(len, iter(lambda: file.read(_BLOCK_BYTES), b"")))
 
     def open(self, *, seekable: bool) -> io.RawIOBase:
+        """Open the file. If it must be `seekable` and its server cannot seek, a copy is saved."""
         with self.errors():
-            system, path = self._locate()
-            streaming = {"block_size": 0} if self._is_web and not seekable else {}
-            return _RemoteFile(self, system.open(path, **streaming))
+            file = self._open()
+            if seekable and self._is_web and not file.can_seek():
+                with closing(file) as download:
+                    file = tempfile.TemporaryFile()  # noqa: SIM115
+                    shutil.copyfileobj(download, file)
+                file.seek(0)
+            return _RemoteFile(self, file)
 
     def can_seek(self) -> bool:
-        """Some web servers only send files whole."""
-        try:
-            with self.open(seekable=True) as file:
-                file.seek(1)
-                file.read(1)
-        except InputError:
-            return False
-        return True
+        """Whether a part of the file can be read without fetching it all."""
+        with self.errors(), closing(self._open()) as file:
+            return bool(file.can_seek() if self._is_web else file.seekable())
+
+    def _open(self) -> Any:
+        if self._is_web:
+            from .web import WebFile  # The standard library's client is slow to import.
+
+            return WebFile(self.whole)
+        system, path = self._locate()
+        return system.open(path)
 
     def _locate(self) -> tuple[Any, str]:
         from fsspec.core import url_to_fs
 
-        options = {}
-        if self._is_web:
-            from aiohttp import ClientTimeout
-
-            # By default a whole download must end within five minutes.
-            patience = ClientTimeout(sock_connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)
-            options = {"client_kwargs": {"timeout": patience}}
         protocol, _, rest = self.whole.partition(":")
-        system, path = url_to_fs(f"{protocol.lower()}:{rest}", **options)
+        system, path = url_to_fs(f"{protocol.lower()}:{rest}")
+        # fsspec would go by the names and sizes that this process has seen before.
+        system.invalidate_cache()
+        system.dircache.clear()
         return system, path
 
     @contextmanager
@@ -150,8 +188,8 @@ class Url:
             raise
         except ImportError:
             raise InputError(
-                f"Cannot read {self}: a URL needs fsspec, and its package for that protocol, such "
-                'as s3fs or gcsfs. Run `pip install "fsspec[http]"`, and install that too.'
+                f"Cannot read {self}: this URL needs fsspec, and its package for that protocol, "
+                "such as s3fs or gcsfs. Run `pip install fsspec`, and install that too."
             ) from None
         except Exception as error:  # Each protocol has errors of its own.
             raise InputError(
@@ -160,16 +198,21 @@ class Url:
             ) from None
 
 
+def _with_digest(bare: str, chosen: str) -> str:
+    digest = hashlib.sha256(chosen.encode(errors="replace")).hexdigest()[:12]
+    return f"{bare}?{digest}" if chosen else bare
+
+
 def _cause(error: Exception) -> str:
-    if isinstance(status := getattr(error, "status", None), int):
-        return f"the server answered {status}"
-    if isinstance(error, FileNotFoundError):
+    status = getattr(error, "status", None)
+    if isinstance(error, FileNotFoundError) or status == 404:
         return "there is no such file"
+    if isinstance(status, int):
+        return f"the server answered {status}" + ", so try again later" * (status in (429, 503))
     if str(error).startswith("Protocol not known"):
         return "fsspec knows no such protocol"
-    if "range requests" in str(error) or "Cannot seek" in str(error):
-        return "the server sends only whole files, so save this one first"
-    return type(error).__name__
+    kind = type(reason if isinstance(reason := getattr(error, "reason", 0), OSError) else error)
+    return "the download broke off" if kind.__name__ == "IncompleteRead" else kind.__name__
 
 
 class _RemoteFile(io.RawIOBase):

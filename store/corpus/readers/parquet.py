@@ -1,6 +1,8 @@
 """Parquet, through pyarrow."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from ...errors import InputError
 from ...files.content import Content
@@ -14,34 +16,46 @@ MAGIC = b"PAR1\x15"
 _BATCH_ROWS = 1024
 
 
-def parquet_texts(content: Content, field: str | None) -> Iterator[Text | None]:
+@contextmanager
+def parquet_file(content: Content, kind: str = "Parquet") -> Iterator[Any]:
+    """Open a local or remote file with pyarrow. An error says that it cannot be read as `kind`."""
     name = label(content.path)
     if content.size is None:
         raise InputError(f"Parquet cannot be read from {name}, which is a stream. Save it first.")
     try:
-        import pyarrow
+        from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile
     except ImportError:
         raise InputError(
             f"{name} is a Parquet file, which needs pyarrow. Run `pip install pyarrow`."
         ) from None
     try:
-        with content.whole_file() as raw, ParquetFile(raw, buffer_size=1 << 20) as file:
-            names = file.schema_arrow.names
-            columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
-            if field is None or not columns:
-                raise field_error(name, "a Parquet table", field, names)
-            batches = file.iter_batches(_BATCH_ROWS, columns=columns[:1], use_threads=False)
-            rows = (row for batch in batches for row in batch.to_pylist())
-            for number, row in enumerate(rows, 1):
-                try:
-                    yield as_text(nested(row, field), f"{name}, row", number)
-                except KeyError:
-                    if (outer := row[columns[0]]) is not None:
-                        inner = list(outer) if isinstance(outer, dict) else names
-                        raise field_error(name, "a Parquet table", field, inner) from None
-                    yield None
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        with (
+            content.whole_file() as raw,
+            ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False) as file,
+        ):
+            yield file
+    except (ArrowException, OSError, UnicodeError) as error:
         raise InputError(
-            f"Cannot read {name} as Parquet: {error}. If it is cut short, fetch it again."
+            f"Cannot read {name} as {kind}: {error}. If it is cut short, fetch it again."
         ) from error
+
+
+def parquet_texts(content: Content, field: str | None) -> Iterator[Text | None]:
+    """Yield the text of each row's `field`, and None for a row that lacks it."""
+    name = label(content.path)
+    with parquet_file(content) as file:
+        names = file.schema_arrow.names
+        columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
+        if field is None or not columns:
+            raise field_error(name, "a Parquet table", field, names)
+        batches = file.iter_batches(_BATCH_ROWS, columns=columns[:1], use_threads=False)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for number, row in enumerate(rows, 1):
+            try:
+                yield as_text(nested(row, field), f"{name}, row", number)
+            except KeyError:
+                if (outer := row[columns[0]]) is not None:
+                    inner = list(outer) if isinstance(outer, dict) else names
+                    raise field_error(name, "a Parquet table", field, inner) from None
+                yield None

@@ -1,12 +1,12 @@
 """Counts as a Parquet table: `w1` … `wN`, null past an n-gram's end, and `count`."""
 
-import io
 from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from ...corpus.readers.parquet import parquet_file
 from ...counting.tallies import Tally
 from ...database.read.word_table import WordTable
 from ...errors import InputError, OptionError
@@ -28,24 +28,14 @@ def _arrow() -> Any:
 
 
 def parquet_rows(content: Content, budget: Budget) -> Iterator[Rows]:
-    arrow, name = _arrow(), label(content.path)
-    if content.size is None:
-        raise InputError(f"Parquet cannot be read from {name}, which is a stream. Save it first.")
-    try:
-        with (
-            io.FileIO(content.path) as raw,
-            arrow.parquet.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False) as file,
-        ):
-            columns, first = _columns(file.schema_arrow.names, name), 1
-            size = budget.block_size(len(columns))
-            for batch in file.iter_batches(size, columns=columns, use_threads=False):
-                yield _rows([batch[column] for column in columns], name, first)
-                first += len(batch)
-    except (arrow.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(
-            f"Cannot read {name} as a Parquet table of words and whole counts: {error}. If it is "
-            "cut short, fetch it again."
-        ) from error
+    """Yield the rows of a table of counts, in blocks that fit the `budget`."""
+    name = label(content.path)
+    with parquet_file(content, "a Parquet table of words and whole counts") as file:
+        columns, first = _columns(file.schema_arrow.names, name), 1
+        size = budget.block_size(len(columns))
+        for batch in file.iter_batches(size, columns=columns, use_threads=False):
+            yield _rows([batch[column] for column in columns], name, first)
+            first += len(batch)
 
 
 def _columns(names: list[str], name: str) -> list[str]:
@@ -85,6 +75,7 @@ def _rows(columns: list[Any], name: str, first: int) -> Rows:
 
 
 def write_parquet(file: BinaryIO, words: WordTable, tallies: Iterable[Tally], order: int) -> None:
+    """Write `tallies` of up to `order` words to `file`, spelling their ids with `words`."""
     arrow = _arrow()
     buffers = arrow.py_buffer(words.offsets), arrow.py_buffer(words.letters)
     spellings = arrow.LargeStringArray.from_buffers(len(words.offsets) - 1, *buffers)
