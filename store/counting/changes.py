@@ -36,6 +36,7 @@ def context_terms(counts: Tally) -> Tally:
 
 
 def bucket_sizes(counts: Tally) -> NDArray[np.int64]:
+    """For each kind of count, how many n-grams have it 1, 2, … `LAST_BUCKET` or more times."""
     capped = np.minimum(counts, LAST_BUCKET)
     return np.array([np.bincount(kind, minlength=LAST_BUCKET + 1)[1:] for kind in capped])
 

@@ -68,6 +68,7 @@ class Sorter:
 
     @property
     def share_merged(self) -> float:
+        """How far `blocks` has come, from 0 to 1."""
         return self._merged / max(self._size, 1)
 
     def add(self, tally: Tally) -> None:
@@ -89,6 +90,7 @@ class Sorter:
             yield from self._merge(spilled + self._take_held())
 
     def close(self) -> None:
+        """End the threads, and free the temporary file."""
         self._lanes.close()
         self._scratch.close()
 

@@ -17,6 +17,7 @@ def exact_sum(counts: Tally) -> int:
 
 
 def require_fitting(total: int, subject: str) -> None:
+    """Refuse a `total` that a store cannot hold. The error says that it is that of `subject`."""
     if total >= TOO_LARGE:
         raise InputError(
             f"{subject} would add up to 2**63 or more, which a store cannot hold. "

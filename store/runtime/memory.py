@@ -19,6 +19,8 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class Budget:
+    """The shares, in bytes, of the `total` that the user allows."""
+
     total: int = DEFAULT_MEMORY
 
     def __post_init__(self) -> None:
@@ -35,10 +37,12 @@ class Budget:
 
     @property
     def vocabulary(self) -> int:
+        """For the words whose ids are remembered."""
         return self.total // 4
 
     @property
     def word_pages(self) -> int:
+        """For SQLite's cache of the table of words."""
         return self.total // 12
 
     @property

@@ -25,6 +25,7 @@ class ScratchFile:
         return len(self._arrays)
 
     def append(self, array: NDArray[Any]) -> None:
+        """Write an array. The first one makes the file."""
         with self._opened() as file:
             file.seek(self._end)
             file.write(array.tobytes())
@@ -33,6 +34,7 @@ class ScratchFile:
         self._end += array.nbytes
 
     def read(self, numbers: Iterable[int]) -> Iterator[NDArray[Any]]:
+        """Yield the arrays at these places in the list."""
         for number in numbers:
             offset, shape, dtype = self._arrays[number]
             with self._opened() as file:
@@ -41,6 +43,7 @@ class ScratchFile:
             yield np.frombuffer(data, dtype).reshape(shape)
 
     def close(self) -> None:
+        """Give the disk space back."""
         if self._file:
             with self._opened() as file:
                 file.close()

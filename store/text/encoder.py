@@ -20,6 +20,8 @@ _BYTES_PER_PIECE = 330
 
 
 class Vocabulary(Protocol):
+    """Gives words their ids. Its length is how many of them it holds in memory."""
+
     def ids(self, tokens: list[str]) -> Ids: ...
     def clear_cache(self) -> None: ...
     def __len__(self) -> int: ...
@@ -76,6 +78,7 @@ class Encoder:
         return lambda: Numbered(table, *table.interner.number(_DOCUMENT_BREAK.join(passages)))
 
     def streams(self, numbered: Numbered) -> list[Ids]:
+        """The second half of `encode`, which gives new words their ids."""
         table, pieces, fresh = numbered
         if fresh:
             self._learn(table, fresh)

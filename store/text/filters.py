@@ -19,6 +19,7 @@ _LONGEST_REPEAT = 3
 
 
 def checked_kinds(drop: str | Iterable[str]) -> tuple[str, ...]:
+    """Put the `drop` option, a list or a string with commas, in one form."""
     listed = drop if isinstance(drop, Iterable) and not isinstance(drop, str) else [drop]
     kinds = {kind.strip() for item in listed for kind in str(item).split(",")} - {""}
     if unknown := kinds.difference(DROPPABLE):
@@ -32,6 +33,7 @@ def without_fragments(text: str) -> str:
 
 
 def kept(tokens: list[str], drop: tuple[str, ...], language: str | None) -> list[str]:
+    """The tokens that are of no kind in `drop`. The `language` says which words are fillers."""
     tokens = [token for token in tokens if not _is_slip(token, drop, language)]
     if "repeats" in drop:  # While the full stops still show where a repeat is none.
         tokens = _without_repeats(tokens)

@@ -109,6 +109,7 @@ class Interner:
 
     @property
     def text_bytes(self) -> int:
+        """The room that the distinct pieces take."""
         return self._used
 
     def number(self, passage: bytes) -> tuple[Ids, list[str]]:

@@ -18,6 +18,7 @@ class Line(str):
 
 
 def line_feeds(text: str) -> str:
+    """End every line with a line feed alone."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

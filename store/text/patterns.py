@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 @cache
 def compiled_pattern(pattern: str) -> "regex.Pattern[str]":
+    """Compile a pattern once, or say what is wrong with it."""
     import regex  # Most queries hold no punctuation and need not pay for this import.
 
     try:

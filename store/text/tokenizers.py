@@ -54,6 +54,14 @@ class Tokenizer:
     """How a store turns text into tokens, at ingest and in every query.
 
     Options are put in one form, so that two tokenizers are equal if they tokenise alike.
+
+    Args:
+        name: One of `TOKENIZERS`.
+        lowercase: Whether to lower-case all text.
+        pattern: For `regex`, a regular expression that matches one token.
+        language: A code such as `es`, for the sentences of `prose` and for fillers.
+        map_digits: Whether every digit counts as `0`.
+        drop: What to leave out: any of `punctuation`, `fillers`, `fragments` and `repeats`.
     """
 
     name: str = "words"
@@ -117,6 +125,7 @@ class Tokenizer:
         return filters.kept(tokens, self.drop, self.language) if self.drop else tokens
 
     def split(self, text: str) -> list[str]:
+        """Tokenise a string that is known to be storable."""
         if "\x1b" in text and self.name != "whitespace":
             text = without_colours(text)
         if "fragments" in self.drop:
@@ -276,6 +285,7 @@ def first_unstorable(text: str) -> int:
 
 
 def require_storable(text: str) -> None:
+    """Refuse text that SQLite cannot hold."""
     position = first_unstorable(text)
     if position >= 0:
         culprit = "a NUL character" if text[position] == "\0" else "an undecoded byte"

@@ -16,6 +16,7 @@ _MOST_TOKEN_WORDS = 3
 
 
 def plain_name(name: str) -> str:
+    """A field's name without letter case, padding or a byte order mark."""
     return name.replace("\ufeff", "").strip().casefold()
 
 
@@ -26,6 +27,7 @@ def matching(names: Iterable[str], field: str) -> list[str]:
 
 
 def field_error(place: str, kind: str, field: str | None, names: Iterable[str]) -> InputError:
+    """The error for a `kind` of file whose fields, `names`, do not include the one asked for."""
     listed = ", ".join(repr(name[:40]) for name in list(names)[:_MOST_NAMES]) or "none"
     problem = f"this is {kind}, not plain text" if field is None else f"no field is named {field!r}"
     return InputError(

@@ -23,6 +23,7 @@ _DECODER = json.JSONDecoder(
 
 
 def looks_like_json(head: str) -> bool:
+    """Whether a file that starts with `head` starts with an object, or a list of them."""
     return bool(_START.match(head))
 
 

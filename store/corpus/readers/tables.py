@@ -34,7 +34,7 @@ class _Header(NamedTuple):
 def looks_like_table(head: str, field: str | None) -> bool:
     """Whether a file that is not named as a table plainly is one."""
     if field is not None and not field.isdecimal():
-        header = _named_header(head.split("\n", _HEAD_LINES)[:_HEAD_LINES], field, ",")
+        header = _header_with(head.split("\n", _HEAD_LINES)[:_HEAD_LINES], field, ",")
         # A sentence may end in the field's name too, but has a space after its commas.
         if header and len(header.names) > 1:
             return f"{header.separator} " not in head.split("\n", header.line)[header.line - 1]
@@ -53,11 +53,8 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     head = _head(lines)
-    if (
-        sum(map(len, head)) <= MAX_CELL_CHARACTERS
-        and len(head) < _HEAD_LINES
-        and not "".join(head).strip("\ufeff \t")
-    ):
+    is_whole_file = len(head) < _HEAD_LINES and sum(map(len, head)) <= MAX_CELL_CHARACTERS
+    if is_whole_file and not "".join(head).strip("\ufeff \t"):
         return
     head[0] = head[0].lstrip("\ufeff")
     header, column = _layout(head, name, field, usual)
@@ -97,11 +94,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[_Header, int]:
-    if (
-        field is not None
-        and not field.isdecimal()
-        and (header := _named_header(head, field, usual))
-    ):
+    if field is not None and not field.isdecimal() and (header := _header_with(head, field, usual)):
         names = matching(header.names, field)
         if len(names) > 1:
             raise InputError(
@@ -122,7 +115,7 @@ def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[
     raise field_error(f"{name}, line {number}", "a table", field, names)
 
 
-def _named_header(head: list[str], field: str, usual: str) -> _Header | None:
+def _header_with(head: list[str], field: str, usual: str) -> _Header | None:
     """Find the first line that has the field's name as a cell. Those above it are a title."""
     found = [
         _Header(number, separator, names)

@@ -55,6 +55,7 @@ def find_edges(samples: list[Tally], order: int, ranges: int) -> Tally:
 
 
 def between(run: Tally, edges: Tally, low: int, high: int) -> Tally:
+    """The part of a run that lies in the ranges from `low` up to, but without, `high`."""
     ngrams = run[: len(edges)].T
     start, end = (
         bisect_left(ngrams, edges[:, edge].tolist(), key=np.ndarray.tolist) for edge in (low, high)
@@ -63,21 +64,25 @@ def between(run: Tally, edges: Tally, low: int, high: int) -> Tally:
 
 
 def columns(run: Tally, start: int, end: int) -> Tally:
+    """The n-grams of a run from place `start` up to `end`."""
     return run[:, start:end].copy()  # A view would keep the whole run in memory.
 
 
 def length(run: Tally) -> int:
+    """How many n-grams a run has."""
     return int(run.shape[1])
 
 
 def merged(runs: list[Tally], order: int) -> Tally:
-    sorter = _sorter(order)
+    """Input: runs that each ascend. Output: their sum, ascending."""
+    sorter = Sorter(order, memory=sys.maxsize, block_size=Budget().block_size(order), folder=None)
     for run in runs:
         sorter.add_sorted(run)
     return np.concatenate([runs[0][:, :0], *sorter.blocks()], axis=1)
 
 
 def summed(tally: Tally, order: int) -> Tally:
+    """Input: a tally in any order. Output: ascending, each n-gram once."""
     size = Budget().block_size(order)
     blocks = (tally[:, start : start + size] for start in range(0, tally.shape[1], size))
     return merged([tally[:, :0], *(sum_repeats(block, order) for block in blocks)], order)
@@ -86,7 +91,3 @@ def summed(tally: Tally, order: int) -> Tally:
 def suffixes(run: Tally, order: int) -> Tally:
     """Input: a range of n-grams that are all new. Output: their change to the next order down."""
     return summed(suffix_tally(run[:order], run[order], None), order - 1)
-
-
-def _sorter(order: int) -> Sorter:
-    return Sorter(order, memory=sys.maxsize, block_size=Budget().block_size(order), folder=None)
