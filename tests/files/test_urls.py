@@ -3,6 +3,7 @@ import sys
 import time
 import traceback
 from email.utils import formatdate
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -264,6 +265,15 @@ def test_a_file_that_comes_with_a_content_encoding(store, name, layers, lengths)
         site.headers = {"Content-Encoding": "gzip"}
         store.ingest_files(site.url(name))
     assert store.count("a b") == 1000
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.zst"])
+def test_a_file_that_comes_in_zstd(store, name):
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    write(f"site/{name}", zstd.compress(b"a b\n"))
+    with served("site") as site:
+        site.headers = {"Content-Encoding": "zstd"}
+        assert store.ingest_files(site.url(name)).tokens == 2
 
 
 def test_a_busy_server_is_asked_again(store, pauses):
