@@ -11,7 +11,7 @@ from typing import TypeVar
 from ..errors import InputError, OptionError
 from ..files.decoding import read_lines
 from ..files.drafts import drafting, put_in_place
-from ..files.outputs import write_errors
+from ..files.outputs import Access, access_of, open_draft, write_errors
 from ..files.paths import STANDARD_INPUT, PathLike
 
 Sentence = TypeVar("Sentence")
@@ -58,7 +58,16 @@ def split(
 ) -> list[list[Sentence]]:
     """Deal sentences at random into train, held-out and test parts, or train and test.
 
-    Each part keeps the text's order, and runs of `block` sentences stay together.
+    Each part keeps the text's order. Blank sentences are left out.
+
+    Args:
+        sentences: Strings, or lists of tokens.
+        shares: The parts' relative sizes: three numbers, or two for no held-out part.
+        seed: The same seed gives the same parts.
+        block: Runs of this many sentences stay together.
+
+    >>> [len(part) for part in split(f"line {n}" for n in range(20))]
+    [16, 2, 2]
     """
     if isinstance(sentences, str):
         raise InputError("Cannot split one string. Pass its lines, or use split_file().")
@@ -81,7 +90,13 @@ def split_file(
 ) -> dict[Path, int]:
     """Write the parts as UTF-8 to PREFIX.train.txt and so on, and give each one's lines.
 
-    The prefix defaults to the file's name less its endings. No file is written over.
+    No file is written over, and the parts are no more open to other users than the text is.
+
+    Args:
+        path: A text file with a sentence on each line, or `-` for standard input.
+        shares, seed, block: As for `split`.
+        prefix: How the parts' names start. By default, as the file's name less its endings.
+        encoding: The file's encoding.
     """
     path = Path(path)
     is_file = str(path) != STANDARD_INPUT and path.is_file()
@@ -101,15 +116,17 @@ def split_file(
         if output.exists() or output.is_symlink():
             raise OptionError(f"{output} already exists. Remove it, or choose another --prefix.")
     with write_errors(outputs[0]):
-        return _write(zip(lines(), dealt, strict=False), outputs)
+        return _write(zip(lines(), dealt, strict=False), outputs, access_of(path))
 
 
-def _write(lines: Iterable[tuple[str, int]], outputs: list[Path]) -> dict[Path, int]:
+def _write(
+    lines: Iterable[tuple[str, int]], outputs: list[Path], access: Access
+) -> dict[Path, int]:
     sizes = [0] * len(outputs)
     with ExitStack() as drafted:
         drafts = [drafted.enter_context(drafting(output)) for output in outputs]
         with ExitStack() as opened:
-            files = [opened.enter_context(draft.open("xb")) for draft in drafts]
+            files = [opened.enter_context(open_draft(draft, access)) for draft in drafts]
             for line, part in lines:
                 files[part].write(f"{line}\n".encode())
                 sizes[part] += 1

@@ -13,6 +13,9 @@ from typing import BinaryIO
 
 from .sqlite_files import companions
 
+if sys.platform != "win32":
+    import fcntl
+
 _PREFIX = ".ngramstore-"
 _MARKER = ".lock"
 
@@ -26,12 +29,16 @@ def drafting(target: Path) -> Iterator[Path]:
         try:
             with marker.open("xb") as file:
                 # Another writer may have cleared it away before we could lock it.
-                if _lock(file) and marker.exists():
+                if _claim(file) and marker.exists():
                     yield marker.with_suffix("")
                     return
         finally:
             with suppress(OSError):
                 _remove(marker)
+
+
+def marker_of(draft: Path) -> Path:
+    return draft.with_suffix(_MARKER)
 
 
 def is_draft(path: str) -> bool:
@@ -41,7 +48,7 @@ def is_draft(path: str) -> bool:
 def put_in_place(draft: Path, target: Path, *, replace: bool) -> None:
     """Name a closed draft, durably. Without `replace`, a taken name raises FileExistsError."""
     with draft.open("rb" if os.name == "posix" else "r+b") as file:
-        os.fsync(file.fileno())
+        _sync(file.fileno())
     if replace:
         draft.replace(target)
     else:
@@ -55,19 +62,27 @@ def put_in_place(draft: Path, target: Path, *, replace: bool) -> None:
     with suppress(OSError):  # Not every system can sync a folder.
         folder = os.open(target.parent, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            _sync(folder)
         finally:
             os.close(folder)
 
 
-def _lock(marker: BinaryIO) -> bool:
-    if sys.platform != "win32":
-        import fcntl
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the bytes in the drive's own cache."""
+    if sys.platform != "win32" and hasattr(fcntl, "F_FULLFSYNC"):
+        with suppress(OSError):  # Network disks do not have it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
-        try:
+
+def _claim(marker: BinaryIO) -> bool:
+    """Some file systems have no locks. Drafts are written there, but never taken for abandoned."""
+    try:
+        if sys.platform != "win32":
             fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
     return True
 
 
@@ -79,8 +94,8 @@ def clear_abandoned(folder: Path) -> None:
                 _remove(marker)
             else:
                 with marker.open("r+b") as file:
-                    if _lock(file):
-                        _remove(marker)
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    _remove(marker)
 
 
 def _remove(marker: Path) -> None:

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and never over a store or an input."""
+"""Writing a file: whole or not at all, never over a store or an input, and as private as those."""
 
 import errno
 import os
@@ -14,11 +14,14 @@ from typing import BinaryIO
 
 from ..errors import DiskError, OptionError
 from .decoding import decompressor
-from .drafts import drafting, put_in_place
+from .drafts import drafting, marker_of, put_in_place
 from .paths import STANDARD_INPUT, PathLike, label
 from .sqlite_files import belongs_to_database
 
 STANDARD_OUTPUT = "-"
+
+# Who may use the files that something was made from: each one's permission bits and group.
+Access = frozenset[tuple[int, int]]
 
 _STANDARD_INPUT_DESCRIPTOR = 0
 _OUTPUT_DESCRIPTORS = (1, 2)
@@ -41,19 +44,49 @@ def require_replaceable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None
         )
     if not status or not stat.S_ISREG(status.st_mode):
         return
-    for given in (os.fspath(given) for given in inputs):
-        if _is_file(_STANDARD_INPUT_DESCRIPTOR if given == STANDARD_INPUT else given, status):
-            raise OptionError(f"The output {label(name)} is also an input. Choose another name.")
+    if any(_is_file(given, status) for given in _named(inputs)):
+        raise OptionError(f"The output {label(name)} is also an input. Choose another name.")
     if not os.access(name, os.R_OK | os.W_OK):
         raise OptionError(f"The output {label(name)} is protected. Choose another name.")
 
 
+def access_of(*paths: PathLike | None) -> Access:
+    """Pipes, URLs and what is only in memory (None) set no limit."""
+    found = set()
+    for file in _named(filter(None, paths)):
+        if (status := _status(file)) and stat.S_ISREG(status.st_mode):
+            mode = status.st_mode
+            with suppress(AttributeError, OSError):
+                # With an access list, the group's bits are only the most that anyone listed has.
+                os.getxattr(file, "system.posix_acl_access")
+                mode &= ~stat.S_IRWXG
+            found.add((mode, status.st_gid))
+    return frozenset(found)
+
+
+def open_draft(draft: Path, access: Access, replaced: os.stat_result | None = None) -> BinaryIO:
+    """Make a draft like the file that it replaces, or like any new one, but within `access`."""
+    # Private at first, since whoever opens a file while it is empty can read what comes later.
+    file = open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+    with suppress(OSError):
+        usual = replaced or marker_of(draft).stat()
+        _copy_owner(usual, draft)
+        mode, own_group = usual.st_mode & 0o777, draft.stat().st_gid
+        for bits, group in {*access, (usual.st_mode, usual.st_gid)}:
+            # Under another group, people get only what both the group and the others had.
+            mode &= bits if group == own_group else (bits & bits >> 3 & 0o7) * 0o11 | 0o700
+        draft.chmod(mode | 0o600)
+    return file
+
+
 @contextmanager
-def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[BinaryIO]:
+def replacing(
+    path: PathLike, inputs: Iterable[PathLike] = (), access: Access = frozenset()
+) -> Iterator[BinaryIO]:
     """Give a seekable file that takes the name `path` once the block has ended well.
 
-    A link is followed, and a file keeps its permissions. A pipe, a device or `-`, for standard
-    output, is sent the bytes at the end.
+    It is no more open than any of `inputs`, than `access`, or than the file that it replaces. A
+    link is followed. A pipe, a device or `-`, for standard output, is sent the bytes at the end.
     """
     name, inputs = os.fspath(path), list(inputs)
     require_replaceable(name, inputs)
@@ -69,20 +102,20 @@ def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Binar
             return
         target = Path(os.path.realpath(name))
         with drafting(target) as draft:
-            with draft.open("x+b") as file:
-                if status:
-                    copy_permissions(status, draft)
+            with open_draft(draft, access | access_of(*inputs), status) as file:
                 yield file
             require_replaceable(name, inputs)  # A store may have been made there meanwhile.
             put_in_place(draft, target, replace=True)
 
 
 @contextmanager
-def compressing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[BinaryIO]:
+def compressing(
+    path: PathLike, inputs: Iterable[PathLike] = (), access: Access = frozenset()
+) -> Iterator[BinaryIO]:
     """As `replacing`, through the compressor that the name's ending asks for, if any."""
     name = os.fspath(path)
     module = decompressor(name)
-    with replacing(name, inputs) as file:
+    with replacing(name, inputs, access) as file:
         if not module:
             yield file
             return
@@ -100,12 +133,11 @@ def write_errors(path: PathLike) -> Iterator[None]:
     except BrokenPipeError:
         raise  # The reader has had enough, as `head` does.
     except OSError as error:
-        is_forbidden = isinstance(error, PermissionError) or error.errno == errno.EROFS
-        remedy = (
-            "Get write permission on its folder, or choose another."
-            if is_forbidden
-            else "Check the folder, and if the disk is full, free some space."
-        )
+        remedy = "Check the folder, and if the disk is full, free some space."
+        if isinstance(error, PermissionError) or error.errno == errno.EROFS:
+            remedy = "Get write permission on its folder, or choose another."
+            if sys.platform == "win32":
+                remedy += " If a program has the file open, close it."
         raise DiskError(
             f"Cannot write {label(path)}: {error.strerror or error}. {remedy}"
         ) from error
@@ -113,12 +145,21 @@ def write_errors(path: PathLike) -> Iterator[None]:
 
 def copy_permissions(status: os.stat_result, draft: Path) -> None:
     """As far as the user and the file system allow."""
+    _copy_owner(status, draft)
+    with suppress(OSError):
+        draft.chmod(status.st_mode & 0o777 | 0o600)
+
+
+def _copy_owner(status: os.stat_result, draft: Path) -> None:
     if sys.platform != "win32":
         for owner in (-1, status.st_uid):
             with suppress(OSError):
                 os.chown(draft, owner, status.st_gid)
-    with suppress(OSError):
-        draft.chmod(status.st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR)
+
+
+def _named(inputs: Iterable[PathLike]) -> Iterator[str | int]:
+    names = (os.fspath(given) for given in inputs)
+    return (_STANDARD_INPUT_DESCRIPTOR if name == STANDARD_INPUT else name for name in names)
 
 
 def _status(file: str | int) -> os.stat_result | None:

@@ -1,5 +1,6 @@
 """Files that commands write: whole or absent, and never in place of a store or an input."""
 
+import errno
 import gzip
 import os
 import sqlite3
@@ -10,16 +11,29 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from support import T_BIGRAMS, all_counts, output_of, python, sql, write, zipf_corpus
+from support import (
+    T_BIGRAMS,
+    T,
+    all_counts,
+    memory_store,
+    output_of,
+    python,
+    sql,
+    write,
+    zipf_corpus,
+)
 
 from ngramstore import (
     DiskError,
+    FrozenModel,
     InputError,
+    KneserNey,
     NgramStoreError,
     OptionError,
     ReadOnlyError,
     Store,
     StoreFileError,
+    mix,
     read_lines,
     split_file,
 )
@@ -170,6 +184,103 @@ for name in ("/dev/stdout", "-"):
     with write("log", "old ").open("ab") as log:
         subprocess.run(python(code), stdout=log, check=True)
     assert Path("log").read_text() == "old abab"
+
+
+def mode(path):
+    return stat.S_IMODE(Path(path).stat().st_mode)
+
+
+@pytest.fixture
+def umask():
+    earlier = os.umask(0o022)
+    yield os.umask
+    os.umask(earlier)
+
+
+def exported(store, name):
+    KneserNey(store).to_arpa(name)
+    return name
+
+
+OUTPUTS = {
+    "frozen": lambda store: KneserNey(store).freeze().save("out"),
+    "pruned": lambda store: KneserNey(store).freeze().freeze(entropy=1e-3).save("out"),
+    "ARPA": lambda store: exported(store, "out"),
+    "from ARPA": lambda store: FrozenModel.from_arpa(exported(store, "a.gz")).save("out"),
+    "from frozen": lambda store: [
+        KneserNey(store).freeze().save("first"),
+        FrozenModel.load("first").to_arpa("out"),
+    ],
+    "mix": lambda store: mix([KneserNey(memory_store(T)), KneserNey(store).freeze()]).save("out"),
+    "counts": lambda store: store.export_counts("out"),
+    "parquet": lambda store: store.export_counts("out", "parquet"),
+    "split": lambda store: [
+        write("t.txt", "a\nb\nc\n").chmod(mode("s.db")),
+        next(iter(split_file("t.txt"))).replace("out"),
+    ],
+}
+
+
+@posix
+@pytest.mark.parametrize("make", OUTPUTS.values(), ids=OUTPUTS)
+def test_an_output_is_no_more_open_than_its_source(store_t, umask, make):
+    for source, expected in [(0o666, 0o644), (0o640, 0o640), (0o600, 0o600)]:
+        Path("s.db").chmod(source)
+        make(store_t)
+        assert mode("out") == expected
+        for part in Path().glob("t.*.txt"):
+            part.unlink()
+
+
+@posix
+def test_a_draft_is_private_from_the_moment_that_it_exists(umask, monkeypatch):
+    write("in", "secret").chmod(0o600)
+    monkeypatch.setattr(Path, "chmod", lambda *_: None)
+    with replacing("out", ["in"]) as file:
+        assert stat.S_IMODE(os.fstat(file.fileno()).st_mode) == 0o600
+
+
+@posix
+def test_the_umask_holds_too(umask):
+    write("in", "text").chmod(0o644)
+    umask(0o027)
+    put("out", inputs=["in"])
+    assert mode("out") == 0o640
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs a second group")
+def test_one_groups_rights_do_not_pass_to_another(umask):
+    write("in", "secret").chmod(0o640)
+    os.chown("in", -1, 4321)
+    put("out", inputs=["in"])
+    assert mode("out") == 0o600
+
+
+@posix
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_outputs_are_written_where_there_are_no_locks(monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    test_two_writers_of_one_output_do_not_mix()
+
+
+@posix
+@pytest.mark.parametrize("is_supported", [True, False])
+def test_macos_is_asked_to_empty_the_drives_cache(monkeypatch, is_supported):
+    synced = []
+
+    def control(descriptor, command):
+        if not is_supported:
+            raise OSError(errno.ENOTSUP, "Operation not supported")
+        synced.append(command)
+
+    monkeypatch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr("fcntl.fcntl", control)
+    monkeypatch.setattr("os.fsync", lambda _: synced.append("fsync"))
+    put("out")
+    assert synced == [51 if is_supported else "fsync"] * 2  # The file, and then its folder.
 
 
 def test_a_compressed_output_is_the_same_each_time():

@@ -13,7 +13,7 @@ from ...errors import InputError, OptionError
 from ...files.content import Content
 from ...files.decoding import OnRead, decode
 from ...files.discovery import Input
-from ...files.outputs import compressing, replacing
+from ...files.outputs import access_of, compressing, replacing
 from ...files.paths import PathLike, label
 from ...ingest.count_rows import Rows
 from ...runtime.memory import Budget
@@ -84,7 +84,7 @@ def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> in
 
 
 def export_counts(database: Database, path: PathLike, format: str, order: int) -> list[int]:
-    written = [0] * order
+    written, access = [0] * order, access_of(database.pool.path)
     with database.reading() as connection:
 
         def tallies() -> Iterator[Tally]:
@@ -95,11 +95,11 @@ def export_counts(database: Database, path: PathLike, format: str, order: int) -
 
         words = read_word_table(database, connection)
         if format == "parquet":
-            with replacing(path) as file:
+            with replacing(path, access=access) as file:
                 write_parquet(file, words, tallies(), order)
         else:
             from .text import write_text
 
-            with compressing(path) as file:
+            with compressing(path, access=access) as file:
                 write_text(file, words, tallies())
     return written
