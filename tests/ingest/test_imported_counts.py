@@ -97,6 +97,20 @@ def test_orders_that_arrive_apart_add_up_to_the_text(orders):
     assert KneserNey(store).evaluate(text) == KneserNey(whole).evaluate(text)
 
 
+@pytest.mark.parametrize("orders", [(1, 2, 3), (3, 2, 1)])
+def test_google_books_needs_no_unigrams_for_its_marks(orders):
+    text = zipf_corpus(2, 100)
+    store, whole = memory_store([], 3), memory_store(text, 3)
+    for n in orders:
+        rows = [(" ".join(ngram), count) for ngram, count in whole.ngrams(n)]
+        lines = "".join(f"{w}\t1990\t{count}\t1\n" for w, count in rows if w not in ("<s>", "</s>"))
+        lines = lines.replace("<s>", "_START_").replace("</s>", "_END_")
+        report = store.import_counts(write(f"{n}.txt", lines))
+    assert report.is_complete
+    assert KneserNey(store).evaluate(text) == KneserNey(whole).evaluate(text)
+    assert not store.import_counts(write("more.txt", "new w1\t3\n")).is_complete
+
+
 def test_short_sentences_are_not_taken_for_a_missing_order():
     store = memory_store([], 5)
     store.import_counts(count_file("c.txt", counted(["a"], 5)))

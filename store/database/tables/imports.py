@@ -123,10 +123,8 @@ def may_be_pruned(connection: Connection, orders: list[ImportedOrder], total: in
 def _whole_sentences(connection: Connection, n: int) -> int:
     tables = order_tables(n, n + 1)
     is_whole = tables.key[0] == START_ID, tables.key[-1] == END_ID
-    return (
-        connection.execute(select(func.sum(tables.counts.c["count"])).where(*is_whole)).scalar()
-        or 0
-    )
+    total = select(func.sum(tables.counts.c["count"])).where(*is_whole)
+    return connection.execute(total).scalar() or 0
 
 
 def require_estimable(connection: Connection, orders: list[ImportedOrder], order: int) -> None:

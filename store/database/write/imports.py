@@ -9,7 +9,7 @@ from ...counting.completion import Completed
 from ...counting.tallies import Tally
 from ...counting.totals import exact_sum
 from ...runtime.progress import Progress
-from ...text.marks import UNKNOWN_ID
+from ...text.marks import END_ID, UNKNOWN_ID
 from ..schema import imported_orders
 from ..tables.imports import ImportedOrder, KeptCounts, imported
 from ..tables.sources import Record, Sources
@@ -49,18 +49,25 @@ class ImportWriter:
                 self._kept.write(part, tally)
 
     def finish(self, *, accept: bool = False) -> None:
-        """Implied counts that were accepted stay so, unless their number has grown."""
+        """Implied counts that were accepted stay so, unless their number has grown.
+
+        Sentence marks need no accepting: Google Books lists them only in longer n-grams.
+        """
         connection = self._revision.connection
         if self._has_changed:
             allowed = {old.n: old.implied for old in imported(connection) if old.accepted}
             figures: dict[int, list[int]] = {}
+            marks = 0
             for block in self._counted(1):
-                given, implied, total = figures.get(len(block.ngrams), (0, 0, 0))
-                figures[len(block.ngrams)] = [
+                given, implied, total = figures.get(n := len(block.ngrams), (0, 0, 0))
+                figures[n] = [
                     given + int(np.count_nonzero(block.given)),
                     implied + int(np.count_nonzero(block.counts > block.given)),
                     total + exact_sum(block.counts),
                 ]
+                if n == 1:
+                    marks += int(np.count_nonzero(block.given[block.ngrams[0] <= END_ID] == 0))
+            allowed[1] = max(allowed.get(1, 0), marks)
             connection.execute(delete(imported_orders))
             for n, (given, implied, total) in figures.items():
                 row = ImportedOrder(n, given, implied, total, implied <= allowed.get(n, 0))
