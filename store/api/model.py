@@ -1,19 +1,20 @@
 """`Model`, with the methods that every public model has, and `FrozenModel`. They only delegate."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from ..database.handle import Database
 from ..errors import OptionError
 from ..estimators.search import Floats
-from ..files.outputs import require_replaceable
+from ..files.outputs import access_of, require_replaceable
 from ..files.paths import PathLike
-from ..formats.trimming import Pruning, pruned
+from ..formats.trimming import pruned
 from ..frozen import file
+from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..models import base
+from ..models.base import MinCounts
 from ..models.frozen.model import TableModel
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..tasks import channel, completion, generation, prediction
@@ -26,14 +27,20 @@ from ..text.tokenizers import Tokenizer
 
 
 class Model(base.Model):
-    """A language model."""
+    """What every language model can do. Make one with a class such as `KneserNey`."""
 
     def predict(self, context: Text = "", k: int = 10, prefix: str = "") -> list[tuple[str, float]]:
-        """The exact k likeliest tokens that start with `prefix`, best first, ties by spelling."""
+        """The exact k likeliest tokens after `context` that start with `prefix`, best first.
+
+        Each comes with its probability. Marks are included, and ties go by spelling.
+
+        >>> [word for word, probability in model.predict("the", k=2)]
+        ['cat', 'dog']
+        """
         return prediction.predict(self, context, k, prefix)
 
     def distribution(self, context: Text = "") -> tuple[list[str], Floats]:
-        """The vocabulary, and an array with each word's probability."""
+        """The vocabulary, and an array with each word's probability after `context`."""
         return prediction.distribution(self, context)
 
     def complete(
@@ -46,10 +53,19 @@ class Model(base.Model):
         accept: Iterable[str] = (),
         block: Iterable[str] = (),
     ) -> list[Suggestion]:
-        """Suggestions of up to `words` words to show a person, for text as typed.
+        """Suggestions to show a person who is typing, best first.
 
-        A word must have been seen `min_count` times: by default once, or twice in the personal
-        stores of a mixture. Words in `accept` need not, and those in `block` are never shown.
+        Args:
+            text: The text as typed, which may end in half a word.
+            k: The most suggestions to give.
+            words: The most words in each.
+            min_count: How often a word must have been seen: by default once, or twice in the
+                personal stores of a mixture.
+            accept: Words to offer however seldom they were seen.
+            block: Words never to offer.
+
+        >>> model.complete("the c")[0].text
+        'cat'
         """
         return completion.complete(self, text, k, words, Trust(self, min_count, accept, block))
 
@@ -63,78 +79,152 @@ class Model(base.Model):
         top_p: float = 1.0,
         max_length: int = 100,
     ) -> list[str]:
-        """Sample one sentence: the prompt's tokens, then at most `max_length` more."""
+        """Sample one sentence, and give its tokens.
+
+        Args:
+            prompt: How the sentence starts. Its tokens come first in the result.
+            seed: The same seed gives the same sentence.
+            temperature: Below 1 favours likely words, and 0 always takes the likeliest.
+            top_k: Draw only from this many of the likeliest words.
+            top_p: Draw only from the fewest words that hold this share of the probability.
+            max_length: The most tokens to add to the prompt.
+
+        >>> model.generate("the dog", temperature=0)
+        ['the', 'dog', 'sat', 'up']
+        """
         sampling = generation.Sampling(temperature, top_k, top_p, max_length)
         return generation.generate(self, 1, prompt, seed, sampling)[0]
 
     def generate_many(
-        self, number: int, prompt: Text = "", seed: int | None = None, **options: Any
+        self,
+        number: int,
+        prompt: Text = "",
+        seed: int | None = None,
+        *,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float = 1.0,
+        max_length: int = 100,
     ) -> list[list[str]]:
-        """Sample several sentences from one seed, with the options of `generate`."""
-        return generation.generate(self, number, prompt, seed, generation.Sampling(**options))
+        """Sample `number` sentences from one seed. The other arguments are those of `generate`."""
+        sampling = generation.Sampling(temperature, top_k, top_p, max_length)
+        return generation.generate(self, number, prompt, seed, sampling)
 
     def start(self, bos: bool = True) -> State:
-        """A decoder's first state: at a sentence's start, or with no context."""
+        """A decoder's first state: at a sentence's start if `bos`, or else with no context."""
         return prediction.next_state(self, [START] * bos)
 
     def advance(self, state: State, word: Text) -> tuple[float, State]:
-        """The log10 probability of one more word, and the hashable state after it."""
+        """The log10 probability of `word` after `state`, and the hashable state that follows."""
         token = self.one_token(word)
         return self.logprob([token], state), prediction.next_state(self, state, token)
 
     def rank(self, candidates: Scored, weight: float = 1.0, bonus: float = 0.0) -> list[Ranked]:
-        """Sort (text, channel score) pairs by channel + weight * log10 P(text) + bonus * tokens."""
+        """Sort a recogniser's guesses by channel + weight * log10 P(text) + bonus * tokens.
+
+        Args:
+            candidates: (text, channel score) pairs, or a dict. A score is log10 P(input | text).
+            weight: How much the model counts beside the channel.
+            bonus: Added for each token, to offset the model's liking for short texts.
+
+        >>> model.rank({"the cat sad": -1.0, "the cat ran": -1.2})[0].text
+        'the cat ran'
+        """
         return channel.rank_lists(self, [candidates], weight, bonus)[0]
 
     def rank_many(
         self, lists: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> list[list[Ranked]]:
+        """As `rank` for each of several lists of candidates, which are scored in one batch."""
         return channel.rank_lists(self, lists, weight, bonus)
 
     def decode(
         self, positions: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> Decoded:
-        """Choose one (text, channel score) alternative at each position, by the score of `rank`."""
+        """Choose one (text, channel score) alternative at each position, by the score of `rank`.
+
+        >>> model.decode([{"the": 0}, {"cat": -0.3, "cap": -0.2}, {"ran": 0}]).choices
+        ['the', 'cat', 'ran']
+        """
         return channel.decode(self, positions, weight, bonus)
 
     def tune_ranking(self, lists: Iterable[Scored], references: Iterable[Text]) -> ChannelTuning:
-        """The weight and bonus for `rank` that give the fewest word errors."""
+        """The weight and bonus for `rank` with the fewest word errors, given each list's text."""
         return channel.tune_ranking(self, lists, references)
 
     def tune_decoding(
         self, items: Iterable[Iterable[Scored]], references: Iterable[Text]
     ) -> ChannelTuning:
-        """The weight and bonus for `decode` that give the fewest word errors."""
+        """The weight and bonus for `decode` with the fewest word errors, given each item's text."""
         return channel.tune_decoding(self, items, references)
 
-    def freeze(self, *, memory: int = DEFAULT_MEMORY, **pruning: Any) -> "FrozenModel":
+    def freeze(
+        self,
+        *,
+        min_counts: MinCounts = None,
+        entropy: float | None = None,
+        max_ngrams: int | None = None,
+        max_bytes: int | None = None,
+        memory: int = DEFAULT_MEMORY,
+    ) -> "FrozenModel":
         """A read-only copy that scores fast, and does not follow later ingests.
 
-        It can be pruned by `min_counts`, `entropy`, `max_ngrams` and `max_bytes`.
-        """
-        return FrozenModel(*pruned(self, Pruning(**pruning), workspace(self, memory)))
+        Args:
+            min_counts: Drop n-grams seen less often: one figure, or one an order from 1 up.
+            entropy: Drop n-grams whose loss raises the perplexity by less than this share.
+            max_ngrams: Drop the least useful n-grams until this many are left.
+            max_bytes: The same, until the model's ARPA text is this small.
+            memory: The bytes that one table may take before it is built on disk.
 
-    def to_arpa(self, path: PathLike, *, memory: int = DEFAULT_MEMORY, **pruning: Any) -> list[int]:
+        >>> model.freeze().ngrams
+        [10, 10, 9]
+        """
+        return FrozenModel(*pruned(self, min_counts, entropy, max_ngrams, max_bytes, memory))
+
+    def to_arpa(
+        self,
+        path: PathLike,
+        *,
+        min_counts: MinCounts = None,
+        entropy: float | None = None,
+        max_ngrams: int | None = None,
+        max_bytes: int | None = None,
+        memory: int = DEFAULT_MEMORY,
+    ) -> list[int]:
         """Write an ARPA file, pruned as by `freeze`. Return each order's number of n-grams."""
         from ..formats.arpa.writing import ArpaWriter  # It loads numba.
 
         require_replaceable(path)
-        table, _ = pruned(self, Pruning(**pruning), workspace(self, memory))
-        ArpaWriter(table, spells_space=self.tokenizer.name == "chars").write(path)
+        table, provenance = pruned(self, min_counts, entropy, max_ngrams, max_bytes, memory)
+        ArpaWriter(table, provenance).write(path)
         return list(table.sizes)
 
 
 class FrozenModel(TableModel, Model):
-    """A backoff model in read-only tables. Threads may share it, and processes share its file."""
+    """A backoff model in read-only tables, from `freeze`, `mix`, `load` or `from_arpa`.
+
+    Threads may share it, and processes share its file.
+    """
 
     # The file that it was loaded from, if any.
     path: Path | None = None
+    _verified = True
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Map a file that `save` wrote."""
-        loaded = cls(*file.load(path))
-        loaded.path = Path(path).resolve()
+    def load(cls, path: PathLike, verify: bool = True) -> Self:
+        """Open a file that `save` wrote.
+
+        Args:
+            path: The file.
+            verify: Read it once, and refuse it if any bit has changed. With False only the header
+                is read, and a damaged file may give wrong scores.
+
+        >>> model.freeze().save("cats.frozen")
+        >>> "cat" in FrozenModel.load("cats.frozen")
+        True
+        """
+        loaded = cls(*file.load(path, verify=verify))
+        loaded.path, loaded._verified = Path(path).resolve(), verify
         return loaded
 
     @classmethod
@@ -149,19 +239,26 @@ class FrozenModel(TableModel, Model):
     ) -> Self:
         """Read an ARPA file, which may be compressed.
 
-        With no `tokenizer`, it splits text at white space, and in a mixture as the others do.
+        Args:
+            path: The file.
+            tokenizer: How to split text. By default at white space, or in a mixture as the other
+                parts do.
+            lowercase: Lower the text before it is scored.
+            encoding: The file's encoding.
+            memory: The bytes that the table may take before it is built on disk.
         """
         from ..formats.arpa.reading import read_arpa  # It loads numba.
 
         given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
-        space = Workspace(Budget(memory))
-        table = read_arpa(os.fspath(path), encoding, space, spells_space=tokenizer == "chars")
-        return cls(table, file.Provenance(given if tokenizer or lowercase else None, "ARPA"))
+        space, name = Workspace(Budget(memory)), os.fspath(path)
+        table, personal = read_arpa(name, encoding, space, spells_space=tokenizer == "chars")
+        known = given if tokenizer or lowercase else None
+        return cls(table, file.Provenance(known, "ARPA", None, personal, access_of(path)))
 
     def save(self, path: PathLike) -> None:
-        """Write the file whole or not at all. Processes that have the old one keep using it."""
+        """Write a file for `load`, whole or not at all. Readers of the old one keep using it."""
         self.check()
-        file.save(self._table, self._provenance, path, self._crc)
+        file.save(self._table, self._provenance, path)
 
     @property
     def ngrams(self) -> list[int]:
@@ -178,11 +275,17 @@ class FrozenModel(TableModel, Model):
         """The revision of the store that it was made from, as `Store.info` gives it."""
         return self._provenance.revision
 
-    def __reduce__(self) -> Any:
-        """Another process maps the file anew, if there is one."""
+    @property
+    def _checksum(self) -> int | None:
+        """Tells its file from another that takes the name."""
+        return self._table.file.checksum if self._table.file else None
+
+    def __reduce__(self) -> tuple[Callable[..., "FrozenModel"], tuple[object, ...]]:
+        """Another process opens the file anew, if there is one."""
+        common = self._provenance, self.threads
         if self.path:
-            return _reloaded, (self.path, self._crc, self._provenance, self.threads)
-        return _remade, (self._table, self._provenance, self.threads)
+            return _reloaded, (self.path, self._verified, self._checksum, *common)
+        return _remade, (self._table, *common)
 
     def __repr__(self) -> str:
         return (
@@ -191,23 +294,16 @@ class FrozenModel(TableModel, Model):
 
 
 def _reloaded(
-    path: Path, crc: int, provenance: file.Provenance, threads: int | None
+    path: Path, verify: bool, checksum: int, provenance: file.Provenance, threads: int | None
 ) -> FrozenModel:
-    table, _, found = file.load(path)
-    if found != crc:
+    model = _remade(file.load(path, verify=verify)[0], provenance, threads)
+    if model._checksum != checksum:
         raise OptionError(f"{path} has been replaced since this model was loaded. Load it again.")
-    model = FrozenModel(table, provenance, crc)
-    model.path, model.threads = path, threads
+    model.path, model._verified = path, verify
     return model
 
 
-def _remade(table: Any, provenance: file.Provenance, threads: int | None) -> FrozenModel:
+def _remade(table: Table, provenance: file.Provenance, threads: int | None) -> FrozenModel:
     model = FrozenModel(table, provenance)
     model.threads = threads
     return model
-
-
-def workspace(model: base.Model, memory: int) -> Workspace:
-    """Temporary files go beside a store if they can, since the system's folder is often small."""
-    folders = (each.folder for each in model.origins if isinstance(each, Database) and each.folder)
-    return Workspace(Budget(memory), next((f for f in folders if os.access(f, os.W_OK)), None))

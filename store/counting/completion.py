@@ -41,12 +41,10 @@ def completed(
     with ExitStack() as cleanup:
         # Half the usual share, since the sorter that takes the windows is filling too.
         memory, size = budget.sorter // 2, budget.block_size(order)
-        sorters = {
-            n: cleanup.enter_context(
-                closing(Sorter(n, memory=memory, block_size=size, folder=folder))
-            )
-            for n in range(order, 0, -1)
-        }
+        sorters = {}
+        for n in range(order, 0, -1):
+            sorter = Sorter(n, memory=memory, block_size=size, folder=folder)
+            sorters[n] = cleanup.enter_context(closing(sorter))
         for n, sorter in sorters.items():
             subject, total = f"The counts of {n}-grams", 0
             for tally in given(n):

@@ -1,47 +1,56 @@
 """A model's table, pruned on its way out to a frozen or ARPA file."""
 
-from dataclasses import dataclass
-from typing import Any
+import os
+from dataclasses import replace
 
 import numpy as np
 
+from ..database.handle import Database
 from ..estimators.options import positive, whole
+from ..files.outputs import Access, access_of
 from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
-from ..models.base import Model
+from ..models.base import MinCounts, Model
+from ..models.frozen.words import FrozenWords
+from ..runtime.memory import Budget
 
 
-@dataclass(frozen=True)
-class Pruning:
+def workspace(model: Model, memory: int) -> Workspace:
+    """Temporary files go beside a store if they can, since the system's folder is often small."""
+    folders = (each.folder for each in model.origins if isinstance(each, Database) and each.folder)
+    return Workspace(Budget(memory), next((f for f in folders if os.access(f, os.W_OK)), None))
+
+
+def access_to(model: Model) -> Access:
+    """Who may read the stores and files that a model's words come from."""
+    stores = access_of(*(each.pool.path for each in model.origins if isinstance(each, Database)))
+    return stores.union(*(each.access for each in model.origins if isinstance(each, FrozenWords)))
+
+
+def pruned(
+    model: Model,
+    min_counts: MinCounts,
+    entropy: float | None,
+    max_ngrams: int | None,
+    max_bytes: int | None,
+    memory: int,
+) -> tuple[Table, Provenance]:
     """Each limit that is given applies, in this order."""
-
-    min_counts: Any = None
-    entropy: float | None = None
-    max_ngrams: int | None = None
-    max_bytes: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.entropy is not None:
-            positive(self.entropy, "the entropy threshold")
-        for name in ("max_ngrams", "max_bytes"):
-            if getattr(self, name) is not None:
-                whole(getattr(self, name), name)
-
-
-def pruned(model: Model, pruning: Pruning, space: Workspace) -> tuple[Table, Provenance]:
-    from ..frozen.pruning import by_entropy, to_size
+    from ..frozen.pruning import by_entropy, to_size  # These load numba.
     from .arpa.writing import ArpaWriter
 
-    table, provenance = model.tabulated(space, pruning.min_counts)
-    if pruning.entropy:
-        table = by_entropy(table, pruning.entropy, space)
-    if pruning.max_ngrams:
-        table = to_size(
-            table, pruning.max_ngrams, lambda page: np.ones(len(page.entries)), "n-grams", space
-        )
-    if pruning.max_bytes:
-        writer = ArpaWriter(table, spells_space=model.tokenizer.name == "chars")
-        most = pruning.max_bytes - writer.bytes_of_headings()
+    entropy = None if entropy is None else positive(entropy, "the entropy threshold")
+    max_ngrams = None if max_ngrams is None else whole(max_ngrams, "max_ngrams")
+    max_bytes = None if max_bytes is None else whole(max_bytes, "max_bytes")
+    space, access = workspace(model, memory), access_to(model)
+    table, provenance = model.tabulated(space, min_counts)
+    if entropy:
+        table = by_entropy(table, entropy, space)
+    if max_ngrams:
+        table = to_size(table, max_ngrams, lambda page: np.ones(len(page[1])), "n-grams", space)
+    if max_bytes:
+        writer = ArpaWriter(table, provenance)
+        most = max_bytes - writer.bytes_of_headings()
         table = to_size(table, most, writer.most_bytes, "bytes", space)
-    return table, provenance
+    return table, replace(provenance, access=access)

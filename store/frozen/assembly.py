@@ -1,7 +1,7 @@
 """Building a table from n-grams that come in any order, with their backoff weights given."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ class Rows(NamedTuple):
     ngrams: Ids
     figures: NDArray[np.float32]
 
-    def only(self, columns: Any) -> "Rows":
+    def only(self, columns: slice | NDArray[np.bool_]) -> "Rows":
         return Rows(self.ngrams[:, columns].copy(), self.figures[:, columns].copy())
 
 

@@ -3,15 +3,15 @@
 Every n-gram that any part lists gets exactly the mixture's probability. The rest back off.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import closing
+from math import inf
 
 import numpy as np
 
 from ..counting.sorter import Sorter
-from ..counting.tallies import Tally
 from ..estimators.search import Floats
-from ..text.marks import END_ID, UNKNOWN_ID, Ids
+from ..text.marks import END_ID, FIXED_IDS, UNKNOWN_ID, Ids
 from . import lookup
 from .builder import Builder, log10, power10, whole_contexts
 from .table import Table
@@ -32,12 +32,20 @@ class _Part:
         return self._weight * factor * power10(lookup.last_logprobs(self.table, own))
 
 
-def blend(tables: Sequence[Table], weights: Sequence[float], space: Workspace) -> Table:
-    words = list(dict.fromkeys(word for table in tables for word in table.words))
-    index, counts = index_words(words), np.zeros(len(words), np.int64)
+def blend(
+    tables: Sequence[Table], weights: Sequence[float], base: Container[str], space: Workspace
+) -> Table:
+    """The words of `base`, which has the marks, come first, and then the others, commonest first.
+
+    A word's count is its highest in any part, so that a word seen once never passes for more.
+    """
+    seen = dict.fromkeys(FIXED_IDS, 0)
+    for table in tables:
+        for word, count in zip(table.words, table.counts.tolist(), strict=True):
+            seen[word] = max(count, seen.get(word, 0))
+    words = sorted(seen, key=lambda word: -inf if word in base else -seen[word])
+    index, counts = index_words(words), np.array([seen[word] for word in words], np.int64)
     joint_ids = [ids_of(index, len(words), table.words) for table in tables]
-    for table, ids in zip(tables, joint_ids, strict=True):
-        counts[ids] += table.counts
     parts = [_Part(table, weight, words) for table, weight in zip(tables, weights, strict=True)]
 
     def mixed(ngrams: Ids) -> Floats:
@@ -56,11 +64,8 @@ def blend(tables: Sequence[Table], weights: Sequence[float], space: Workspace) -
         with closing(sorter):
             for table, ids in zip(tables, joint_ids, strict=True):
                 for page in table.pages(n) if n <= table.order else ():
-                    sorter.add(_counted_once(ids.take(page.ngrams)))
+                    ones = np.ones(len(page.entries), np.int32)
+                    sorter.add(np.vstack([ids.take(page.ngrams), ones]))
             for tally in whole_contexts(sorter.blocks(), n):
                 builder.add_normalised(tally[:n], mixed(tally[:n]))
     return builder.finished()
-
-
-def _counted_once(ngrams: Ids) -> Tally:
-    return np.vstack([ngrams, np.ones(ngrams.shape[1], np.int32)])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..counting.tallies import Places, Tally, starts_run
 from ..errors import DamagedStoreError, OptionError
@@ -101,15 +101,12 @@ class Builder:
         self._floats = self._cells.view(np.float32)
         table.cells, table.bounds = read_only(self._cells), read_only(self._bounds)
 
-    def set_unigrams(self, logprobs: NDArray[Any], backoffs: Any = 0.0) -> None:
+    def set_unigrams(self, logprobs: ArrayLike, backoffs: ArrayLike = 0.0) -> None:
         """By word id."""
         self._floats[LOGPROB : self._bounds[1] : WIDE] = logprobs
         self._floats[BACKOFF : self._bounds[1] : WIDE] = backoffs
 
-    def set_backoffs(self, contexts: Entries, backoffs: Floats) -> None:
-        self._floats[contexts + BACKOFF] = backoffs
-
-    def reserve(self, n: int, contexts: Entries, followers: NDArray[Any]) -> None:
+    def reserve(self, n: int, contexts: Entries, followers: NDArray[np.int64]) -> None:
         """Give contexts their regions, each once."""
         classes = np.searchsorted(_MOST_FOLLOWERS, followers)
         sizes = REGION_SIZES.take(classes)
@@ -128,7 +125,7 @@ class Builder:
         self._bounds[n:] += wanted * self.table.width(n)
 
     def place(
-        self, n: int, contexts: Entries, words: Ids, logprobs: NDArray[Any], backoffs: Any = 0.0
+        self, n: int, contexts: Entries, words: Ids, logprobs: ArrayLike, backoffs: ArrayLike = 0.0
     ) -> Entries:
         """Return the new entries, as `lookup.place` gives them."""
         rows = np.empty((3, len(words)), np.uint32)
@@ -144,7 +141,7 @@ class Builder:
         n, contexts = len(groups.contexts) + 1, lookup.find(self.table, groups.contexts)
         require_listed(contexts, n)
         self.reserve(n, contexts, groups.sizes)
-        self.set_backoffs(contexts, backoffs)
+        self._floats[contexts + BACKOFF] = backoffs
         return self.place(n, groups.spread(contexts), words, logprobs)
 
     def add_normalised(self, ngrams: Ids, logprobs: Floats) -> None:

@@ -1,12 +1,10 @@
-"""The frozen file: a prologue, a JSON header and five little-endian arrays. See docs/frozen.md."""
+"""The frozen file: a prologue, a JSON header and four little-endian arrays. See docs/frozen.md."""
 
 import json
-import mmap
 import struct
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import reduce
 from itertools import chain, pairwise
 from typing import Any
 
@@ -14,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DamagedStoreError, StoreFileError
-from ..files.outputs import replacing
+from ..files.outputs import Access, access_of, replacing
 from ..files.paths import PathLike, label
 from ..files.sqlite_files import belongs_to_database
 from ..text.marks import FIXED_IDS
 from ..text.tokenizers import Tokenizer
+from .mapping import MappedFile, crc32
 from .table import WIDE, Table, WordIndex, read_only
 
 MAGIC = b"ngramstore frozen\n\0\0"
@@ -33,11 +32,16 @@ _BYTES_AT_A_TIME = 1 << 22
 
 @dataclass(frozen=True)
 class Provenance:
-    """`tokenizer` is None where nothing said how the text was split, as in an ARPA file."""
+    """`tokenizer` is None where nothing said how the text was split, as in an ARPA file.
+
+    In a merged model, the last `personal_words` words are those that its base did not have.
+    """
 
     tokenizer: Tokenizer | None
     estimator: str
     revision: int | None = None
+    personal_words: int = 0
+    access: Access = frozenset()
 
 
 def _arrays(table: Table) -> list[NDArray[Any]]:
@@ -52,26 +56,19 @@ def _parts(table: Table) -> Iterator[memoryview | bytes]:
         yield bytes(-len(data) % _ALIGNMENT)
 
 
-def checksum(table: Table) -> int:
-    crc = 0
-    for part in _parts(table):
-        crc = zlib.crc32(part, crc)
-    return crc
-
-
-def save(table: Table, provenance: Provenance, path: PathLike, crc: int | None) -> None:
-    """`crc` is the table's checksum, if that is known."""
+def save(table: Table, provenance: Provenance, path: PathLike) -> None:
     fields = {
         **asdict(provenance),
         "lengths": [len(array) for array in _arrays(table)],
         "bounds": table.bounds.tolist(),
         "sizes": table.sizes,
-        "crc32": checksum(table) if crc is None else crc,
+        "crc32": reduce(lambda crc, part: crc32(part, crc), _parts(table), 0),
     }
+    del fields["access"]  # The file's own permissions carry it.
     header = json.dumps(fields).encode()
     header += b" " * (-(_PROLOGUE.size + len(header)) % _ALIGNMENT)
-    with replacing(path) as file:
-        prologue = _PROLOGUE.pack(MAGIC, FORMAT_VERSION, len(header), zlib.crc32(header))
+    with replacing(path, access=provenance.access) as file:
+        prologue = _PROLOGUE.pack(MAGIC, FORMAT_VERSION, len(header), crc32(header))
         file.writelines(_in_blocks(chain([prologue, header], _parts(table))))
 
 
@@ -87,46 +84,46 @@ def _in_blocks(parts: Iterable[memoryview | bytes]) -> Iterator[bytearray]:
     yield block
 
 
-def load(path: PathLike) -> tuple[Table, Provenance, int]:
-    """Map a file, reading only its header. Also give the checksum that its arrays should have."""
-    name = label(path)
-    data = _mapped(path)
+def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
+    file = _mapped(path)
+    name, data = file.name, file.data
     _, version, length, crc = _PROLOGUE.unpack(data[: _PROLOGUE.size].ljust(_PROLOGUE.size))
     at = _PROLOGUE.size + length
     if len(data) >= _PROLOGUE.size and version != FORMAT_VERSION:
         raise StoreFileError(
             f"{name} has frozen format {version}, and this version reads {FORMAT_VERSION}. "
-            "Upgrade ngramstore to open it."
+            "Upgrade ngramstore to open it or, if it is damaged, copy it again."
         )
     try:
         if len(data) < at:
             raise EOFError
-        if zlib.crc32(header := data[_PROLOGUE.size : at]) != crc:
+        if crc32(header := data[_PROLOGUE.size : at]) != crc:
             raise ValueError("its header has changed")
         fields = json.loads(header)
-        options = fields["tokenizer"]
-        provenance = Provenance(
-            options and Tokenizer(**options), str(fields["estimator"]), fields["revision"]
-        )
-        return _table(data, at, fields), provenance, fields["crc32"]
+        file.expect(at, fields["crc32"])
+        table, personal = _table(file, fields), fields.get("personal_words", 0)
+        if not (isinstance(personal, int) and 0 <= personal <= len(table.counts) - len(FIXED_IDS)):
+            raise ValueError("it has fewer words than its header says")
+        tokenizer = Tokenizer(**fields["tokenizer"]) if fields["tokenizer"] else None
+        estimator, revision = str(fields["estimator"]), fields["revision"]
     except EOFError:
         raise DamagedStoreError(f"{name} is cut short. Copy it or freeze it again.") from None
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise DamagedStoreError(
             f"{name} is damaged: {error}. Copy it or freeze it again."
         ) from None
+    if verify:
+        file.verify()
+    return table, Provenance(tokenizer, estimator, revision, personal, access_of(path))
 
 
-def _mapped(path: PathLike) -> mmap.mmap:
+def _mapped(path: PathLike) -> MappedFile:
     if belongs_to_database(path):
         raise StoreFileError(f"{label(path)} is a SQLite file. Open it with Store.open().")
     try:
         with open(path, "rb") as file:  # noqa: PTH123
             if file.read(len(MAGIC)) == MAGIC:
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                with suppress(AttributeError, OSError):  # Only Linux takes this advice.
-                    data.madvise(mmap.MADV_HUGEPAGE)
-                return data
+                return MappedFile(file, label(path))
     except OSError as error:
         raise StoreFileError(
             f"Cannot open {label(path)}: {error.strerror}. Check the path and its permissions."
@@ -137,8 +134,8 @@ def _mapped(path: PathLike) -> mmap.mmap:
     )
 
 
-def _table(data: mmap.mmap, at: int, fields: dict[str, Any]) -> Table:
-    arrays = []
+def _table(file: MappedFile, fields: dict[str, Any]) -> Table:
+    data, at, arrays = file.data, len(file.header), []
     for length, dtype in zip(fields["lengths"], _DTYPES, strict=True):
         size = length * np.dtype(dtype).itemsize
         if length < 1:
@@ -149,7 +146,6 @@ def _table(data: mmap.mmap, at: int, fields: dict[str, Any]) -> Table:
         at += size + -size % _ALIGNMENT
     text, slots, counts, cells = arrays
     bounds, sizes = np.array(fields["bounds"], np.int64), list(map(int, fields["sizes"]))
-    table = Table(WordIndex(text, slots.reshape(-1, 2)), counts, cells, read_only(bounds), sizes)
     # All that the kernels take on trust.
     if not (
         at == len(data)
@@ -163,4 +159,5 @@ def _table(data: mmap.mmap, at: int, fields: dict[str, Any]) -> Table:
         and all(start <= end for start, end in pairwise(bounds.tolist()))
     ):
         raise ValueError("its parts do not fit together")
-    return table
+    index = WordIndex(text, slots.reshape(-1, 2))
+    return Table(index, counts, cells, read_only(bounds), sizes, file)

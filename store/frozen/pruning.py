@@ -14,7 +14,7 @@ from ..estimators.search import Floats
 from ..text.marks import END_ID, START_ID, Ids
 from . import lookup
 from .builder import Builder, Groups, backoff_weights, power10
-from .table import Page, Table
+from .table import Page, Table, WordIndex, read_only
 from .workspace import Workspace
 
 # An array by slot for each order from the bigrams up.
@@ -56,14 +56,16 @@ def to_size(
     return _above(table, importance, np.int32(lowest << _DROPPED_BITS).view(np.float32), space)
 
 
-def _above(table: Table, importance: BySlot, least: Any, space: Workspace) -> Table:
+def _above(table: Table, importance: BySlot, least: float | np.float32, space: Workspace) -> Table:
     kept = [np.greater_equal(each, least, out=space.zeros(len(each), bool)) for each in importance]
     return _rebuilt(table, kept, space)
 
 
 def _rebuilt(table: Table, kept: BySlot, space: Workspace) -> Table:
     sizes = [int(np.count_nonzero(flags)) for flags in kept]
-    builder = Builder(table.index, table.counts, [0, *sizes], space)
+    # Copied, so that the new table does not depend on the old one's file.
+    index = WordIndex(read_only(table.index.text.copy()), read_only(table.index.slots.copy()))
+    builder = Builder(index, read_only(table.counts.copy()), [0, *sizes], space)
     builder.set_unigrams(table.logprobs(np.arange(len(table.counts)) * table.width(1)))
     for n, flags in enumerate(kept, 2):
         for ngrams, entries in table.pages(n):
@@ -98,10 +100,8 @@ def _rise_in_perplexity(table: Table, page: Page) -> Floats:
     logprobs, lower = (np.maximum(each, -99) for each in logs)
     own, below = power10(logprobs), power10(lower)
     left, left_below = (groups.spread(1 - groups.sums(each)) for each in (own, below))
-    before, after = (
-        backoff_weights(left, left_below),
-        backoff_weights(left + own, left_below + below),
-    )
+    before = backoff_weights(left, left_below)
+    after = backoff_weights(left + own, left_below + below)
     change = own * (lower + after - logprobs) + np.maximum(left, 0) * (after - before)
     entropy = -groups.spread(_chance_of(table, groups.contexts)) * change
     return np.clip(np.nan_to_num(power10(entropy) - 1), np.finfo(np.float32).tiny, 1e30)

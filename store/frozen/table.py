@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from ..counting.tallies import sort_order
 from ..errors import DamagedStoreError
 from ..text.marks import FIXED_IDS, START_ID, Bytes, Ids
+from .mapping import MappedFile
 
 Cells = NDArray[np.uint32]
 Entries = NDArray[np.int64]
@@ -72,6 +73,12 @@ class Table:
     cells: Cells
     bounds: NDArray[np.int64]
     sizes: list[int]
+    file: MappedFile | None = None
+
+    def require_unchanged(self) -> None:
+        """Call it before the arrays are read, and after any long reading of them."""
+        if self.file:
+            self.file.require_unchanged()
 
     @property
     def order(self) -> int:
@@ -86,6 +93,7 @@ class Table:
         return words
 
     def __reduce__(self) -> tuple[Any, ...]:
+        self.require_unchanged()
         return _unpickled, (*self.index, self.counts, self.cells, self.bounds, self.sizes)
 
     def width(self, n: int) -> int:
@@ -127,6 +135,7 @@ class Table:
             left -= len(page.entries)
             if left < 0:
                 raise damaged()
+            self.require_unchanged()
             yield page
 
     def _walk(self, n: int) -> Iterator[Page]:

@@ -252,13 +252,8 @@ class TextReader:
     def _gather_arguments(self) -> None:
         table = self._table
         met = self._text, self._slots, self._ids, self._lone
-        self._arguments: tuple[Any, ...] = (
-            table.bounds,
-            *table.index,
-            self._cutting.kinds,
-            *met,
-            self._block,
-        )
+        fixed = table.bounds, *table.index, self._cutting.kinds
+        self._arguments: tuple[Any, ...] = *fixed, *met, self._block
         vars(self).pop("score", None)
 
     @cached_property

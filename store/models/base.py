@@ -2,25 +2,29 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from ..errors import InputError, OptionError
+from ..errors import EmptyStoreError, InputError, OptionError
 from ..estimators.search import Floats
 from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
-from ..text.tokenizers import Tokenizer
+from ..text.tokenizers import Tokenizer, first_unstorable
 from .batches import Batch, batches
 from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
 from .reading import Origin, ReadScope
 from .scores import Scorer, Scores
 from .steps import NgramSteps, Steps
+
+# One threshold for all orders, or one for each from the unigrams up.
+MinCounts = int | Sequence[int] | None
 
 
 class Model(ABC):
@@ -44,7 +48,7 @@ class Model(ABC):
         """A new model, with the parameters that suit one batch of held-out text."""
 
     @abstractmethod
-    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> tuple[Table, Provenance]:
         """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
 
     def adopting(self, tokenizer: Tokenizer) -> Self:
@@ -82,14 +86,44 @@ class Model(ABC):
             )
         return tokens[0]
 
+    @property
+    def vocabulary(self) -> list[str]:
+        """The words that it can predict, with `</s>` and `<unk>`. Empty until there is text.
+
+        >>> sorted(model.vocabulary)
+        ['</s>', '<unk>', 'cat', 'dog', 'down', 'ran', 'sat', 'the', 'up']
+        """
+        with ReadScope() as reading, suppress(EmptyStoreError):
+            return list(self.scorer(reading).vocabulary().words)
+        return []
+
+    def __contains__(self, word: object) -> bool:
+        """Whether a word is in the vocabulary, once it has the store's case and digits.
+
+        >>> "cat" in model, "zebra" in model
+        (True, False)
+        """
+        if isinstance(word, str) and first_unstorable(word) < 0:
+            token = self.tokenizer.spell(word)
+            with ReadScope() as reading, suppress(EmptyStoreError):
+                stores = self.scorer(reading).snapshots
+                return token != START and any(store.counts([token]) for store in stores)
+        return False
+
     def prob(self, word: Text, context: Text = "") -> float:
-        """P(word | context). The context is literal: write `<s>` for a sentence's start."""
+        """P(word | context). The context is literal: write `<s>` for a sentence's start.
+
+        Here and in every method, text is a string or a list of ready tokens.
+
+        >>> model.prob("cat", "the") > model.prob("dog", "the")
+        True
+        """
         token = self.one_token(word)
         probability = self.word_probability(token, context)
         return 0.0 if token == START else probability
 
     def logprob(self, word: Text, context: Text = "") -> float:
-        """log10 P(word | context)."""
+        """log10 P(word | context), with the arguments of `prob`."""
         probability = self.prob(word, context)
         return math.log10(probability) if probability else -math.inf
 
@@ -98,7 +132,7 @@ class Model(ABC):
         return float(self.score_many([sentence], bos, eos)[0])
 
     def score_many(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> Floats:
-        """One score for each item. A blank one scores as a sentence of no words."""
+        """An array with the `score` of each sentence. A blank one is a sentence of no words."""
         return np.concatenate([np.zeros(0), *self.scores_in_parts(sentences, bos, eos)])
 
     def scores_in_parts(
@@ -111,7 +145,7 @@ class Model(ABC):
             yield np.bincount(items, scores.log10(), len(batch.lengths)).astype(np.float64)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
-        """Perplexity on a text. Blank lines are skipped, as at ingest."""
+        """Perplexity on a text, with the figures behind it. Blank lines are skipped."""
         self.require_distribution("perplexity")
         totals = Totals(self.order)
         for batch, scores in self._scored(batches(self.tokenizer, sentences, self.order)):
@@ -119,7 +153,7 @@ class Model(ABC):
         return totals.evaluation()
 
     def explain(self, sentence: Text, bos: bool = True, eos: bool = True) -> list[Explanation]:
-        """A row for each token, with the counts and weights behind its probability."""
+        """Take `score` apart: a row for each token, with the counts and weights behind it."""
         text = batches(self.tokenizer, [sentence], self.order, bos=bos, eos=eos, keep_blank=True)
         scored = self._scored(text)
         return [row for batch, scores in scored for row in explanations(batch.tokens, scores)]

@@ -15,11 +15,10 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
-from .base import Model
+from .base import MinCounts, Model
 from .explanation import predicted
 from .joint import comparable
-from .known_words import known_among
-from .reading import ReadScope, Vocabulary
+from .reading import Origin, ReadScope, Vocabulary
 from .scores import Candidates, Flags, Scorer, Scores, Term
 from .steps import Move, Step, Steps
 
@@ -32,9 +31,13 @@ class CacheModel(Model):
         self.weight = positive(weight, "the cache's weight", below=1)
         self.size = whole(size, "the cache's size")
         self.order, self.tokenizer = model.order, model.tokenizer
-        self.origins, self.knows_tokenizer = model.origins, model.knows_tokenizer
+        self.knows_tokenizer = model.knows_tokenizer
 
-    def tabulated(self, space: Workspace, min_counts: Any = None) -> NoReturn:
+    @property
+    def origins(self) -> list[Origin]:  # type: ignore[override]
+        return self.model.origins
+
+    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
         raise OptionError(
             "A cache model has no backoff form, since it changes with the text that it reads. "
             "Freeze the model inside it, and put the cache round that."
@@ -88,7 +91,7 @@ class _CacheScorer:
 
     def known(self, tokens: list[str]) -> set[str]:
         words = set(tokens).difference(MARK_SPELLINGS)
-        return set().union(*(known_among(snapshot, words) for snapshot in self.snapshots))
+        return set().union(*(snapshot.known_among(words) for snapshot in self.snapshots))
 
     def after(self, context: Text) -> "_CacheNext":
         history = self._model.tokenizer.tokens(context)
@@ -111,10 +114,8 @@ class _CacheScorer:
         if not self._model.spans_sentences:
             items = np.cumsum([token == BREAK for token in tokens if token != START])
             items = items[np.diff(items, prepend=0) == 0]
-            since = now[carried:]
-            held[carried:] = np.minimum(
-                since - since[np.searchsorted(items, items)], held[carried:]
-            )
+            since = now[carried:] - now[carried:][np.searchsorted(items, items)]
+            held[carried:] = np.minimum(since, held[carried:])
         keys = numbers * (len(words) + 1) + now
         entries = np.sort(keys[enters])
         hits = np.searchsorted(entries, keys) - np.searchsorted(entries, keys - held)
@@ -190,9 +191,8 @@ class _CacheNext:
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
         probabilities, unknown = self._next.probabilities(words)
-        return self._blend(
-            probabilities, np.array([self._recent.get(w, 0) for w in words])
-        ), unknown
+        hits = np.array([self._recent.get(word, 0) for word in words])
+        return self._blend(probabilities, hits), unknown
 
     def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
         words, bound, in_order = self._next.candidates(depth, prefixes)

@@ -1,17 +1,18 @@
 """Putting models of different stores over one vocabulary."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
 from .base import Model
-from .known_words import known_among
 from .reading import Origin, Snapshot, Vocabulary
 from .scores import Candidates, Flags, Next, Scorer, Scores
+
+Places = slice | NDArray[np.intp]
 
 
 def comparable(models: Sequence[Model], purpose: str) -> list[Model]:
@@ -35,7 +36,7 @@ class JointVocabulary:
 
     def __init__(self) -> None:
         self._sizes: dict[frozenset[Origin], tuple[dict[Origin, int], int]] = {}
-        self._union: tuple[list[Vocabulary], Vocabulary, list[Any]] | None = None
+        self._union: tuple[list[Vocabulary], Vocabulary, list[Places]] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return JointVocabulary, ()
@@ -44,25 +45,24 @@ class JointVocabulary:
         joint = self._size([snapshot for scorer in scorers for snapshot in scorer.snapshots])
         return [Widened(scorer, joint - self._size(scorer.snapshots)) for scorer in scorers]
 
-    def union(self, parts: list[Vocabulary]) -> tuple[Vocabulary, list[Any]]:
+    def union(self, parts: list[Vocabulary]) -> tuple[Vocabulary, list[Places]]:
         """All the parts' words, and where each part's are among them, as an index."""
         cached = self._union
         if not cached or cached[0] != parts:
             largest = max(parts, key=lambda part: len(part.words))
             others = (word for part in parts if part is not largest for word in part.words)
-            extra = Vocabulary(
-                [word for word in dict.fromkeys(others) if word not in largest.places]
-            )
+            extra = [word for word in dict.fromkeys(others) if word not in largest.places]
             size = len(largest.words)
+            added = {word: place for place, word in enumerate(extra, size)}
 
             def place(word: str) -> int:
-                return size + extra.places[word] if word in extra.places else largest.places[word]
+                return added[word] if word in added else largest.places[word]
 
-            places = [
+            places: list[Places] = [
                 slice(size) if part is largest else np.array(list(map(place, part.words)))
                 for part in parts
             ]
-            cached = self._union = parts, Vocabulary(largest.words + extra.words), places
+            cached = self._union = parts, Vocabulary(largest.words + extra), places
         return cached[1:]
 
     def _size(self, snapshots: list[Snapshot]) -> int:
@@ -71,7 +71,7 @@ class JointVocabulary:
         cached = self._sizes.get(frozenset(stamps))
         if not cached or cached[0] != stamps:
             extra = {word for other in others for word in other.vocabulary().words}
-            size = largest.vocabulary_size + len(extra) - len(known_among(largest, extra))
+            size = largest.vocabulary_size + len(extra) - len(largest.known_among(extra))
             cached = self._sizes[frozenset(stamps)] = stamps, size
         return cached[1]
 
@@ -119,5 +119,5 @@ class _WidenedNext:
         return probabilities
 
 
-def unknown_to_all(parts: list[Scores]) -> Any:
-    return np.all([part.unknown for part in parts], axis=0)
+def unknown_to_all(parts: list[Scores]) -> Flags:
+    return np.asarray(np.all([part.unknown for part in parts], axis=0))

@@ -14,9 +14,9 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import UNKNOWN, Text
 from ..text.tokenizers import Tokenizer
-from .base import Model
-from .joint import JointVocabulary, Widened, comparable, unknown_to_all
-from .reading import ReadScope, Vocabulary
+from .base import MinCounts, Model
+from .joint import JointVocabulary, Places, Widened, comparable, unknown_to_all
+from .reading import Origin, ReadScope, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
 from .steps import Move, Step, Steps
 
@@ -28,11 +28,15 @@ class MixedModel(Model):
         self.order = max(model.order for model in self.models)
         self.tokenizer = self.models[0].tokenizer
         self.knows_tokenizer = any(model.knows_tokenizer for model in self.models)
-        self.origins = list(dict.fromkeys(each for model in self.models for each in model.origins))
         self.spans_sentences = any(model.spans_sentences for model in self.models)
         self._vocabulary = JointVocabulary()
 
-    def tabulated(self, space: Workspace, min_counts: Any = None) -> NoReturn:
+    @property
+    def origins(self) -> list[Origin]:  # type: ignore[override]
+        """Not kept, or a pickle would hold a copy of each frozen part's file."""
+        return list(dict.fromkeys(each for model in self.models for each in model.origins))
+
+    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
         raise OptionError(
             "A mixture has no exact backoff form, since each part backs off in its own way. Use "
             "`ngramstore mix`, or mix(model.models, model.weights), for a close one."
@@ -96,7 +100,7 @@ class _MixedScorer:
         self.weights = weights
         self.snapshots = [snapshot for part in self.parts for snapshot in part.snapshots]
 
-    def union(self) -> tuple[Vocabulary, list[Any]]:
+    def union(self) -> tuple[Vocabulary, list[Places]]:
         return self._joint.union([part.vocabulary() for part in self.parts])
 
     def vocabulary(self) -> Vocabulary:

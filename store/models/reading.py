@@ -15,11 +15,12 @@ from ..database.read.followers import counts_after
 from ..database.read.point import fetch_state, fetch_vocabulary
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_aggregates
-from ..database.tables.words import next_characters
+from ..database.tables.words import joined_words, next_characters
+from ..runtime.cache import BoundedCache
 
 T = TypeVar("T")
 
-_MOST_REMEMBERED = 20_000
+ANY_COUNT = 2**63 - 1
 
 
 class Vocabulary:
@@ -34,7 +35,7 @@ class Vocabulary:
 
 
 class CountedVocabulary(Vocabulary):
-    def __init__(self, words: list[str], ids: NDArray[Any], counts: NDArray[Any]) -> None:
+    def __init__(self, words: list[str], ids: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
         super().__init__(words)
         self.ids, self.counts = ids, counts
 
@@ -55,6 +56,12 @@ class Snapshot(Protocol):
     def counts(self, words: list[str]) -> dict[str, int]:
         """How often each word occurs. Words that are not in the vocabulary are left out."""
 
+    def known_among(self, words: set[str]) -> set[str]:
+        """Those that are in the vocabulary."""
+
+    def seen_words(self, least: int = 0, most: int = ANY_COUNT) -> str:
+        """The words with a count in this range, oldest first, each with a space after it."""
+
     def next_characters(self, prefix: str) -> list[str]: ...
 
 
@@ -68,7 +75,8 @@ class _Memory:
     def __init__(self, stamp: int) -> None:
         self.stamp = stamp
         self.vocabulary: CountedVocabulary | None = None
-        self.entries: dict[Hashable, Any] = {}
+        self.answers = BoundedCache[Hashable, Any](20_000)
+        self.known = BoundedCache[str, None](200_000)
 
 
 _memories: WeakKeyDictionary[Database, _Memory] = WeakKeyDictionary()
@@ -88,10 +96,8 @@ class StoreSnapshot:
         self._memory = memory
 
     def remembered(self, key: Hashable, fetch: Callable[[], T]) -> T:
-        entries = self._memory.entries
+        entries = self._memory.answers.entries()
         if key not in entries:
-            if len(entries) > _MOST_REMEMBERED:
-                entries = self._memory.entries = {}
             entries[key] = fetch()
         found: T = entries[key]
         return found
@@ -99,10 +105,8 @@ class StoreSnapshot:
     def evidence(self, tokens: list[str]) -> TextEvidence:
         """Models that score the same batch in turn share what was fetched for it."""
         if not self._latest or self._latest[0] is not tokens:
-            self._latest = (
-                tokens,
-                TextEvidence(self.connection, self.database.settings.order, tokens),
-            )
+            order = self.database.settings.order
+            self._latest = tokens, TextEvidence(self.connection, order, tokens)
         return self._latest[1]
 
     def vocabulary(self) -> CountedVocabulary:
@@ -112,16 +116,22 @@ class StoreSnapshot:
 
     def tokens(self) -> int:
         def fetch() -> int:
-            empty = np.zeros((0, 1), np.int32)
-            return int(
-                fetch_aggregates(self.connection, self.database.tables(1), ("count",), empty)[0, 0]
-            )
+            unigrams, empty = self.database.tables(1), np.zeros((0, 1), np.int32)
+            return int(fetch_aggregates(self.connection, unigrams, ("count",), empty)[0, 0])
 
         return self.remembered("tokens", fetch)
 
     def counts(self, words: list[str]) -> dict[str, int]:
         found = counts_after(self.connection, self.database.settings.order, ("count",), [], words)
         return {word: count for word, (count,) in found.items()}
+
+    def known_among(self, words: set[str]) -> set[str]:
+        known = self._memory.known.entries()
+        known.update(dict.fromkeys(self.counts([word for word in words if word not in known])))
+        return {word for word in words if word in known}
+
+    def seen_words(self, least: int = 0, most: int = ANY_COUNT) -> str:
+        return joined_words(self.connection, self.database.tables(1), least, most)
 
     def next_characters(self, prefix: str) -> list[str]:
         return self.remembered(

@@ -30,7 +30,8 @@ class Term:
     weight: Any
     share: Any
 
-    def scaled(self, factor: Any, prefix: str = "") -> Self:
+    def scaled(self, factor: float | Floats, prefix: str = "") -> Self:
+        """The term as it counts in a mixture that gives its model the weight `factor`."""
         weight, share = self.weight * factor, self.share * factor
         return replace(self, source=prefix + self.source, weight=weight, share=share)
 
@@ -73,7 +74,7 @@ class Next(Protocol):
 
 
 class Scorer(Protocol):
-    """A model during one `ReadOptions`."""
+    """A model during one `ReadScope`."""
 
     @property
     def snapshots(self) -> list[Snapshot]:

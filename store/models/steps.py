@@ -16,6 +16,7 @@ from .scores import Scorer
 Move = tuple[Any, str]
 # The token's probability, whether it is unknown, and the state after it.
 Step = tuple[float, bool, Hashable]
+_Following = dict[tuple[str, ...], list[str]]
 
 # To start a batch costs about as much as to ask after this many contexts.
 _CONTEXTS_FOR_A_BATCH = 12
@@ -23,7 +24,7 @@ _MOVES_AT_A_TIME = 20_000
 
 
 class Steps(Protocol):
-    """A model during one `ReadOptions`. Hypotheses with equal states can be merged."""
+    """A model during one `ReadScope`. Hypotheses with equal states can be merged."""
 
     def start(self, tokens: list[str]) -> Hashable:
         """The state at the start of a text that will use some of these, each at most once."""
@@ -60,15 +61,13 @@ class NgramSteps:
         tokens = (START,) if token in (START, END) else (*state, token)
         return tokens[len(tokens) > self._history :]
 
-    def _in_turn(self, following: dict[Any, list[str]]) -> Iterator[tuple[Move, Step]]:
+    def _in_turn(self, following: _Following) -> Iterator[tuple[Move, Step]]:
         for state, tokens in following.items():
             probabilities, unknown = self._scorer.after(state).probabilities(tokens)
-            for token, *figures in zip(
-                tokens, probabilities.tolist(), unknown.tolist(), strict=True
-            ):
-                yield (state, token), (figures[0], figures[1], self._after(state, token))
+            for token, p, new in zip(tokens, probabilities.tolist(), unknown.tolist(), strict=True):
+                yield (state, token), (p, new, self._after(state, token))
 
-    def _together(self, following: dict[Any, list[str]]) -> Iterator[tuple[Move, Step]]:
+    def _together(self, following: _Following) -> Iterator[tuple[Move, Step]]:
         """A batch also tells how much of each n-gram was seen, and so which states are alike."""
         text: list[str] = []
         moves, places, predicted = [], [], 0

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..counting.tallies import Places
 from ..errors import InputError, OptionError
+from ..estimators.search import Floats
 from ..models.base import Model
 from ..models.reading import ReadScope
 from ..text.marks import Text
@@ -25,7 +27,7 @@ _BONUSES_PER_WEIGHT = (0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 3, 4)
 
 
 class Ranked(NamedTuple):
-    """`score` is `channel` + weight * `logprob` + bonus * tokens."""
+    """A candidate from `rank`: `score` is `channel` + weight * `logprob` + bonus * tokens."""
 
     text: Text
     score: float
@@ -34,7 +36,7 @@ class Ranked(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """The alternative chosen at each position, with its share of all paths."""
+    """The best path: each position's choice, its share of all paths, and a `score` as in `rank`."""
 
     choices: list[str]
     confidences: list[float]
@@ -51,7 +53,7 @@ class ChannelTuning:
     error_rate_after: float
 
 
-def _is_finite(value: Any) -> bool:
+def _is_finite(value: object) -> bool:
     return isinstance(value, Real) and math.isfinite(value)
 
 
@@ -86,11 +88,11 @@ class _Lists:
         self.logprobs = model.apart().score_many(self.texts)
         self.owners = np.repeat(np.arange(len(self.lists)), list(map(len, self.lists)))
 
-    def totals(self, weight: float, bonus: float) -> Any:
+    def totals(self, weight: float, bonus: float) -> Floats:
         floored = np.maximum(self.logprobs, LEAST_LOGPROB * (self.lengths + 1))
-        return self.channel + weight * floored + bonus * self.lengths
+        return np.asarray(self.channel + weight * floored + bonus * self.lengths)
 
-    def ranking(self, weight: float, bonus: float) -> Any:
+    def ranking(self, weight: float, bonus: float) -> Places:
         """List by list, best first, ties as given."""
         return np.lexsort([-self.totals(weight, bonus), self.owners])
 
@@ -109,19 +111,11 @@ def rank_lists(
 
 
 def _lattice(model: Model, positions: Iterable[Scored]) -> list[list[Arc]]:
-    lattice = [
-        [
-            Arc(
-                at,
-                at + 1,
-                text if isinstance(text, str) else " ".join(text),
-                tuple(model.tokenizer.tokens(text)),
-                score,
-            )
-            for text, score in _pairs(alternatives)
-        ]
-        for at, alternatives in enumerate(positions)
-    ]
+    def arc(at: int, text: Text, score: float) -> Arc:
+        shown = text if isinstance(text, str) else " ".join(text)
+        return Arc(at, at + 1, shown, tuple(model.tokenizer.tokens(text)), score)
+
+    lattice = [[arc(at, *pair) for pair in _pairs(each)] for at, each in enumerate(positions)]
     if not all(lattice):
         raise InputError(
             f'Position {lattice.index([]) + 1} has no alternative. Give ("", 0) to skip it.'
@@ -146,7 +140,9 @@ def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
     )
 
 
-def _references(model: Model, references: Iterable[Text], items: Sequence[Any]) -> list[list[str]]:
+def _references(
+    model: Model, references: Iterable[Text], items: Sequence[object]
+) -> list[list[str]]:
     tokenised = list(map(model.tokenizer.tokens, references))
     if len(tokenised) != len(items) or not any(tokenised) or not all(items):
         raise InputError(

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError
 from ..estimators.options import whole
@@ -15,12 +15,15 @@ from .letters import SENTENCE_ENDS, in_case_of, plain
 from .prediction import State, best_first, next_state
 from .trust import Trust
 
+if TYPE_CHECKING:
+    import regex
+
 # No more of a document than this is tokenised for each keystroke.
 _MOST_CHARACTERS = 5000
 
 
 class Suggestion(NamedTuple):
-    """Put `text` in place of `typed[start:end]`."""
+    """Put `text` in place of `typed[start:end]`. `probability` is that of its words coming next."""
 
     text: str
     probability: float
@@ -38,7 +41,7 @@ class _Phrase(NamedTuple):
 
 
 @cache
-def _half_word() -> Any:
+def _half_word() -> "regex.Pattern[str]":
     import regex
 
     # Matched backwards from the end, so that the cost does not grow with the text.
@@ -84,7 +87,7 @@ class _Completer:
         for word, probability in ranked:
             if not probability:
                 return
-            if word.casefold() not in shown and _is_word(word) and self._allows(word):
+            if word.casefold() not in shown and self._allows(word):
                 shown.add(word.casefold())
                 yield _Phrase(probability, (word,), next_state(self._model, state, word))
 
@@ -94,11 +97,9 @@ class _Completer:
         for probability, words, state in beam:
             if state is None:
                 continue
-            stop = 0.0
-            for word, chance in islice(
-                best_first(self._scorer.after(state), [""], self._k), self._k
-            ):
-                if _is_word(word) and self._allows(word):
+            stop, ranked = 0.0, best_first(self._scorer.after(state), [""], self._k)
+            for word, chance in islice(ranked, self._k):
+                if self._allows(word):
                     after = next_state(self._model, state, word)
                     grown.append(_Phrase(probability * chance, (*words, word), after))
                 else:
@@ -108,7 +109,7 @@ class _Completer:
         return [phrase for phrase in grown[: self._k] if phrase.probability]
 
     def _allows(self, word: str) -> bool:
-        return self._trust.allows(word, self._stores)
+        return _is_word(word) and self._trust.allows(word, self._stores)
 
 
 def complete(model: Model, text: str, k: int, words: int, trust: Trust) -> list[Suggestion]:

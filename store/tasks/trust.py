@@ -20,6 +20,12 @@ def _word_list(words: Iterable[str], name: str) -> list[str]:
     return listed
 
 
+def base_among(stores: list[Snapshot]) -> Snapshot | None:
+    """It must be both the first and the largest, so that a personal store is not taken for it."""
+    first, *others = stores
+    return first if all(first.tokens() > other.tokens() for other in others) else None
+
+
 class Trust:
     def __init__(
         self, model: Model, min_count: int | None, accept: Iterable[str], block: Iterable[str]
@@ -39,15 +45,11 @@ class Trust:
         }
 
     def least_counts(self, reading: ReadScope) -> list[tuple[Snapshot, int]]:
-        """Each store, with how often it must have seen a word. 0 trusts all of its words.
-
-        Among several stores, the base is exempt. It must be both the first and the largest, so
-        that a personal store is not taken for it.
-        """
-        first, *others = map(reading.of, self._origins)
+        """Each store, with how often it must have seen a word. 0 trusts all of its words."""
+        stores = list(map(reading.of, self._origins))
+        exempt = base_among(stores) if len(stores) > 1 else None
         least = self._min_count if self._min_count > 1 else 0
-        is_base = bool(others) and all(first.tokens() > other.tokens() for other in others)
-        return [(first, 0 if is_base else least), *((other, least) for other in others)]
+        return [(store, 0 if store is exempt else least) for store in stores]
 
     def is_blocked(self, word: str) -> bool:
         return word.casefold() in self._blocked

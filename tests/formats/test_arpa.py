@@ -121,6 +121,16 @@ def test_prefixes_missing_two_orders_deep_change_no_score():
     assert loaded(content).score_many(["x x x", "x x"]) == approx([-1.35, -1.0])
 
 
+@pytest.mark.parametrize("end_first", [False, True])
+def test_of_two_lines_for_the_sentence_end_the_first_counts_as_in_kenlm(end_first):
+    start, copy, end = "0\t<s>\t-0.5\n", "0\t</s>\t-0.5\n", "-0.6\t</s>\n"
+    marks = end + start + copy if end_first else start + copy + end
+    model = loaded(A.replace("1=4", "1=5").replace("-99\t<s>\t-0.5\n" + end, marks))
+    texts = ["", "x", "x q", "q x x"]
+    assert model.score("") == approx(-1.1 if end_first else -0.5)
+    assert model.score_many(texts) == approx(list(map(kenlm_model("a.arpa").score, texts)))
+
+
 def test_a_missing_unknown_word_is_warned_of():
     with pytest.warns(UserWarning, match="<unk>"):
         model = loaded(A.replace("-1\t<unk>\n", "").replace("1=4", "1=3"))

@@ -337,7 +337,7 @@ def test_a_cut_foreign_or_newer_file_is_refused(store_t):
         FrozenModel.load(write("newer", whole[:20] + b"\x02" + whole[21:]))
     with pytest.raises(StoreFileError, match="Cannot open"):
         FrozenModel.load("missing")
-    changed = FrozenModel.load(write("changed", whole[:-70] + b"\x55" + whole[-69:]))
+    changed = FrozenModel.load(write("changed", whole[:-70] + b"\x55" + whole[-69:]), verify=False)
     for use in (changed.check, lambda: changed.to_arpa("x"), lambda: changed.save("x")):
         with pytest.raises(DamagedStoreError):
             use()

@@ -18,6 +18,7 @@ from ngramstore import (
     OptionError,
     StupidBackoff,
     WittenBell,
+    mix,
 )
 from ngramstore.models import batches
 
@@ -106,3 +107,28 @@ def test_the_cache_spans_one_calls_sentences_and_its_batches(monkeypatch):
     assert model.score_many(text).tolist() == approx(expected)
     monkeypatch.setattr(batches, "_FIGURES_PER_BATCH", 40)
     assert model.score_many(text).tolist() == approx(expected)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda first, second: model_of(["a b", "a c", "d"], lowercase=True),
+        lambda first, second: Mixture([first, second]),
+        lambda first, second: Cached(Mixture([first.freeze(), second])),
+        lambda first, second: mix([first, second]),
+    ],
+    ids=["live", "mixture", "cache", "frozen"],
+)
+def test_every_model_says_which_words_it_has(make):
+    model = make(model_of(T, lowercase=True), model_of(["d"], lowercase=True))
+    assert model.vocabulary == model.distribution()[0]
+    assert sorted(model.vocabulary) == ["</s>", "<unk>", "a", "b", "c", "d"]
+    assert all(word in model for word in [*model.vocabulary, "D"])
+    assert not any(word in model for word in ["z", "a b", "", "<s>", "a\0", "\udc80", None, 1])
+
+
+def test_the_vocabulary_follows_the_store():
+    model = model_of([])
+    assert (model.vocabulary, "a" in model) == ([], False)
+    model.store.ingest(["a"])
+    assert (model.vocabulary, "a" in model) == (["</s>", "<unk>", "a"], True)

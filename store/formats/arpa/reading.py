@@ -15,9 +15,9 @@ from ...frozen.table import Table
 from ...frozen.word_index import index_words
 from ...frozen.workspace import Workspace
 from ...runtime.lanes import in_order
-from ...text.marks import END, FIXED_IDS, START, START_ID, UNKNOWN, UNKNOWN_ID
+from ...text.marks import END, END_ID, FIXED_IDS, START, START_ID, UNKNOWN, UNKNOWN_ID
 from . import lines
-from .text import SPACE_WORD, ArpaText
+from .text import PERSONAL_NOTE, SPACE_WORD, ArpaText
 
 _DECLARATION = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
 _MOST_LINES_OF_NOTES = 10_000
@@ -38,9 +38,13 @@ _OTHER_FILES = {
 }
 
 
-def read_arpa(path: str, encoding: str, space: Workspace, *, spells_space: bool) -> Table:
+def read_arpa(
+    path: str, encoding: str, space: Workspace, *, spells_space: bool
+) -> tuple[Table, int]:
+    """Also give the number of personal words, as `Provenance` has it."""
     with closing(ArpaText(path, encoding)) as text:
-        return _Reader(text, encoding, spells_space).table(space)
+        reader = _Reader(text, encoding, spells_space)
+        return reader.table(space), reader.personal_words
 
 
 class _Reader:
@@ -50,6 +54,7 @@ class _Reader:
         self._spells_space = spells_space
         self._heading: bytes | None = None
         self._index = index_words([""])
+        self.personal_words = 0
 
     def table(self, space: Workspace) -> Table:
         self._skip_notes()
@@ -71,8 +76,10 @@ class _Reader:
             )
             figures[:, UNKNOWN_ID] = _MISSING_UNKNOWN, 0
         figures = np.where(np.isnan(figures), np.float32(0), figures)
-        index = index_words(words)
-        return assemble(index, _guessed_counts(figures[0]), figures, orders, self._text.name, space)
+        counts = _guessed_counts(figures[0])
+        self.personal_words = min(self.personal_words, len(words) - len(FIXED_IDS))
+        counts[len(counts) - self.personal_words :] = 1
+        return assemble(index_words(words), counts, figures, orders, self._text.name, space)
 
     def _skip_notes(self) -> None:
         first = line = self._text.next_line() or b""
@@ -80,6 +87,8 @@ class _Reader:
         while not advice and line and self._text.line < _MOST_LINES_OF_NOTES:
             if line.lower() == b"\\data\\":
                 return
+            if note := re.fullmatch(PERSONAL_NOTE + rb"(\d{1,9})", line):
+                self.personal_words = int(note[1])
             line = self._text.next_line() or b""
         raise InputError(
             f"{self._text.name} is not an ARPA text file. "
@@ -170,13 +179,17 @@ class _Reader:
         own = np.fromiter(map(ids.__getitem__, spelled), np.int32, len(spelled))
         figures = np.full((2, len(numbering)), np.nan, np.float32)
         figures[:, own] = listed
-        conflicts = (figures[:, own] != listed).any(axis=0) & (own != UNKNOWN_ID)
+        # A common recipe copies the line of `<s>` as a second `</s>`. KenLM goes by the first.
+        for mark in (START_ID, END_ID):
+            if mark in own:
+                figures[:, mark] = listed[:, np.argmax(own == mark)]
+        conflicts = (figures[:, own] != listed).any(axis=0) & (own > UNKNOWN_ID)
         if conflicts.any():
             raise InputError(
                 f"{self._text.name} lists the word {spelled[conflicts.argmax()]!r} twice, with "
                 "different figures. Delete one of the lines, and correct the header."
             )
-        if np.isnan(figures[0, FIXED_IDS[END]]):
+        if np.isnan(figures[0, END_ID]):
             raise InputError(
                 f"{self._text.name} has no {END} among its unigrams, so it cannot end a sentence. "
                 "Make the model again with sentence marks."

@@ -9,6 +9,8 @@ from ...files.paths import label
 
 # How the chars tokenizer's space is written, since a space separates words.
 SPACE_WORD = "<space>"
+# The format has no counts, so a merged model says in a comment which words are not to be offered.
+PERSONAL_NOTE = b"# ngramstore: personal words seen once, at the end of the unigrams: "
 
 _LONGEST_LINE = 1 << 25
 

@@ -9,20 +9,23 @@ from numpy.typing import NDArray
 from ...errors import OptionError
 from ...files.outputs import compressing
 from ...files.paths import PathLike
+from ...frozen.file import Provenance
 from ...frozen.table import WORD_BITS, Page, Table
 from ...frozen.word_index import as_bytes
 from ...runtime.lanes import in_order
 from ...runtime.worker import Worker
 from ...text.marks import Bytes
 from ..line_writing import FIGURE_WIDTH, LineWriter
-from .text import SPACE_WORD
+from .text import PERSONAL_NOTE, SPACE_WORD
 
 _SEPARATOR = re.compile(r"[ \t\r\n]")
 
 
 class ArpaWriter:
-    def __init__(self, table: Table, *, spells_space: bool) -> None:
+    def __init__(self, table: Table, provenance: Provenance) -> None:
         self._table = table
+        self._provenance = provenance
+        spells_space = provenance.tokenizer is not None and provenance.tokenizer.name == "chars"
         words = [SPACE_WORD if spells_space and word == " " else word for word in table.words]
         if (spells_space and SPACE_WORD in table.words) or _SEPARATOR.search("".join(words)):
             culprit = next(filter(_SEPARATOR.search, words), SPACE_WORD)
@@ -47,7 +50,7 @@ class ArpaWriter:
 
     def write(self, path: PathLike) -> None:
         *headings, ending = self._headings()
-        with compressing(path) as file, closing(Worker()) as writer:
+        with compressing(path, access=self._provenance.access) as file, closing(Worker()) as writer:
             writer.start()
             for n, heading in enumerate(headings, 1):
                 writer.submit(file.write, heading)
@@ -62,7 +65,11 @@ class ArpaWriter:
         sizes = self._table.sizes + [0] * (self._table.order == 1)
         header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
         first, *others = (f"\n\\{n}-grams:\n" for n in range(1, len(sizes) + 1))
-        return [text.encode() for text in (f"\\data\\\n{header}{first}", *others, "\n\\end\\\n")]
+        personal = self._table.counts[::-1][: self._provenance.personal_words]
+        once = np.count_nonzero(personal <= 1)
+        note = f"{PERSONAL_NOTE.decode()}{once}\n" if once else ""
+        texts = f"{note}\\data\\\n{header}{first}", *others, "\n\\end\\\n"
+        return [text.encode() for text in texts]
 
     def _has_backoffs(self, n: int) -> bool:
         return n == 1 or n < self._table.order

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from ...errors import OptionError
 from ...estimators.options import whole
 from ...estimators.search import Floats
-from ...frozen.file import Provenance, checksum
-from ...frozen.table import Table, damaged
+from ...frozen.file import Provenance
+from ...frozen.table import Table
 from ...frozen.workspace import Workspace
-from ...text.marks import Text
+from ...text.marks import END_ID, Text
 from ...text.tokenizers import Tokenizer
-from ..base import Model
+from ..base import MinCounts, Model
 from ..evaluation import Evaluation
 from ..reading import ReadScope
 from .words import FrozenWords
@@ -25,17 +25,21 @@ if TYPE_CHECKING:
 
 
 class TableModel(Model):
-    def __init__(self, table: Table, provenance: Provenance, crc: int | None = None) -> None:
-        """`crc` is what a file says that its table should sum to."""
+    def __init__(self, table: Table, provenance: Provenance) -> None:
         self._table = table
         self._provenance = provenance
-        self._crc = crc
         self._threads: int | None = None
-        self._words = FrozenWords(table)
+        self._words = FrozenWords(table, provenance.access)
         self.order = table.order
         self.tokenizer = provenance.tokenizer or Tokenizer("whitespace")
         self.knows_tokenizer = provenance.tokenizer is not None
         self.origins = [self._words]
+        if provenance.personal_words:  # Which are trusted as those of a personal store are.
+            edge, access = len(table.counts) - provenance.personal_words, provenance.access
+            self.origins = [
+                FrozenWords(table, access, END_ID, edge),
+                FrozenWords(table, access, edge),
+            ]
 
     def __copy__(self) -> Self:
         """It shares the table, but not the scorers, which are made for one tokenizer."""
@@ -55,13 +59,14 @@ class TableModel(Model):
         self._threads = None if number is None else whole(number, "threads", most=1024)
 
     def scorer(self, reading: ReadScope) -> "FrozenScorer":
+        self._table.require_unchanged()
         return self._scorer
 
     def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """It has no parameters left to fit."""
         return self
 
-    def tabulated(self, space: Workspace, min_counts: Any = None) -> tuple[Table, Provenance]:
+    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> tuple[Table, Provenance]:
         if min_counts is not None:
             raise OptionError(
                 "A frozen or ARPA model has no counts to prune by. Prune by entropy or to a size, "
@@ -80,18 +85,21 @@ class TableModel(Model):
 
     def check(self) -> None:
         """Read the whole file, and raise `DamagedStoreError` if it is not as it was saved."""
-        if self._crc is not None and checksum(self._table) != self._crc:
-            raise damaged()
+        if self._table.file:
+            self._table.file.verify()
 
     def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of a sentence, after `<s>` if `bos` and with `</s>` if `eos`."""
         return self._texts.score(sentence, bos, eos)
 
     def scores_in_parts(
         self, sentences: Iterable[Text], bos: bool = True, eos: bool = True
     ) -> Iterator[Floats]:
+        """As `score_many`, a batch at a time, for a text too large to hold."""
         return self._texts.scores(sentences, bos, eos, self._threads)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
+        """Perplexity on a text, with the figures behind it. Blank lines are skipped."""
         return self._texts.evaluate(sentences, self._threads)
 
     @cached_property

@@ -54,6 +54,7 @@ class FrozenScorer:
         return logprobs.take(predicted), words == UNKNOWN_ID, orders
 
     def batch(self, tokens: list[str]) -> Scores:
+        self.table.require_unchanged()
         ids = self.ids(tokens)
         logprobs, unknown, matched = self.figures(ids)
         if len(logprobs) != len(tokens) - tokens.count(BREAK) - tokens.count(START):
@@ -129,9 +130,8 @@ class _FrozenNext:
 
     def distribution(self) -> Floats:
         # The whole array is scaled once, and then each order's few words are put in.
-        weights = power10(np.cumsum([0.0, *(backoff for *_, backoff in self._contexts[::-1])]))[
-            ::-1
-        ]
+        backoffs = [backoff for *_, backoff in reversed(self._contexts)]
+        weights = power10(np.cumsum([0.0, *backoffs]))[::-1]
         probabilities: Floats = self._scorer.unigram_probabilities * weights[0]
         for (n, context, _), weight in zip(self._contexts, weights[1:], strict=True):
             words, logprobs = self._scorer.followers(n, context)

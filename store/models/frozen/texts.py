@@ -1,12 +1,13 @@
 """Scoring whole texts with a frozen model, on several threads and with no Python for each token."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import chain, islice
 from operator import length_hint
+from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...estimators.search import Floats
 from ...frozen import lookup
@@ -19,6 +20,7 @@ from ...text.passages import each_sentence, rejoined
 from ...text.tokenizers import Tokenizer
 from ..batches import batches
 from ..evaluation import Evaluation, Totals
+from ..scores import Flags
 from .scorer import FrozenScorer
 
 T = TypeVar("T")
@@ -27,6 +29,7 @@ _FIRST_ITEMS = 16
 _CHARACTERS_AT_A_TIME = 1 << 17
 # The kernel numbers bytes in 32 bits, and takes room for three ids a byte.
 _MOST_BYTES = 1 << 27
+_MOST_SECONDS_BETWEEN_LOOKS = 3e-4
 
 
 class _Readers:
@@ -58,11 +61,14 @@ class _Readers:
 class FrozenTexts:
     def __init__(self, scorer: FrozenScorer, tokenizer: Tokenizer) -> None:
         self._scorer = scorer
+        self._next_look = self._pause = 0.0
         self._tokenizer = tokenizer
         self._strings = _Readers(scorer.table, of_strings(tokenizer))
         self._lists = _Readers(scorer.table, of_token_lists(tokenizer))
 
     def score(self, sentence: Any, bos: bool, eos: bool) -> float:
+        if perf_counter() > self._next_look:
+            self._look_at_file()
         options = (BOS if bos else 0) | (EOS if eos else 0)
         readers = self._strings if isinstance(sentence, str) else self._lists
         try:
@@ -83,7 +89,7 @@ class FrozenTexts:
         return self._each(self._sums, items, (BOS if bos else 0) | (EOS if eos else 0), threads)
 
     def evaluate(self, items: Iterable[Text], threads: int | None) -> Evaluation:
-        def figures(ids: Ids) -> tuple[int, Any, Any, Any]:
+        def figures(ids: Ids) -> tuple[int, Floats, Flags, NDArray[np.int64]]:
             return int(np.count_nonzero(ids == END_ID)), *self._scorer.figures(ids)
 
         totals = Totals(self._scorer.table.order)
@@ -92,11 +98,23 @@ class FrozenTexts:
             totals.add(*part)
         return totals.evaluation()
 
+    def _look_at_file(self) -> None:
+        """A look costs half as much as a sentence, so a tight loop takes ever fewer."""
+        self._scorer.table.require_unchanged()
+        now, most = perf_counter(), _MOST_SECONDS_BETWEEN_LOOKS
+        self._pause = min(self._pause + 1e-6, most) if now < self._next_look + most else 0.0
+        self._next_look = now + self._pause
+
     def _each(
         self, job: Callable[[Ids], T], items: Iterable[Text], options: int, threads: int | None
     ) -> Iterator[T]:
-        read = partial(self._ids, options=options)
-        return in_order(lambda chunk: job(read(chunk)), _chunks(each_sentence(items)), threads)
+        def work(chunk: list[Text]) -> T:
+            self._scorer.table.require_unchanged()
+            result = job(self._ids(chunk, options))
+            self._scorer.table.require_unchanged()
+            return result
+
+        return in_order(work, _chunks(each_sentence(items)), threads)
 
     def _sums(self, ids: Ids) -> Floats:
         logprobs, _ = lookup.score(self._scorer.table, ids)

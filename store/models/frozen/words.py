@@ -2,32 +2,42 @@
 
 from bisect import bisect_left, bisect_right
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...database.tables.words import prefix_range
+from ...files.outputs import Access
 from ...frozen.table import Table
 from ...text.marks import END_ID, Ids
-from ..reading import CountedVocabulary
+from ..reading import ANY_COUNT, CountedVocabulary
 
 
 class FrozenWords:
+    """All of a table's words, or those from the id `first` up to `end`."""
+
     stamp = 0
 
-    def __init__(self, table: Table) -> None:
+    def __init__(
+        self, table: Table, access: Access, first: int = END_ID, end: int | None = None
+    ) -> None:
         self._table = table
-        self.vocabulary_size = len(table.counts) - END_ID
+        self._ids = slice(first, end or len(table.counts))
+        self.access = access
+        self.vocabulary_size = self._ids.stop - first
 
     @property
     def origin(self) -> Self:
         return self
 
     def vocabulary(self) -> CountedVocabulary:
+        self._table.require_unchanged()
         return self._vocabulary
 
     def tokens(self) -> int:
+        self._table.require_unchanged()
         return self._tokens
 
     def counts(self, words: list[str]) -> dict[str, int]:
@@ -35,7 +45,16 @@ class FrozenWords:
 
         ids = numbers_of(self._table.index, len(self._table.counts), words)
         found = zip(words, ids.tolist(), self._table.counts.take(ids).tolist(), strict=True)
-        return {word: count for word, number, count in found if number > 0}
+        first, end = self._ids.start, self._ids.stop
+        return {word: count for word, number, count in found if first <= number < end}
+
+    def known_among(self, words: set[str]) -> set[str]:
+        return set(self.counts(list(words)))
+
+    def seen_words(self, least: int = 0, most: int = ANY_COUNT) -> str:
+        vocabulary = self.vocabulary()
+        wanted = (vocabulary.counts >= least) & (vocabulary.counts <= most)
+        return " ".join([*compress(vocabulary.words, wanted.tolist()), ""])
 
     def next_characters(self, prefix: str) -> list[str]:
         spelled, found = self._by_spelling[0], []
@@ -53,12 +72,12 @@ class FrozenWords:
 
     @cached_property
     def _vocabulary(self) -> CountedVocabulary:
-        words, counts = self._table.words, self._table.counts
-        return CountedVocabulary(words[END_ID:], np.arange(END_ID, len(words)), counts[END_ID:])
+        words, counts = self._table.words[self._ids], self._table.counts[self._ids]
+        return CountedVocabulary(words, np.r_[self._ids], counts)
 
     @cached_property
     def _tokens(self) -> int:
-        return int(self._table.counts.sum())
+        return int(self._table.counts[self._ids].sum())
 
     @cached_property
     def _by_spelling(self) -> tuple[list[str], NDArray[np.int32]]:

@@ -32,12 +32,7 @@ class Alternative(NamedTuple):
 
 class Alternatives:
     def __init__(
-        self,
-        lexicon: Lexicon,
-        channel: Channel,
-        found: dict[str, list[Alternative]],
-        *,
-        cased: bool,
+        self, lexicon: Lexicon, channel: Channel, found: dict[str, list[Alternative]], cased: bool
     ) -> None:
         """`found` keeps each word's corrections, and may outlive this."""
         self._lexicon = lexicon
@@ -62,16 +57,13 @@ class Alternatives:
         known = self.as_typed(typed)
         edits = 1 if known or len(typed) < 4 else MOST_EDITS
         found = [*self._respellings(typed, edits), *([] if known else self._splits(typed))]
+        penalty = _REAL_WORD * bool(known)
         scored = [
-            other._replace(
-                score=other.score + self._channel(typed, other.text) + _REAL_WORD * bool(known)
-            )
+            other._replace(score=other.score + self._channel(typed, other.text) + penalty)
             for other in found
             if not (known and other.tokens == known.tokens)
         ]
-        best = heapq.nlargest(
-            _MOST_ALTERNATIVES, scored, key=lambda other: other.score + other.prior
-        )
+        best = heapq.nlargest(_MOST_ALTERNATIVES, scored, key=lambda one: one.score + one.prior)
         leader = max((other.score + other.prior for other in [*best, known] if other), default=0)
         return [other for other in best if other.score + other.prior > leader - _HOPELESS]
 
@@ -100,9 +92,6 @@ class Alternatives:
     def _splits(self, typed: str) -> Iterator[Alternative]:
         for cut in range(1, len(typed)):
             if (first := self.as_typed(typed[:cut])) and (second := self.as_typed(typed[cut:])):
-                yield Alternative(
-                    f"{first.text} {second.text}",
-                    first.tokens + second.tokens,
-                    first.score + second.score,
-                    first.prior + second.prior,
-                )
+                score, prior = first.score + second.score, first.prior + second.prior
+                text = f"{first.text} {second.text}"
+                yield Alternative(text, first.tokens + second.tokens, score, prior)

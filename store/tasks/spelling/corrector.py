@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ...errors import InputError, OptionError
 from ...models.base import Model
-from ...models.known_words import seen_words
 from ...models.reading import Origin, ReadScope, Snapshot
+from ...runtime.cache import BoundedCache
 from ...text.marks import END, UNKNOWN
 from ..decoder import LEAST_LOGPROB, Arc, Lattice, best_paths
 from ..letters import SENTENCE_ENDS
@@ -27,11 +27,13 @@ _BEAM = 3.5
 # Chosen on English and Spanish held-out text: changing a right word is worse than missing a typo.
 _NEW_WORD, _NEW_NAME = 1.1, 2.5
 _LINES_AT_A_TIME = 500
-_MOST_CACHED = 100_000
 
 
 class Correction(NamedTuple):
-    """Put `replacement` in place of `text[start:end]`, which is `original`."""
+    """Put `replacement` in place of `text[start:end]`, which is `original`.
+
+    `confidence`, from 0 to 1, is its share of the readings that were weighed.
+    """
 
     start: int
     end: int
@@ -40,19 +42,28 @@ class Correction(NamedTuple):
     confidence: float
 
 
-class _Knowledge(NamedTuple):
+class _Knowledge:
     """What the corrector has worked out from one revision of each store."""
 
-    stamps: list[int]
-    forms: dict[str, Forms]
-    corrections: dict[str, list[Alternative]]
+    def __init__(self, stamps: list[int]) -> None:
+        self.stamps = stamps
+        self.forms = BoundedCache[str, Forms](100_000)
+        self.corrections = BoundedCache[str, list[Alternative]](100_000)
 
 
 class SpellingCorrector:
     """Corrects non-words, real-word slips, missing accents, and words split or run together.
 
-    `channel(typed, intended)` gives log10 P(typed | intended). A word in `accept` is never
-    changed, and one in `block` is never offered. `min_count` is as for `complete`.
+    Args:
+        model: Says which words exist, and which fit their context.
+        channel: `channel(typed, intended)` gives log10 P(typed | intended). By default it is
+            `TypingErrors()`.
+        min_count: How often a word must have been seen to be trusted, as for `complete`.
+        accept: Words that are never changed.
+        block: Words that are never offered.
+
+    >>> SpellingCorrector(model).correct("teh cat sat dwon")
+    'the cat sat down'
     """
 
     def __init__(
@@ -71,7 +82,7 @@ class SpellingCorrector:
         self._trust = Trust(model, min_count, accept, block)
         self._accepted = SpellingIndex(self._trust.accepted)
         self._spellings: dict[Origin, Spellings] = {}
-        self._knowledge = _Knowledge([], {}, {})
+        self._knowledge = _Knowledge([])
         self._new_words: tuple[tuple[int, int], NewWords | None] = (0, 0), None
 
     def correct(self, text: str) -> str:
@@ -83,7 +94,7 @@ class SpellingCorrector:
         return "".join([*parts, text[at:]])
 
     def suggest(self, text: str) -> list[Correction]:
-        """The corrections, in order, each with its share of the readings that were weighed."""
+        """The corrections that `correct` would make, in order, for an app to offer."""
         if not isinstance(text, str):
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
         lines = list(re.finditer(r"[^\r\n]+", text))
@@ -99,16 +110,16 @@ class SpellingCorrector:
 
     def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
         knowledge, stamps = self._knowledge, [snapshot.stamp for snapshot, _ in stores]
-        if knowledge.stamps != stamps or len(knowledge.forms) > _MOST_CACHED:
-            knowledge = self._knowledge = _Knowledge(stamps, {}, {})
+        if knowledge.stamps != stamps:
+            knowledge = self._knowledge = _Knowledge(stamps)
         indexes = [self._accepted]
         for snapshot, _ in stores:
             spellings = Spellings.of(snapshot, self._spellings.get(snapshot.origin))
             self._spellings[snapshot.origin] = spellings
             indexes[-1:-1] = spellings.settled, spellings.added
-        lexicon = Lexicon(indexes, stores, self._trust, knowledge.forms)
+        lexicon = Lexicon(indexes, stores, self._trust, knowledge.forms.entries())
         cased = self.model.tokenizer.tokens(["A"]) == ["A"]
-        return Alternatives(lexicon, self._channel, knowledge.corrections, cased=cased)
+        return Alternatives(lexicon, self._channel, knowledge.corrections.entries(), cased)
 
     def _spelling_model(self, stores: list[tuple[Snapshot, int]]) -> NewWords | None:
         """Learnt from the store with most words, and again once the stores change by a tenth."""
@@ -119,12 +130,12 @@ class SpellingCorrector:
         learnt_at, new_words = self._new_words
         if not new_words or any(abs(a - b) > b / 10 for a, b in zip(sizes, learnt_at, strict=True)):
             offerable, accepted = self._trust.offerable, self._trust.accepted
-            lists = [offerable(seen_words(*store).split()) for store in stores]
+            lists = [offerable(store.seen_words(least).split()) for store, least in stores]
             words = max([*lists, offerable(accepted)], key=len)
             once, tokens = words, len(accepted)
             if words in lists:
                 snapshot, least = stores[lists.index(words)]
-                once = offerable(seen_words(snapshot, max(least, 1), 1).split())
+                once = offerable(snapshot.seen_words(max(least, 1), 1).split())
                 tokens = snapshot.tokens()
             new_words = NewWords(words, len(once), tokens) if words else None
             self._new_words = sizes, new_words
@@ -165,11 +176,10 @@ class _Reader:
         paths = best_paths(self._model.steps(self._reading), lattices, 1.0, 0.0, _BEAM)
         for line, row, path in zip(lines, rows, paths, strict=True):
             for arc, confidence in zip(path.arcs, path.confidences, strict=True):
-                start, end = row[arc.start].start, row[arc.end - 1].end
-                if arc.text != (original := line[0][start:end]):
-                    yield Correction(
-                        line.start() + start, line.start() + end, original, arc.text, confidence
-                    )
+                start = line.start() + row[arc.start].start
+                end = line.start() + row[arc.end - 1].end
+                if arc.text != (original := line.string[start:end]):
+                    yield Correction(start, end, original, arc.text, confidence)
 
     def _is_token(self, piece: str) -> bool:
         tokens = self._tokens(piece)
@@ -182,32 +192,21 @@ class _Reader:
         following = texts[at + 1] if at + 1 < len(row) else ""
         tokens = tuple(self._tokens(typed))
         if not (row[at].is_word and tokens):  # The store may drop a word, such as a filler.
-            ends = (
-                typed[-1] in SENTENCE_ENDS
-                and tokens[-1:] == (typed[-1],)
-                and following[:1].isupper()
-            )
+            is_stop = typed[-1] in SENTENCE_ENDS and tokens[-1:] == (typed[-1],)
+            ends = is_stop and following[:1].isupper()
             yield Arc(at, at + 1, typed, tokens + (END,) * ends, 0.0)
             return
         if known := alternatives.as_typed(typed):
             yield Arc(at, at + 1, typed, known.tokens, known.score)
         else:
             is_name = at > 0 and typed[0].isupper() and texts[at - 1][-1] not in SENTENCE_ENDS
-            yield Arc(
-                at,
-                at + 1,
-                typed,
-                (UNKNOWN,),
-                keeping[typed] + (_NEW_NAME if is_name else _NEW_WORD),
-            )
+            score = keeping[typed] + (_NEW_NAME if is_name else _NEW_WORD)
+            yield Arc(at, at + 1, typed, (UNKNOWN,), score)
         if self._trust.is_accepted(typed):
             return
         for other in alternatives.corrections(typed):
             yield Arc(at, at + 1, other.text, other.tokens, other.score)
         is_next = following and row[at + 1].is_word and row[at + 1].start == row[at].end + 1
-        if (
-            is_next
-            and not self._trust.is_accepted(following)
-            and (whole := alternatives.joined(typed, following))
-        ):
+        may_join = is_next and not self._trust.is_accepted(following)
+        if may_join and (whole := alternatives.joined(typed, following)):
             yield Arc(at, at + 2, whole.text, whole.tokens, whole.score)

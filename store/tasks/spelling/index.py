@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...models.known_words import seen_words
 from ...models.reading import Snapshot
 from ..letters import code_points, plain
 
@@ -68,7 +67,7 @@ class Spellings(NamedTuple):
         if earlier and earlier.stamp == snapshot.stamp:
             return earlier
         # Ids are used again after a removal, so only the words themselves show what is new.
-        listed = seen_words(snapshot)
+        listed = snapshot.seen_words()
         if earlier and listed.startswith(earlier.listed):
             added = listed[len(earlier.listed) :]
             if len(added) <= _MOST_ADDED:

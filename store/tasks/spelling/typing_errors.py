@@ -13,7 +13,19 @@ MOST_EDITS = 2
 class TypingErrors:
     """log10 P(typed | intended), from a cost for each kind of edit.
 
-    A cost is that of the kind. Which of a word's letters it falls on adds log10 of their number.
+    Each cost is the log10 chance of that kind of slip in a word. The letters share it evenly.
+
+    Args:
+        deletion: A letter is left out.
+        swap: Two neighbours change places.
+        insertion: A stray letter is added.
+        substitution: One letter is typed for another.
+        doubling: A letter is typed twice.
+        space: A space is added or left out.
+        accent: An accent is left out. This is the cost for each one.
+
+    >>> round(TypingErrors(swap=-1.0)("teh", "the"), 2)
+    -1.48
     """
 
     deletion: float = -2.0
@@ -25,6 +37,7 @@ class TypingErrors:
     accent: float = -1.6
 
     def __call__(self, typed: str, intended: str) -> float:
+        """log10 P(typed | intended), which is minus infinity past two edits."""
         typed, intended = normalize("NFC", typed.lower()), normalize("NFC", intended.lower())
         return self._cost(typed, intended, -math.log10(len(intended)), MOST_EDITS)
 
