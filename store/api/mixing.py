@@ -34,7 +34,7 @@ def mix(
         memory: The bytes that one table may take before it is built on disk.
 
     >>> mix([model, WittenBell(store)], [0.7, 0.3]).ngrams
-    [10, 11, 9]
+    [10, 11, 10]
     """
     mixture = Mixture(models, weights)
     if dev is not None:

@@ -34,7 +34,7 @@ class Model(base.Model):
 
         Each comes with its probability. Marks are included, and ties go by spelling.
 
-        >>> [word for word, probability in model.predict("the", k=2)]
+        >>> [word for word, probability in model.predict("<s> the", k=2)]
         ['cat', 'dog']
         """
         return prediction.predict(self, context, k, prefix)
@@ -177,7 +177,7 @@ class Model(base.Model):
             memory: The bytes that one table may take before it is built on disk.
 
         >>> model.freeze().ngrams
-        [10, 10, 9]
+        [10, 11, 10]
         """
         return FrozenModel(*pruned(self, min_counts, entropy, max_ngrams, max_bytes, memory))
 
@@ -288,9 +288,8 @@ class FrozenModel(TableModel, Model):
         return _remade, (self._table, *common)
 
     def __repr__(self) -> str:
-        return (
-            f"<FrozenModel of {self.estimator}, order {self.order}, {sum(self.ngrams):,} n-grams>"
-        )
+        size = sum(self.ngrams)
+        return f"<FrozenModel of {self.estimator}, order {self.order}, {size:,} n-grams>"
 
 
 def _reloaded(

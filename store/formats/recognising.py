@@ -22,8 +22,8 @@ def kind_of(path: str) -> Kind:
     name = os.path.basename(path).lower()  # noqa: PTH119
     if start.startswith(MAGIC):
         return "frozen"
-    if b"\\data\\" in start.lower() or decompressor(path) or name.endswith((".arpa", ".lm")):
-        return "arpa"
-    if start.startswith(b"mmap lm "):  # KenLM's binary, which the ARPA reader explains.
+    # KenLM's binary starts with the first, and the ARPA reader explains it.
+    is_arpa = start.startswith(b"mmap lm ") or b"\\data\\" in start.lower()
+    if is_arpa or decompressor(path) or name.endswith((".arpa", ".lm")):
         return "arpa"
     return "frozen" if name.endswith(".frozen") else "store"

@@ -57,10 +57,8 @@ def blend(
     unigrams = mixed(np.arange(END_ID, len(words), dtype=np.int32)[None])
     builder.set_unigrams(np.concatenate([np.zeros(END_ID), unigrams]))
     for n in orders[1:]:
-        budget = space.budget
-        sorter = Sorter(
-            n, memory=budget.sorter, block_size=budget.block_size(n), folder=space.folder
-        )
+        memory, size = space.budget.sorter, space.budget.block_size(n)
+        sorter = Sorter(n, memory=memory, block_size=size, folder=space.folder)
         with closing(sorter):
             for table, ids in zip(tables, joint_ids, strict=True):
                 for page in table.pages(n) if n <= table.order else ():

@@ -106,12 +106,9 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
             raise ValueError("it has fewer words than its header says")
         tokenizer = Tokenizer(**fields["tokenizer"]) if fields["tokenizer"] else None
         estimator, revision = str(fields["estimator"]), fields["revision"]
-    except EOFError:
-        raise DamagedStoreError(f"{name} is cut short. Copy it or freeze it again.") from None
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-        raise DamagedStoreError(
-            f"{name} is damaged: {error}. Copy it or freeze it again."
-        ) from None
+    except (EOFError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        fault = "cut short" if isinstance(error, EOFError) else f"damaged: {error}"
+        raise DamagedStoreError(f"{name} is {fault}. Copy it or freeze it again.") from None
     if verify:
         file.verify()
     return table, Provenance(tokenizer, estimator, revision, personal, access_of(path))

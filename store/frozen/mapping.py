@@ -1,13 +1,17 @@
 """A frozen file's bytes in memory, and noticing when they are not those that were saved."""
 
+import math
 import mmap
 import os
 import sys
 import weakref
 from contextlib import suppress
+from time import perf_counter
 from typing import BinaryIO
 
 from ..errors import DamagedStoreError, StoreFileError
+
+_MOST_SECONDS_BETWEEN_LOOKS = 3e-4
 
 
 def crc32(data: bytes | memoryview, so_far: int = 0) -> int:
@@ -22,12 +26,12 @@ class MappedFile:
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.name = name
-        self._descriptor: int | None = None
+        self.next_look, self._pause = 0.0, 0.0
         self._has_changed = False
         self.data: mmap.mmap | bytes
         if sys.platform == "win32":  # There, nobody could replace the file while it was mapped.
             file.seek(0)
-            self.data = file.read()
+            self.data, self.next_look = file.read(), math.inf
             return
         self._descriptor = os.dup(file.fileno())
         weakref.finalize(self, os.close, self._descriptor)
@@ -49,7 +53,7 @@ class MappedFile:
 
     def require_unchanged(self) -> None:
         """A mapping shows what is written into its file, and to read past the end is fatal."""
-        if self._descriptor is None:
+        if (now := perf_counter()) < self.next_look:
             return
         status = os.fstat(self._descriptor)
         self._has_changed = (
@@ -64,6 +68,10 @@ class MappedFile:
                 "model under its readers, use save() or `freeze`, or rename a copy into place."
             )
         self._modified = status.st_mtime_ns
+        # A look costs as much as to score a sentence, so a tight loop takes ever fewer.
+        most = _MOST_SECONDS_BETWEEN_LOOKS
+        self._pause = min(1.3 * self._pause + 1e-6, most) if now < self.next_look + most else 0.0
+        self.next_look = now + self._pause
 
     def _is_whole(self) -> bool:
         return crc32(memoryview(self.data)[len(self.header) :]) == self.checksum

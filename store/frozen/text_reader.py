@@ -6,7 +6,7 @@ other goes to the tokenizer the first time that it is met, and its ids are remem
 
 import sys
 from collections.abc import Callable, Collection
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -254,11 +254,11 @@ class TextReader:
         met = self._text, self._slots, self._ids, self._lone
         fixed = table.bounds, *table.index, self._cutting.kinds
         self._arguments: tuple[Any, ...] = *fixed, *met, self._block
-        vars(self).pop("score", None)
+        # Of one item and the options. NaN unless it is short, and its pieces have all been met.
+        self.score: Callable[[bytes, int], float] = self._first_score
 
-    @cached_property
-    def score(self) -> Callable[[bytes, int], float]:
-        """Of one item and the options. NaN unless it is short, and its pieces have all been met."""
+    def _first_score(self, item: bytes, options: int) -> float:
         arguments = self._table.cells, *self._arguments, *self._room_for_one
         self._score_one = self._score_one or with_types_of(_score_one, *arguments, b"", 0)
-        return partial(self._score_one, *arguments)
+        self.score = partial(self._score_one, *arguments)
+        return float(self.score(item, options))

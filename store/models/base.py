@@ -115,7 +115,7 @@ class Model(ABC):
 
         Here and in every method, text is a string or a list of ready tokens.
 
-        >>> model.prob("cat", "the") > model.prob("dog", "the")
+        >>> model.prob("cat", "<s> the") > model.prob("dog", "<s> the")
         True
         """
         token = self.one_token(word)

@@ -97,7 +97,7 @@ class _CacheScorer:
         history = self._model.tokenizer.tokens(context)
         known = self.known(history)
         recent = [token for token in history if token in known][-self._model.size :]
-        return _CacheNext(self._model, self._base, context, Counter(recent))
+        return _CacheNext(self._model, self._base, context, recent)
 
     def read(self, tokens: list[str]) -> tuple[Scores, NDArray[np.intp], NDArray[np.intp]]:
         """Score by the base model. Also how often each token is in the cache, and its size then."""
@@ -178,12 +178,10 @@ class _CacheSteps:
 
 
 class _CacheNext:
-    def __init__(
-        self, model: CacheModel, base: Scorer, context: Text, recent: Counter[str]
-    ) -> None:
+    def __init__(self, model: CacheModel, base: Scorer, context: Text, recent: list[str]) -> None:
         self._base = base
         self._next = base.after(context)
-        self._recent = recent
+        self._recent = Counter(recent)
         self._model = model
 
     def _blend(self, probability: Any, hits: Any) -> Any:

@@ -57,9 +57,7 @@ class MixedModel(Model):
         parts = self._parts_with_text(reading)
         total = sum(self.weights[place] for place in parts)
         if not total:
-            raise EmptyStoreError(
-                "Each store that has weight here is empty. Ingest some text first."
-            )
+            raise EmptyStoreError("Each store that has weight here is empty. Ingest some text.")
         weights = np.array([self.weights[place] / total for place in parts])
         return _MixedScorer(parts, weights, self._vocabulary)
 
@@ -157,9 +155,8 @@ class _MixedNext:
         self._parts = parts
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
-        probabilities, unknown = zip(
-            *(part.probabilities(words) for part in self._parts), strict=True
-        )
+        found = [part.probabilities(words) for part in self._parts]
+        probabilities, unknown = zip(*found, strict=True)
         return _weighted(self._scorer.weights, probabilities), np.all(unknown, axis=0)
 
     @cached_property

@@ -76,7 +76,7 @@ class _Memory:
         self.stamp = stamp
         self.vocabulary: CountedVocabulary | None = None
         self.answers = BoundedCache[Hashable, Any](20_000)
-        self.known = BoundedCache[str, None](200_000)
+        self.known = BoundedCache[str, int](200_000)
 
 
 _memories: WeakKeyDictionary[Database, _Memory] = WeakKeyDictionary()
@@ -127,8 +127,9 @@ class StoreSnapshot:
 
     def known_among(self, words: set[str]) -> set[str]:
         known = self._memory.known.entries()
-        known.update(dict.fromkeys(self.counts([word for word in words if word not in known])))
-        return {word for word in words if word in known}
+        new = words.difference(known)
+        known.update(self.counts(list(new)))
+        return words - new.difference(known)
 
     def seen_words(self, least: int = 0, most: int = ANY_COUNT) -> str:
         return joined_words(self.connection, self.database.tables(1), least, most)

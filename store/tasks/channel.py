@@ -135,9 +135,7 @@ def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
     from rapidfuzz.distance import Levenshtein
 
     numbers = {word: number for number, word in enumerate({*reference, *hypothesis})}
-    return Levenshtein.distance(
-        *([numbers[word] for word in text] for text in (reference, hypothesis))
-    )
+    return Levenshtein.distance(*(list(map(numbers.get, text)) for text in (reference, hypothesis)))
 
 
 def _references(

@@ -19,10 +19,10 @@ _BLOCK = 256
 
 @dataclass(frozen=True)
 class Sampling:
-    temperature: float = 1.0
-    top_k: int | None = None
-    top_p: float = 1.0
-    max_length: int = 100
+    temperature: float
+    top_k: int | None
+    top_p: float
+    max_length: int
 
     def __post_init__(self) -> None:
         if self.temperature != 0:
@@ -40,9 +40,8 @@ class Sampling:
         if self.top_k:
             # The k-th highest of the blocks' maxima is no higher than the k-th heaviest word.
             maxima = np.sort(np.maximum.reduceat(weights, np.arange(0, len(weights), _BLOCK)))
-            places = np.flatnonzero(
-                weights >= (maxima[-self.top_k] if self.top_k <= len(maxima) else 0)
-            )
+            least = maxima[-self.top_k] if self.top_k <= len(maxima) else 0
+            places = np.flatnonzero(weights >= least)
             weights = self._tempered(weights[places])
             total = np.sort(weights)[-self.top_k :].sum()
         else:

@@ -40,9 +40,7 @@ class Trust:
         self._min_count = default if min_count is None else whole(min_count, "min_count")
         self.accepted = dict.fromkeys(model.tokenizer.tokens(_word_list(accept, "accept")))
         self._accepted = {word.casefold() for word in self.accepted}
-        self._blocked = {
-            word.casefold() for word in model.tokenizer.tokens(_word_list(block, "block"))
-        }
+        self._blocked = set(map(str.casefold, model.tokenizer.tokens(_word_list(block, "block"))))
 
     def least_counts(self, reading: ReadScope) -> list[tuple[Snapshot, int]]:
         """Each store, with how often it must have seen a word. 0 trusts all of its words."""

@@ -80,6 +80,7 @@ def test_no_store_takes_the_name_of_a_journal(store_t):
         Store.create("s.db-journal")
 
 
+@pytest.mark.slow
 def test_a_plot_does_not_replace_its_own_text(cli, store_t):
     store_t.plot("zipf", "p.svg")
     assert "also an input" in cli("plot", "s.db", "delta", "p.svg", "--file", "p.svg", status=1)
@@ -140,6 +141,7 @@ def test_two_writers_of_one_output_do_not_mix():
     assert (files(), Path("out").read_text()) == (["out"], "first")
 
 
+@pytest.mark.slow
 def test_the_next_output_clears_what_a_kill_left(store_t):
     store_t.close()
     write("out", "old")
@@ -346,6 +348,7 @@ def test_a_store_in_memory_can_be_compacted_and_backed_up():
         assert dict(copy.ngrams(2)) == T_BIGRAMS
 
 
+@pytest.mark.slow
 def test_compact_gives_back_free_space_while_another_reads(store_t):
     store_t.ingest(zipf_corpus(0, 20_000, words=5000), source="text")
     store_t.remove("text")
@@ -366,6 +369,7 @@ def test_a_store_is_not_its_own_input(cli, store_t):
     assert "SQLite database, not text" in cli("ingest", "s.db", "s.db", status=1)
 
 
+@pytest.mark.slow
 def test_the_next_derive_clears_what_a_killed_one_left(store_t):
     store_t.close()
     output_of("""

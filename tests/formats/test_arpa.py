@@ -256,6 +256,7 @@ def test_we_give_kenlms_scores_on_other_toolkits_files(path):
     assert FrozenModel.from_arpa(path).score_many(texts) == approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_kneser_ney_equals_lmplz_entry_by_entry(corpus_store):
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     built = cache / "ngramstore-bench" / "kenlm-0.3.0" / "build" / "bin"
@@ -351,6 +352,7 @@ def test_a_merged_model_lists_the_mixtures_probabilities(zipf):
     assert_normalised(merged)
 
 
+@pytest.mark.slow
 def test_a_merged_model_is_within_two_percent_of_the_live_mixture(corpus_store):
     dev, test = (
         list(ngramstore.read_lines(CORPORA / f"mixed.{part}.txt.gz")) for part in ("dev", "test")
@@ -366,6 +368,7 @@ def test_a_merged_model_is_within_two_percent_of_the_live_mixture(corpus_store):
     )
 
 
+@pytest.mark.slow
 def test_the_mix_command(store_t, cli):
     write("a.arpa", A)
     assert "0.2500  0.7500" in cli("mix", "m.arpa", "a.arpa", "s.db", "--weights", "0.25,0.75")

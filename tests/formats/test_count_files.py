@@ -205,6 +205,7 @@ def test_a_bad_parquet_table_is_refused(store, columns, cause):
         store.import_counts("bad.parquet")
 
 
+@pytest.mark.slow
 def test_the_command_makes_a_store_of_the_files_order(cli):
     write("m.arpa", "made by hand\n\\data\\\nngram 1=1\n\n\\1-grams:\n-1\ta\n\n\\end\\\n")
     assert "ngramstore freeze m.arpa OUT" in cli("import", "new.db", "m.arpa", status=1)
@@ -256,6 +257,7 @@ assert 400 < results < 3600
 """
 
 
+@pytest.mark.slow
 def test_mangled_files_give_a_result_or_our_error_and_stay_in_bounds(tmp_path):
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     environment = {**os.environ, **checked, "PYTHONPATH": str(ROOT / "tests")}

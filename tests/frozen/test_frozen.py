@@ -65,6 +65,7 @@ def test_frozen_scores_equal_those_on_demand(zipf, name, options, order):
     assert by_token(model.freeze(), HELD_OUT) == approx(by_token(model, HELD_OUT), abs=1e-5)
 
 
+@pytest.mark.slow
 @given(corpora, st.sampled_from(FREEZABLE), st.lists(st.sampled_from(["a", "b", "z", "<s>"])))
 def test_any_small_store_freezes_exactly(corpus, choice, context):
     with memory_store(corpus, order=3) as store:
@@ -82,6 +83,7 @@ def test_a_backoff_weight_stays_exact_when_almost_no_mass_is_left():
         assert model.freeze().logprob("x", "x a") == approx(model.logprob("x", "x a"), abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kneser-ney", "katz"])
 def test_brown_freezes_exactly(corpus_store, name):
     model = load_model(corpus_store("brown"), name)
@@ -244,6 +246,7 @@ def test_bad_text_is_refused_as_by_a_store(pair, bad):
             ask(bad)
 
 
+@pytest.mark.slow
 def test_large_batches_long_lines_and_threads_agree(pair):
     model, frozen = pair
     items = [*HELD_OUT * 200, " ".join(HELD_OUT * 100), "", ["w1", "w2"], "é " * 1000]
@@ -310,6 +313,7 @@ def test_the_file_carries_its_tokenizer_and_revision_and_outlives_the_store():
             assert copy.score("A B") == approx(-0.8649, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_loading_maps_the_file_and_leaves_numba_alone(pair):
     pair[1].save("z.frozen")
     loaded = FrozenModel.load("z.frozen")
@@ -349,6 +353,7 @@ def test_a_file_of_format_1_keeps_opening():
     assert frozen.score_many(["A b", "a unabbreviated"]) == approx([-0.6770, -0.6770], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_table_past_the_budget_is_built_in_a_nameless_file(corpus_store):
     model = KneserNey(corpus_store("brown"), order=3)
     model.freeze(memory=16 << 20).save("small")
@@ -366,6 +371,7 @@ def test_a_saved_mixture_finds_its_frozen_part(store_t, pair):
     assert load_model(store_t, "both").score("a w1") == mixture.score("a w1")
 
 
+@pytest.mark.slow
 def test_commands_take_a_frozen_or_arpa_file(store_t, cli):
     write("t.txt", "a b\n\na z\n")
     assert "6  5" in cli("freeze", "s.db", "model")
@@ -391,6 +397,7 @@ def test_commands_take_a_frozen_or_arpa_file(store_t, cli):
     assert "Choose another name" in cli("export", "model", "s.db", status=1)
 
 
+@pytest.mark.slow
 def test_fuzzed_files_give_a_result_or_an_error(tmp_path):
     environment = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     fuzzer = [sys.executable, ROOT / "tests" / "fuzz_models.py", "1", "400"]

@@ -41,6 +41,7 @@ def test_each_part_shares_its_unknown_mass_with_the_words_it_lacks():
     assert mixture.evaluate(["a d z"]).unknown == 1
 
 
+@pytest.mark.slow
 @given(corpora, st.lists(st.text("adef ", max_size=9), max_size=4), st.text("abez ", max_size=9))
 def test_nested_mixtures_sum_to_one_and_score_as_they_predict(corpus, other, test):
     base, personal = memory_store(corpus, 3), memory_store(other)

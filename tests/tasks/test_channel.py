@@ -43,6 +43,7 @@ alternatives = st.dictionaries(
 )
 
 
+@pytest.mark.slow
 @given(
     corpora, st.lists(alternatives, max_size=3), st.floats(0, 2), st.floats(-1, 1), st.booleans()
 )
@@ -173,6 +174,7 @@ def test_tuning_lowers_the_word_error_rate():
     assert tuned.error_rate_after < tuned.error_rate_before / 1.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [
@@ -291,6 +293,7 @@ def test_new_words_are_scored_as_by_a_store_of_their_letters(letters, size):
     assert NewWords(known, 0, 99).logprobs(asked) == approx(expected - 2)
 
 
+@pytest.mark.slow
 def test_correcting_compiles_nothing(store_t):
     code = """import sys; from ngramstore import *
 SpellingCorrector(KneserNey(Store.open("s.db"))).correct("ab"); print("numba" in sys.modules)"""
@@ -307,6 +310,7 @@ def test_lists_and_a_channel_of_ones_own(base):
     )
 
 
+@pytest.mark.slow
 def test_the_correct_command_keeps_the_files_form(store, cli):
     store.ingest(["the café"] * 50)
     typed = write("t.txt", "\ufeffteh café\r\n\r\nteh")
@@ -315,6 +319,7 @@ def test_the_correct_command_keeps_the_files_form(store, cli):
     assert found == []
 
 
+@pytest.mark.slow
 def test_real_text(corpus_store, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, str(ROOT / "scripts" / "bench")])
     from typos import with_typos, word_errors

@@ -52,6 +52,7 @@ def assert_exact(model, context, ks, prefixes):
             assert model.predict(context, k, prefix) == matching[:k]
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(corpora, st.integers(1, 3), st.lists(st.sampled_from(["<s>", "a", "b", "z"]), max_size=3))
 def test_predict_equals_brute_force_on_tiny_corpora(corpus, order, context):
@@ -65,6 +66,7 @@ def zipf_store():
     return memory_store(zipf_corpus(0, 2500), 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_predict_equals_brute_force_where_it_looks_at_few_words(kind):
     model = make(kind, zipf_store())
@@ -96,6 +98,7 @@ def first_words(model, prompt="a", **options):
     return {word: count / len(sentences) for word, count in counted.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["kneser-ney", "katz", "mixture"])
 def test_samples_follow_the_probabilities_without_unk(kind):
     model = make(kind, zipf_store())
@@ -131,6 +134,7 @@ def test_sampling_a_large_vocabulary_keeps_exactly_the_likeliest(top_k, top_p):
     assert {word for (word,) in drawn} == set(words[:size])
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_sentences_in_another_process(store_t, cli):
     sentences = MaximumLikelihood(store_t).generate_many(1000, seed=7)
     assert Counter(map(" ".join, sentences)) == approx({"a b": 500, "a c": 500}, abs=60)
@@ -175,6 +179,7 @@ def test_states_merge_when_the_history_no_longer_matters(store_t):
     )
 
 
+@pytest.mark.slow
 def test_threads_and_spawned_processes_share_a_model(store_t):
     model = Cached(Mixture([KneserNey(store_t), KneserNey(store_t)]))
     expected = model.predict("a")
@@ -205,6 +210,7 @@ def test_predictions_follow_a_removal(store_t):
     assert "d" not in model.distribution("a")[0]
 
 
+@pytest.mark.slow
 def test_characters_are_printed_as_text(cli):
     cli("ingest", "c.db", "-", "--tokenizer", "chars", stdin=b"to be")
     assert cli("generate", "c.db", "--model", "mle").strip() == "to be"

@@ -15,7 +15,7 @@ from ...frozen.table import Table
 from ...frozen.word_index import index_words
 from ...frozen.workspace import Workspace
 from ...runtime.lanes import in_order
-from ...text.marks import END, END_ID, FIXED_IDS, START, START_ID, UNKNOWN, UNKNOWN_ID
+from ...text.marks import END, END_ID, FIXED_IDS, START, START_ID, UNKNOWN, UNKNOWN_ID, Ids
 from . import lines
 from .text import PERSONAL_NOTE, SPACE_WORD, ArpaText
 
@@ -62,10 +62,7 @@ class _Reader:
         words, figures, ids = self._unigrams(declared[0])
         orders = []
         for n, size in enumerate(declared[1:], 2):
-            parts = (
-                Rows(ids.take(rows.ngrams), rows.figures) for _, rows in self._section(n, size)
-            )
-            orders.append(list(map(_reachable, parts)))
+            orders.append([_reachable(rows, ids) for _, rows in self._section(n, size)])
         self._expect(b"\\end\\")
         self._text.read_to_end()
         if np.isnan(figures[0, UNKNOWN_ID]):
@@ -90,14 +87,11 @@ class _Reader:
             if note := re.fullmatch(PERSONAL_NOTE + rb"(\d{1,9})", line):
                 self.personal_words = int(note[1])
             line = self._text.next_line() or b""
-        raise InputError(
-            f"{self._text.name} is not an ARPA text file. "
-            + (
-                advice
-                or "It has no \\data\\ line. If it is compressed, end its name in .gz, .bz2, .xz "
-                "or .zst; if it is UTF-16, name that with --encoding (encoding= in Python)."
-            )
+        advice = advice or (
+            "It has no \\data\\ line. If it is compressed, end its name in .gz, .bz2, .xz or .zst; "
+            "if it is UTF-16, name that with --encoding (encoding= in Python)."
         )
+        raise InputError(f"{self._text.name} is not an ARPA text file. {advice}")
 
     def _declarations(self) -> list[int]:
         sizes: list[int] = []
@@ -159,7 +153,7 @@ class _Reader:
                 "Fetch the file again or, if it was edited, correct its header."
             )
 
-    def _unigrams(self, declared: int) -> tuple[list[str], lines.Figures, np.ndarray]:
+    def _unigrams(self, declared: int) -> tuple[list[str], lines.Figures, Ids]:
         """The words by id, their figures (NaN if unlisted), and the id of each spelling."""
         spelled: list[str] = []
         parts = [np.zeros((2, 0), np.float32)]
@@ -172,10 +166,7 @@ class _Reader:
         renamed = {mark.upper(): mark for mark in (START, END) if mark not in spellings}
         renamed |= {UNKNOWN.upper(): UNKNOWN} | ({SPACE_WORD: " "} if self._spells_space else {})
         numbering = dict(FIXED_IDS)
-        ids = {
-            word: numbering.setdefault(renamed.get(word, word), len(numbering))
-            for word in spellings
-        }
+        ids = {w: numbering.setdefault(renamed.get(w, w), len(numbering)) for w in spellings}
         own = np.fromiter(map(ids.__getitem__, spelled), np.int32, len(spelled))
         figures = np.full((2, len(numbering)), np.nan, np.float32)
         figures[:, own] = listed
@@ -214,8 +205,9 @@ def _quoted(text: bytes) -> str:
     return repr(text[:_QUOTED_CHARACTERS].decode(errors="replace").partition("\n")[0])
 
 
-def _reachable(rows: Rows) -> Rows:
+def _reachable(rows: Rows, ids: Ids) -> Rows:
     """Some toolkits list n-grams that run on into the next sentence. No text is scored by those."""
+    rows = Rows(ids.take(rows.ngrams), rows.figures)
     within = (rows.ngrams[1:] != START_ID).all(axis=0)
     return rows if within.all() else rows.only(within)
 

@@ -82,8 +82,8 @@ class ArpaText:
                     f"{self.name} is not an ARPA text file: it has a line of over "
                     f"{_LONGEST_LINE:,} bytes. Check that it is the right file."
                 )
+            if b"\r" in block:
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             if block:
-                yield (
-                    block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
-                )
+                yield block
         yield rest.rstrip(b"\r") + b"\n"

@@ -45,7 +45,7 @@ class TableModel(Model):
         """It shares the table, but not the scorers, which are made for one tokenizer."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        for name in ("_scorer", "_texts"):
+        for name in ("_scorer", "_texts", "score"):
             vars(twin).pop(name, None)
         return twin
 
@@ -112,4 +112,7 @@ class TableModel(Model):
     def _texts(self) -> "FrozenTexts":
         from .texts import FrozenTexts
 
-        return FrozenTexts(self._scorer, self.tokenizer)
+        texts = FrozenTexts(self._scorer, self.tokenizer)
+        if type(self).score is TableModel.score:  # One call less is a twentieth of a score's time.
+            vars(self)["score"] = texts.score
+        return texts

@@ -91,11 +91,9 @@ class FrozenScorer:
         words = np.arange(END_ID, len(self.table.counts))
         return words.astype(np.int32), self.table.logprobs(words * self.table.width(1))
 
-    def _best(
-        self, n: int, context: int, depth: int, prefix: str
-    ) -> tuple[list[str], float | None]:
+    def _best(self, n: int, entry: int, depth: int, prefix: str) -> tuple[list[str], float | None]:
         """The likeliest followers, and the log probability of the next: None if there is none."""
-        words, logprobs = self.followers(n, context)
+        words, logprobs = self.followers(n, entry)
         if prefix:
             fits = self._words.start_with(words, prefix)
             words, logprobs = words[fits], logprobs[fits]

@@ -29,7 +29,6 @@ _FIRST_ITEMS = 16
 _CHARACTERS_AT_A_TIME = 1 << 17
 # The kernel numbers bytes in 32 bits, and takes room for three ids a byte.
 _MOST_BYTES = 1 << 27
-_MOST_SECONDS_BETWEEN_LOOKS = 3e-4
 
 
 class _Readers:
@@ -61,14 +60,15 @@ class _Readers:
 class FrozenTexts:
     def __init__(self, scorer: FrozenScorer, tokenizer: Tokenizer) -> None:
         self._scorer = scorer
-        self._next_look = self._pause = 0.0
+        self._file = scorer.table.file
         self._tokenizer = tokenizer
         self._strings = _Readers(scorer.table, of_strings(tokenizer))
         self._lists = _Readers(scorer.table, of_token_lists(tokenizer))
 
-    def score(self, sentence: Any, bos: bool, eos: bool) -> float:
-        if perf_counter() > self._next_look:
-            self._look_at_file()
+    def score(self, sentence: Any, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of a sentence, after `<s>` if `bos` and with `</s>` if `eos`."""
+        if (file := self._file) is not None and perf_counter() > file.next_look:  # Spares a call.
+            file.require_unchanged()
         options = (BOS if bos else 0) | (EOS if eos else 0)
         readers = self._strings if isinstance(sentence, str) else self._lists
         try:
@@ -97,13 +97,6 @@ class FrozenTexts:
         for part in self._each(figures, items, BOS | EOS | SKIP_BLANK, threads):
             totals.add(*part)
         return totals.evaluation()
-
-    def _look_at_file(self) -> None:
-        """A look costs half as much as a sentence, so a tight loop takes ever fewer."""
-        self._scorer.table.require_unchanged()
-        now, most = perf_counter(), _MOST_SECONDS_BETWEEN_LOOKS
-        self._pause = min(self._pause + 1e-6, most) if now < self._next_look + most else 0.0
-        self._next_look = now + self._pause
 
     def _each(
         self, job: Callable[[Ids], T], items: Iterable[Text], options: int, threads: int | None

@@ -160,9 +160,8 @@ class _Reader:
     def corrections(self, lines: list[re.Match[str]], new_words: NewWords) -> Iterator[Correction]:
         is_token = cache(self._is_token)
         rows = [list(spans(line[0], is_token)) for line in lines]
-        texts = [
-            [line[0][s.start : s.end] for s in row] for line, row in zip(lines, rows, strict=True)
-        ]
+        rows_of = zip(lines, rows, strict=True)
+        texts = [[line[0][span.start : span.end] for span in row] for line, row in rows_of]
         pieces = zip(chain.from_iterable(rows), chain.from_iterable(texts), strict=True)
         words = {text for span, text in pieces if span.is_word}
         strangers = [word for word in words if not self._alternatives.as_typed(word)]
