@@ -121,6 +121,16 @@ def test_prefixes_missing_two_orders_deep_change_no_score():
     assert loaded(content).score_many(["x x x", "x x"]) == approx([-1.35, -1.0])
 
 
+@pytest.mark.parametrize("end_first", [False, True])
+def test_of_two_lines_for_the_sentence_end_the_first_counts_as_in_kenlm(end_first):
+    start, copy, end = "0\t<s>\t-0.5\n", "0\t</s>\t-0.5\n", "-0.6\t</s>\n"
+    marks = end + start + copy if end_first else start + copy + end
+    model = loaded(A.replace("1=4", "1=5").replace("-99\t<s>\t-0.5\n" + end, marks))
+    texts = ["", "x", "x q", "q x x"]
+    assert model.score("") == approx(-1.1 if end_first else -0.5)
+    assert model.score_many(texts) == approx(list(map(kenlm_model("a.arpa").score, texts)))
+
+
 def test_a_missing_unknown_word_is_warned_of():
     with pytest.warns(UserWarning, match="<unk>"):
         model = loaded(A.replace("-1\t<unk>\n", "").replace("1=4", "1=3"))
@@ -246,6 +256,7 @@ def test_we_give_kenlms_scores_on_other_toolkits_files(path):
     assert FrozenModel.from_arpa(path).score_many(texts) == approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_kneser_ney_equals_lmplz_entry_by_entry(corpus_store):
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     built = cache / "ngramstore-bench" / "kenlm-0.3.0" / "build" / "bin"
@@ -341,6 +352,7 @@ def test_a_merged_model_lists_the_mixtures_probabilities(zipf):
     assert_normalised(merged)
 
 
+@pytest.mark.slow
 def test_a_merged_model_is_within_two_percent_of_the_live_mixture(corpus_store):
     dev, test = (
         list(ngramstore.read_lines(CORPORA / f"mixed.{part}.txt.gz")) for part in ("dev", "test")
@@ -356,6 +368,7 @@ def test_a_merged_model_is_within_two_percent_of_the_live_mixture(corpus_store):
     )
 
 
+@pytest.mark.slow
 def test_the_mix_command(store_t, cli):
     write("a.arpa", A)
     assert "0.2500  0.7500" in cli("mix", "m.arpa", "a.arpa", "s.db", "--weights", "0.25,0.75")

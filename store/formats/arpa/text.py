@@ -9,6 +9,8 @@ from ...files.paths import label
 
 # How the chars tokenizer's space is written, since a space separates words.
 SPACE_WORD = "<space>"
+# The format has no counts, so a merged model says in a comment which words are not to be offered.
+PERSONAL_NOTE = b"# ngramstore: personal words seen once, at the end of the unigrams: "
 
 _LONGEST_LINE = 1 << 25
 
@@ -80,8 +82,8 @@ class ArpaText:
                     f"{self.name} is not an ARPA text file: it has a line of over "
                     f"{_LONGEST_LINE:,} bytes. Check that it is the right file."
                 )
+            if b"\r" in block:
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             if block:
-                yield (
-                    block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
-                )
+                yield block
         yield rest.rstrip(b"\r") + b"\n"
