@@ -1,43 +1,146 @@
-"""The command group, and the one place where errors become messages."""
+"""The list of commands, and the one place where errors become messages."""
 
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
+from inspect import cleandoc
 
 import click
+from click.shell_completion import CompletionItem, shell_complete
 
 from ..errors import NgramStoreError
-from .output import printable
+from .tables import printable
 
-# A module is imported only if none before it has the command. The first three need no model.
-_MODULES = ("ingest", "source", "analysis", "store", "model", "tuning", "task", "frozen", "sql")
+# Each job's heading, the module that holds its commands, and the sentence that opens each one's
+# help. With these, --help and the Tab key can list the commands without loading any.
+_JOBS = {
+    ("Add text to a store", "ingest_commands"): {
+        "ingest": "Count files, folders, URLs or standard input.",
+        "sync": "Keep a store in step with a folder.",
+        "import": "Add counts that another tool made.",
+    },
+    ("Manage what a store holds", "source_commands"): {
+        "sources": "List the files and other sources that were counted.",
+        "remove": "Take sources out, as if they were never ingested.",
+        "forget": "Erase a word everywhere.",
+        "merge": "Add other stores to a store.",
+        "derive": "Make a new store from another, without the files.",
+    },
+    ("Study the text", "analysis_commands"): {
+        "count": "Print how often an n-gram occurs.",
+        "top": "List the most frequent n-grams.",
+        "before": "List the words that come before a phrase.",
+        "after": "List the words that come after a phrase.",
+        "collocations": "List the pairs of words that go together.",
+        "collocates": "List the words that occur near a phrase.",
+        "keywords": "List the words that mark one text out from another.",
+        "concordance": "Show each occurrence of a phrase in its context.",
+        "frequency": "Count a phrase in each source or corpus.",
+        "uncertain": "List the contexts whose next word is hardest to guess.",
+        "stats": "Print tokens, types, hapaxes and the top words' coverage.",
+        "plot": "Draw a chart of a store or a model.",
+    },
+    ("Ask in SQL", "sql_commands"): {
+        "sql": "Run a query that only reads.",
+        "publish": "Show a model's probabilities to any SQLite client.",
+        "unpublish": "Drop a published model's views.",
+        "index": "Speed up searches by an n-gram's last words.",
+    },
+    ("Score text", "scoring_commands"): {
+        "prob": "Print the probability of a word after a context.",
+        "score": "Print a log10 score for each line of a file.",
+        "perplexity": "Measure how well a model predicts a file.",
+        "explain": "Show what a sentence's probability is made of.",
+        "good-turing": "Print Good-Turing counts and Katz's discounts.",
+    },
+    ("Predict and correct", "prediction_commands"): {
+        "predict": "List the likeliest next words.",
+        "complete": "Suggest how to finish what is being typed.",
+        "correct": "Print a file with its spelling corrected.",
+        "generate": "Print sentences sampled from a model.",
+        "rank": "Rescore lists of candidate sentences.",
+    },
+    ("Choose a model", "tuning_commands"): {
+        "split": "Split a file into parts for training and testing.",
+        "tune": "Fit a model's parameters to held-out text.",
+        "compare": "Compare estimators and orders by perplexity.",
+        "models": "List or delete the models saved in a store.",
+    },
+    ("Write a model to a file", "export_commands"): {
+        "freeze": "Write a read-only model that scores fast.",
+        "export": "Write an ARPA file, or a store's counts.",
+        "mix": "Merge several models into one file.",
+    },
+    ("Look after a store", "maintenance_commands"): {
+        "info": "Print the settings and sizes of a store or model file.",
+        "check": "Verify a store or model, or repair a store.",
+        "backup": "Copy a store, even while it is being written.",
+        "compact": "Give free space back to the disk.",
+    },
+}
+_SUMMARIES = {name: summary for job in _JOBS.values() for name, summary in job.items()}
+
+
+@cache
+def _load(name: str) -> click.Command:
+    module = {name: module for (_, module), job in _JOBS.items() for name in job}[name]
+    defined = vars(import_module(f".{module}", __package__)).values()
+    (command,) = (one for one in defined if isinstance(one, click.Command) and one.name == name)
+    command.help = f"{_SUMMARIES[name]}\n\n{cleandoc(command.help or '')}"
+    return command
 
 
 class _Commands(Mapping[str, click.Command]):
-    def _each(self) -> Iterator[click.Command]:
-        for name in _MODULES:
-            yield from import_module(f".{name}_commands", __package__).COMMANDS
+    """Imports a command's module when the command is first wanted."""
 
     def __getitem__(self, name: str) -> click.Command:
-        for command in self._each():
-            if command.name == name:
-                return command
-        raise KeyError(name)
+        return _load(name)
 
     def __iter__(self) -> Iterator[str]:
-        return (str(command.name) for command in self._each())
+        return iter(_SUMMARIES)
 
     def __len__(self) -> int:
-        return sum(1 for _ in self._each())
+        return len(_SUMMARIES)
+
+
+class _ByJob(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _SUMMARIES))
+        for (job, _), summaries in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = (name for name in _SUMMARIES if name.startswith(incomplete))
+        commands = [CompletionItem(name, help=_SUMMARIES[name]) for name in names]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
+
+def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None) -> None:
+    if shell and not ctx.resilient_parsing:
+        ctx.exit(shell_complete(app, {}, "ngramstore", "_NGRAMSTORE_COMPLETE", f"{shell}_source"))
 
 
 @click.group(
+    cls=_ByJob,
     commands=_Commands(),
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
+    epilog="`ngramstore COMMAND --help` gives a command's options and an example.",
 )
 @click.version_option(package_name="ngramstore")
-def app() -> None:
+@click.option(
+    "--completion",
+    type=click.Choice(["bash", "zsh", "fish"]),
+    callback=_print_completion,
+    help="Print the script that turns on completion.",
+)
+def app(completion: None) -> None:
     """Keep n-gram counts in a SQLite file, and ask it for probabilities."""
 
 
@@ -46,9 +149,11 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def run() -> None:
+    """Run the command that `sys.argv` names, and exit with its status."""
     warnings.showwarning = _show_warning
     try:
-        app(prog_name="ngramstore")
+        # On Windows click would expand * in every argument, even in `--exclude "*.log"` or in SQL.
+        app(prog_name="ngramstore", windows_expand_args=False)
     except NgramStoreError as error:
         message = str(error)
     except MemoryError:

@@ -1,78 +1,150 @@
-"""Commands that read files into a store, and create it if it is missing."""
+"""`ingest`, `sync` and `import`, which read files into a store and create it if it is missing."""
 
 import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from ..api.filling import fill
+from ..api.filling import Report, fill
+from ..api.store import Store
 from ..corpus.readers.documents import FORMATS
+from ..database.schema import MAX_ORDER
 from ..database.sqlite.pool import MEMORY
-from ..files.discovery import require_paths
+from ..files.discovery import find_inputs, require_paths
+from ..formats.counts.count_files import IMPORT_FORMATS, count_files, longest_ngram
 from ..ingest.files import require_folder
-from ..reports import IngestReport
+from ..reports import ImportReport, IngestReport
+from ..runtime.memory import Budget
 from ..text.filters import DROPPABLE
 from ..text.tokenizers import TOKENIZERS
-from . import options
-from .output import plural, print_json, progress_bar
-from .reports import print_outcomes, print_report
+from .options import Decorator, command, file_option, flag, memory, path, repeatable, together
+from .output import print_result, progress_bar
+from .tables import outcome_lines, plural
 
-_STORE_OPTIONS = {
-    "order": click.option("--order", type=int, help="The longest n-gram, 1 to 20.  [default: 3]"),
-    "tokenizer": click.option(
-        "--tokenizer", type=click.Choice(TOKENIZERS), help="[default: words]"
-    ),
+
+def _order(default: str) -> Decorator:
+    return click.option("--order", type=int, help=f"The longest n-gram.  [default: {default}]")
+
+
+def _tokenizer(default: str) -> Decorator:
+    help = f"How to split text into words.  [default: {default}]"
+    return click.option("--tokenizer", type=click.Choice(TOKENIZERS), help=help)
+
+
+# These go to `Store.create`. Every other option goes to the command's method, by its name.
+_SETTINGS = {
+    "order": _order("3; at most 20"),
+    "tokenizer": _tokenizer("words"),
     "pattern": click.option("--pattern", metavar="REGEX", help="What one token looks like."),
     "language": click.option(
         "--language", metavar="CODE", help="For prose and fillers.  [default: en]"
     ),
-    "lowercase": click.option(
-        "--lowercase", is_flag=True, default=None, help="Count and query in lower case."
-    ),
-    "map_digits": click.option(
-        "--map-digits", is_flag=True, default=None, help="Count every digit as 0."
-    ),
-    "drop": click.option(
-        "--drop",
-        metavar="KIND,...",
-        multiple=True,
-        callback=lambda context, option, kinds: kinds or None,
-        help=f"Leave out any of: {', '.join(DROPPABLE)}.",
-    ),
-    "vocabulary": click.option(
-        "--vocabulary", metavar="FILE", help="The words, one a line. Others count as <unk>."
-    ),
+    "lowercase": flag("--lowercase", "Count and query in lower case.", default=None),
+    "map_digits": flag("--map-digits", "Count every digit as 0.", default=None),
+    "drop": repeatable("--drop", metavar="KIND,...", help=f"Leave out: {', '.join(DROPPABLE)}."),
+    "vocabulary": file_option("--vocabulary", "The words, one a line. Others count as <unk>."),
     "keep_text": click.option(
         "--keep-text/--no-keep-text", default=None, help="Keep files' text in the store."
     ),
 }
-_FILE_OPTIONS = (
+_any_files = together(
     click.option("--encoding", help="The files' encoding.  [default: as last time, else utf-8]"),
-    click.option("--field", help="The field or column with the text, in JSON, CSV or Parquet."),
-    click.option("--format", type=click.Choice(FORMATS), help="[default: by name and content]"),
     click.option("--include", metavar="GLOB", multiple=True, help="Read only such files."),
     click.option("--exclude", metavar="GLOB", multiple=True, help="Skip such files and folders."),
     click.option("--corpus", metavar="LABEL", help="A label for these files."),
-    click.option("--label-folders", is_flag=True, help="Label files by their subfolder's name."),
+    memory,
+)
+_text_files = together(
+    *_SETTINGS.values(),
+    click.option("--field", help="The field or column with the text, in JSON, CSV or Parquet."),
+    click.option("--format", type=click.Choice(FORMATS), help="The files' format, if not guessed."),
+    _any_files,
+    flag("--label-folders", "Label files by their subfolder's name."),
     click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster."),
-    options.memory,
-    options.as_json,
 )
 
 
-def _reads_files(command: options.Command) -> options.Command:
-    for option in reversed([*_STORE_OPTIONS.values(), *_FILE_OPTIONS]):
-        command = option(command)
-    return command
+@command
+@path("paths", "PATH...", nargs=-1, required=True)
+@_text_files
+def ingest(database: str, paths: tuple[str, ...], **given: Any) -> None:
+    """A PATH may be a glob pattern, or - for standard input.
+
+    Creates DB if it is missing. The options from --order to --keep-text are then fixed.
+
+    Example: ngramstore ingest news.db articles/ more.txt.gz
+    """
+    require_paths(paths)  # First, so that a mistyped path creates no store.
+    report = _fill(database, Store.ingest_files, paths, given)
+    print_result(asdict(report), _ingested(report))
 
 
-def _store_options(given: dict[str, Any]) -> dict[str, Any]:
-    """Take them out of `given`."""
-    return {name: given.pop(name) for name in _STORE_OPTIONS}
+@command
+@path("folder", "DIR")
+@flag("--dry-run", "Say what would change, and change nothing.")
+@_text_files
+def sync(database: str, folder: str, **given: Any) -> None:
+    """Ingests DIR, and removes the text of the files that have gone from it.
+
+    Example: ngramstore sync notes.db notes/
+    """
+    paths = [require_folder(folder)]
+    if given["dry_run"] and not os.path.lexists(database):
+        database = MEMORY
+    report = _fill(database, lambda store, _, **named: store.sync(folder, **named), paths, given)
+    print_result(asdict(report), _planned(report) if given["dry_run"] else _ingested(report))
 
 
-def _print(report: IngestReport, *, as_json: bool) -> None:
+@command
+@path("paths", "FILE...", nargs=-1)
+@together(_order("that of the files"), _tokenizer("whitespace"), _SETTINGS["lowercase"])
+@click.option(
+    "--format", type=click.Choice(IMPORT_FORMATS), default="auto", help="The files' format."
+)
+@_any_files
+@flag("--skip-longer", "Leave out n-grams above the store's order.")
+@flag("--derive-lower", "Let models use counts that longer ones imply.")
+def import_command(database: str, paths: tuple[str, ...], **given: Any) -> None:
+    """Reads SRILM's, Google Web 1T, Google Books and Parquet files; - is standard input. Creates DB
+    if it is missing. --order, --tokenizer and --lowercase are then fixed.
+
+    Example: ngramstore import web.db counts.txt.gz
+    """
+    if not paths and not given["derive_lower"]:
+        raise click.UsageError("Name the files to import.")
+    require_paths(paths)  # First, so that a mistyped path creates no store.
+    if not os.path.lexists(database):
+        if not paths:
+            Store.open(database)  # Says that there is no store.
+        given["tokenizer"] = given["tokenizer"] or "whitespace"
+        if given["order"] is None:
+            given["order"] = _order_of(paths, given)
+    report = _fill(database, Store.import_counts, paths, given)
+    print_result(asdict(report), _imported(report))
+
+
+def _fill(
+    database: str, method: Callable[..., Report], paths: Sequence[str], given: dict[str, Any]
+) -> Report:
+    settings = {name: given.pop(name) for name in _SETTINGS if name in given}
+    with progress_bar() as progress:
+        return fill(
+            database, settings, paths, lambda to: method(to, paths, progress=progress, **given)
+        )
+
+
+def _order_of(paths: tuple[str, ...], given: dict[str, Any]) -> int | None:
+    """None if there is no telling: a pipe can be read only once."""
+    files, _ = count_files(find_inputs(paths, given["include"], given["exclude"]))
+    if not all(file.status for file in files):
+        return None
+    reading = given["encoding"] or "utf-8", given["format"], Budget(given["memory"])
+    return min(max((longest_ngram(file, *reading) for file in files), default=0), MAX_ORDER) or None
+
+
+def _ingested(report: IngestReport) -> Iterator[str]:
     outcomes = {
         "Skipped, already in and unchanged": report.unchanged,
         "Skipped, already in under another name": report.moved,
@@ -82,66 +154,44 @@ def _print(report: IngestReport, *, as_json: bool) -> None:
         "Gone, so its text was removed": report.removed,
         "Note": report.notes,
     }
-    print_report(report, outcomes, "Counted", as_json=as_json)
+    yield from outcome_lines(outcomes)
+    yield f"Counted {plural(report.sentences, 'sentence')}, {plural(report.tokens, 'token')}."
 
 
-@click.command()
-@options.database
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@_reads_files
-def ingest(database: str, paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Count files, folders, glob patterns, URLs or standard input (-).
-
-    Creates DB if it is missing. The options from --order to --keep-text are then fixed.
-
-    Example: ngramstore ingest news.db articles/ more.txt.gz
-    """
-    require_paths(paths)  # First, so that a mistyped path creates no store.
-    with progress_bar() as progress:
-        report = fill(
-            database,
-            _store_options(given),
-            paths,
-            lambda store: store.ingest_files(paths, progress=progress, **given),
-        )
-    _print(report, as_json=as_json)
+def _planned(report: IngestReport) -> Iterator[str]:
+    outcomes = {
+        "Would add": report.added,
+        "Would add the new end of": report.appended,
+        "Would replace": report.replaced,
+        "Would record the new name of": report.moved,
+        "Would remove": report.removed,
+        "Note": report.notes,
+    }
+    yield from outcome_lines(outcomes, most=None)
+    yield f"Nothing was changed. Up to date: {plural(len(report.unchanged), 'file')}."
 
 
-@click.command()
-@options.database
-@click.argument("folder", metavar="DIR")
-@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
-@_reads_files
-def sync(database: str, folder: str, dry_run: bool, as_json: bool, **given: Any) -> None:
-    """Ingest a folder, and remove the text of the files that have gone from it.
-
-    Example: ngramstore sync notes.db notes/
-    """
-    paths = [require_folder(folder)]
-    if dry_run and not os.path.lexists(database):
-        database = MEMORY
-    with progress_bar() as progress:
-        report = fill(
-            database,
-            _store_options(given),
-            paths,
-            lambda store: store.sync(folder, dry_run=dry_run, progress=progress, **given),
-        )
-    if not dry_run:
-        _print(report, as_json=as_json)
-    elif as_json:
-        print_json(asdict(report))
-    else:
-        outcomes = {
-            "Would add": report.added,
-            "Would add the new end of": report.appended,
-            "Would replace": report.replaced,
-            "Would record the new name of": report.moved,
-            "Would remove": report.removed,
-            "Note": report.notes,
-        }
-        print_outcomes(outcomes)
-        click.echo(f"Nothing was changed. Up to date: {plural(len(report.unchanged), 'file')}.")
+def _imported(report: ImportReport) -> Iterator[str]:
+    outcomes = {
+        "Skipped, already in and unchanged": report.unchanged,
+        "Skipped, already in under another name": report.moved,
+        "Skipped, no counts of its own": report.ignored,
+        "Changed, so its earlier counts were replaced": report.replaced,
+    }
+    skipped = {
+        "with a part-of-speech tag": report.tagged,
+        "above the store's order": report.longer,
+        "with a sentence mark inside": report.crossing,
+        "with a word that this store drops": report.dropped,
+    }
+    yield from outcome_lines(outcomes)
+    yield from (f"Skipped {plural(rows, 'row')} {why}." for why, rows in skipped.items() if rows)
+    yield f"Imported {_by_order(report.rows) or 'no n-grams'}."
+    if implied := _by_order(report.implied):
+        yield f"Counts implied by longer n-grams: {implied}."
+    if not report.is_complete:
+        yield "Before using a model, import the files that hold those, or pass --derive-lower."
 
 
-COMMANDS = (ingest, sync)
+def _by_order(sizes: list[int]) -> str:
+    return ", ".join(plural(size, f"{n}-gram") for n, size in enumerate(sizes, 1) if size)

@@ -1,33 +1,106 @@
-"""Arguments and options that commands share."""
+"""Arguments and options that commands share, and the decorators that make a command."""
 
+import glob
+import os
 import re
-from collections.abc import Callable
-from datetime import timedelta
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any
 
 import click
 
-Command = Callable[..., None]
+from .output import choose_format
 
-database = click.argument("database", metavar="DB")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
-encoding = click.option(
-    "--encoding", default="utf-8", help="The text's encoding.  [default: utf-8]"
-)
+Command = Callable[..., None]
+Decorator = Callable[[Any], Any]
+
+ON_WINDOWS = os.name == "nt"
+
+
+class _Path(click.Path):
+    """A name that the shell completes as a file's. The library says what is wrong with it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return os.path.expanduser(value) if ON_WINDOWS else value  # noqa: PTH111 (keeps URLs whole)
+
+
+PATH = _Path()
+
+
+def expanded(paths: Iterable[str]) -> list[str]:
+    """Put the files that a pattern matches in its place, since Windows' shells do not."""
+    found = []
+    for path in paths:
+        matches = [] if os.path.lexists(path) else glob.glob(path, recursive=True)  # noqa: PTH207
+        found += sorted(matches) or [path]
+    return found
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator."""
+    return lambda function: reduce(lambda inner, add: add(inner), reversed(decorators), function)
+
+
+def path(name: str, metavar: str | None = None, **settings: Any) -> Decorator:
+    """An argument that names a file or folder."""
+    return click.argument(name, type=PATH, metavar=metavar, **settings)
+
+
+def file_option(name: str, help: str, **settings: Any) -> Decorator:
+    """An option that names a file."""
+    return click.option(name, type=PATH, metavar="FILE", help=help, **settings)
+
+
+def flag(name: str, help: str, **settings: Any) -> Decorator:
+    """An option that takes no value."""
+    return click.option(name, is_flag=True, help=help, **settings)
+
+
+def repeatable(*names: str, metavar: str, help: str) -> Decorator:
+    """An option that gives a tuple of its values, or None if it was left out."""
+    return click.option(
+        *names, metavar=metavar, help=help, multiple=True, callback=lambda _, __, all: all or None
+    )
+
+
+def model_names(ctx: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    """What the shell offers after --model."""
+    from ..api.catalogue import BUILT_IN  # Most commands need no model.
+
+    return [name for name in BUILT_IN if name.startswith(typed)]
+
+
+def models(help: str) -> Decorator:
+    """--model, for the commands that take several."""
+    return click.option(
+        "--model", "models", metavar="NAME", multiple=True, shell_complete=model_names, help=help
+    )
 
 
 def parse_size(text: str) -> int:
+    """The bytes in a size such as `500M`."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:I?B)?", text.upper())
     if not match:
         raise ValueError(f"{text!r} is not a size. Write it as 500M or 2G.")
     return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
 
 
-def parse_age(text: str) -> timedelta:
-    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|min|h|d|w|y)", text.lower())
-    if not match:
-        raise ValueError(f"{text!r} is not an age. Write it as 90s, 10min, 12h, 30d, 8w or 1y.")
-    seconds = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600}
-    return timedelta(seconds=float(match[1]) * seconds[match[2]])
+def _format(name: str, help: str) -> Decorator:
+    return flag(name, help, expose_value=False, callback=choose_format)
 
 
-memory = click.option("--memory", type=parse_size, default="1G", metavar="SIZE", show_default=True)
+database = path("database", "DB")
+as_json = _format("--json", "Print JSON.")
+as_csv = together(
+    _format("--csv", "Print CSV that is safe in a spreadsheet."),
+    _format("--raw-csv", "Print CSV with every text exactly as it is."),
+)
+encoding = click.option("--encoding", default="utf-8", help="The text's encoding.")
+memory = click.option(
+    "--memory", type=parse_size, default="1G", metavar="SIZE", help="How much memory to work in."
+)
+order = click.option("--order", type=int, help="The n-grams' length.  [default: the store's]")
+
+# These make a function into a command whose first argument is DB.
+command = together(click.command(), database, as_json)
+rows_command = together(command, as_csv)

@@ -1,8 +1,8 @@
-"""Printing results for people or as JSON."""
+"""Printing a command's result in the format that was asked for: text, JSON or CSV."""
 
+import csv
 import json
 import math
-import re
 import sys
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,80 +12,112 @@ from typing import Any
 import click
 
 from ..runtime.progress import Progress, silent
+from .tables import Rows, field_lines, flat, printable, streamed_table
 
-_WIDEST_COLUMN = 100
-
-# Controls and direction overrides, with which users' text could drive a terminal.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def printable(text: str) -> str:
-    text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+def choose_format(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
+    """The callback of --json, --csv and --raw-csv, so that no command has to pass them on."""
+    if is_given and ctx.meta.setdefault("format", option.name) != option.name:
+        raise click.UsageError("Give only one of --json, --csv and --raw-csv.")
 
 
-def finite(value: Any) -> Any:
-    """JSON has no infinity, so it becomes null."""
-    if isinstance(value, Mapping):
-        return {key: finite(item) for key, item in value.items()}
+def chosen_format() -> str:
+    """One of `text`, `json`, `csv` and `raw_csv`."""
+    return str(click.get_current_context().meta.get("format", "text"))
+
+
+def print_result(
+    result: Any, text: str | Iterable[str], columns: Sequence[str] = (), rows: Rows | None = None
+) -> None:
+    """Print a result that is all in memory.
+
+    Args:
+        result: What --json prints: a dict, a list of dicts, or a list of plain values.
+        text: The line or lines for people.
+        columns: The CSV's header. A dict needs none, and makes one row.
+        rows: The CSV's rows, if they are not the items of `result`.
+    """
+    if chosen_format() == "json":
+        click.echo(json.dumps(_for_json(result)))
+    elif chosen_format() == "text":
+        _print_lines(map(printable, [text] if isinstance(text, str) else text))
+    elif not columns:
+        cells = dict(_unnested(result))
+        _print_csv(list(cells), [cells.values()])
+    else:
+        items = (map(item.get, columns) if isinstance(item, dict) else [item] for item in result)
+        _print_csv(columns, items if rows is None else rows)
+
+
+def print_fields(fields: Mapping[str, Any], shown: Mapping[str, Any] | None = None) -> None:
+    """Print named values. People see `shown` in their place, if it is given."""
+    print_result(fields, field_lines(shown or fields))
+
+
+def print_rows(columns: Sequence[str], rows: Rows, *, right: Container[str] = ()) -> None:
+    """Print any number of rows as they arrive. A table sets the columns in `right` to the right."""
+    if chosen_format() == "json":
+        _print_json_rows(columns, rows)
+    elif chosen_format() == "text":
+        _print_lines(streamed_table(columns, rows, right))
+    else:
+        _print_csv(columns, rows)
+
+
+def _unnested(fields: Mapping[Any, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _unnested(value, f"{prefix}{name}_")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+    sys.stdout.flush()
+
+
+def _inert(value: object) -> object:
+    """Keep a spreadsheet from running text as a formula, and a terminal from obeying it."""
+    if not isinstance(value, str):
+        return value
+    text = value if value.isprintable() else "\n".join(map(printable, value.split("\n")))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _print_csv(columns: Sequence[str], rows: Rows) -> None:
+    cells: Rows = (map(flat, row) for row in chain([columns], rows))
+    if chosen_format() != "raw_csv":
+        cells = (map(_inert, row) for row in cells)
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
+    csv.writer(sys.stdout).writerows(cells)
+    sys.stdout.flush()
+
+
+def _for_json(value: object) -> object:
+    """JSON has no blobs and no infinity. They become hexadecimal text and null."""
+    if isinstance(value, dict):
+        return {key: _for_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [finite(item) for item in value]
+        return list(map(_for_json, value))
+    if isinstance(value, bytes):
+        return value.hex()
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_json(value: Any) -> None:
-    click.echo(json.dumps(finite(value)))
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def percent(share: float) -> str:
-    return f"{share:.2%}"
-
-
-def cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return f"{value:,}"
-    if isinstance(value, float):
-        return f"{value:,.4f}"
-    if isinstance(value, list | tuple):
-        return "  ".join(map(cell, value))
-    return printable(str(value))
-
-
-def print_fields(fields: Mapping[str, Any], *, as_json: bool) -> None:
-    if as_json:
-        print_json(fields)
-        return
-    width = max(map(len, fields))
-    for name, value in fields.items():
-        click.echo(f"{name:<{width}}  {cell(value)}")
-
-
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], *, left: Container[int] = (0,)
-) -> None:
-    """Columns are set to the right, but for those in `left`."""
-    lines = [header, *(list(map(cell, row)) for row in rows)]
-    print_aligned(lines, (), [at not in left for at in range(len(header))])
-
-
-def print_aligned(
-    first: Sequence[Sequence[str]], rest: Iterable[Sequence[str]], to_right: Sequence[bool]
-) -> None:
-    """Columns are as wide as the `first` lines need, up to a limit. The rest are streamed."""
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*first, strict=True)]
-    for line in chain(first, rest):
-        cells = (
-            text.rjust(width) if is_right else text.ljust(width)
-            for text, width, is_right in zip(line, widths, to_right, strict=True)
-        )
-        sys.stdout.write("  ".join(cells).rstrip() + "\n")
+def _print_json_rows(columns: Sequence[str], rows: Rows) -> None:
+    keys: list[str] = []
+    for name in columns:
+        while name in keys:  # A join can repeat a name, and an object would lose one value.
+            name += "_"
+        keys.append(name)
+    lead = "["
+    for row in rows:
+        sys.stdout.write(lead + json.dumps(dict(zip(keys, map(_for_json, row), strict=True))))
+        lead = ",\n "
+    _print_lines(["[]" if lead == "[" else "]"])
 
 
 @contextmanager

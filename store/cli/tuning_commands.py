@@ -1,8 +1,10 @@
-"""Commands that split text, tune models and compare them."""
+"""`split`, `tune`, `compare` and `models`, which help to choose a model."""
 
 import json
 import re
 from contextlib import ExitStack
+from dataclasses import fields
+from typing import Any
 
 import click
 
@@ -11,7 +13,9 @@ from ..api.catalogue import describe
 from ..api.public import Cached, Mixture, Model, Store, read_lines
 from . import options
 from .model_options import opened_model, store_model_command
-from .output import percent, plural, print_json, print_table, printable
+from .options import as_csv, as_json, encoding, expanded, file_option, path, rows_command, together
+from .output import print_result
+from .tables import percent, plural, table
 
 
 def _shares(text: str) -> list[float]:
@@ -19,42 +23,28 @@ def _shares(text: str) -> list[float]:
 
 
 @click.command()
-@click.argument("file")
-@click.option("--shares", type=_shares, default="80/10/10", metavar="A/B[/C]", show_default=True)
-@click.option("--seed", default=0, show_default=True)
+@together(path("file"), as_json, as_csv, encoding)
 @click.option(
-    "--block", default=1, show_default=True, help="Keep runs of this many lines together."
+    "--shares", type=_shares, default="80/10/10", metavar="A/B[/C]", help="The parts' sizes."
 )
-@click.option("--prefix", help="Where the parts go.  [default: FILE less its endings]")
-@options.encoding
-@options.as_json
-def split(
-    file: str,
-    shares: list[float],
-    seed: int,
-    block: int,
-    prefix: str | None,
-    encoding: str,
-    as_json: bool,
-) -> None:
-    """Deal the lines of FILE into PREFIX.train.txt, .dev.txt and .test.txt.
+@click.option("--seed", default=0, help="The same seed gives the same parts.")
+@click.option("--block", default=1, help="Keep runs of this many lines together.")
+@file_option("--prefix", "Where the parts go.  [default: FILE less its endings]")
+def split(file: str, **given: Any) -> None:
+    """The parts are PREFIX.train.txt, .dev.txt and .test.txt.
 
     Example: ngramstore split news.txt --shares 90/10
     """
-    parts = api.split_file(file, shares, seed, block, prefix=prefix, encoding=encoding)
-    if as_json:
-        print_json({str(path): size for path, size in parts.items()})
-        return
-    for path, size in parts.items():
-        click.echo(f"{printable(str(path))}: {plural(size, 'line')}")
+    parts = {str(part): size for part, size in api.split_file(file, **given).items()}
+    text = (f"{part}: {plural(size, 'line')}" for part, size in parts.items())
+    print_result(parts, text, ["path", "lines"], parts.items())
 
 
 @store_model_command(writes_with="save")
-@click.argument("dev")
+@together(as_csv, path("dev"), encoding)
 @click.option("--save", metavar="NAME", help="Keep the tuned model in DB, for --model NAME.")
-@click.option("--mix", metavar="DB", multiple=True, help="Mix with this store or frozen model.")
+@file_option("--mix", "Mix with this store or frozen model.", multiple=True)
 @click.option("--cache", type=int, metavar="WORDS", help="Mix with this many recent words.")
-@options.encoding
 def tune(
     store: Store,
     model: Model,
@@ -63,45 +53,40 @@ def tune(
     mix: tuple[str, ...],
     cache: int | None,
     encoding: str,
-    as_json: bool,
 ) -> None:
-    """Fit a model's parameters to held-out text.
-
-    Example: ngramstore tune news.db dev.txt --model interpolated --save mine
-    """
+    """Example: ngramstore tune news.db dev.txt --model interpolated --save mine"""
     sentences = list(read_lines(dev, encoding))
     with ExitStack() as stores:
-        results = {"before": model.evaluate(sentences)}
+        results = {"before": vars(model.evaluate(sentences))}
         tuned = model.tune(sentences)
         if mix:
-            others = [stores.enter_context(opened_model(path, {"order": None}))[1] for path in mix]
+            others = [stores.enter_context(opened_model(file, {"order": None}))[1] for file in mix]
             tuned = Mixture([tuned, *others]).tune(sentences)
         if cache is not None:
             tuned = Cached(tuned, size=cache).tune(sentences)
-        results["after"] = tuned.evaluate(sentences)
+        results["after"] = vars(tuned.evaluate(sentences))
         if save is not None:
             api.save_model(store, save, tuned)
         described = describe(tuned, store)
-    if as_json:
-        print_json({"model": described, **{when: vars(found) for when, found in results.items()}})
-        return
-    click.echo(re.sub(r"\d\.\d{6,}", lambda match: match[0][:6], json.dumps(described)))
-    rows = [
-        [when, found.perplexity, found.perplexity_known, percent(found.unknown_rate)]
+    shown = [
+        [when, found["perplexity"], found["perplexity_known"], percent(found["unknown_rate"])]
         for when, found in results.items()
     ]
-    print_table(["held-out", "perplexity", "known words", "unknown"], rows)
-    click.echo(f"Saved as {printable(save)}." if save else "Not saved: add --save NAME to keep it.")
+    text = [
+        re.sub(r"\d\.\d{6,}", lambda match: match[0][:6], json.dumps(described)),
+        *table(["held-out", "perplexity", "known words", "unknown"], shown),
+        f"Saved as {save}." if save else "Not saved: add --save NAME to keep it.",
+    ]
+    rows = ([when, *found.values()] for when, found in results.items())
+    print_result({"model": described, **results}, text, ["tuning", *results["after"]], rows)
 
 
 @click.command()
-@click.argument("databases", metavar="DB...", nargs=-1, required=True)
-@click.argument("test")
-@click.option("--dev", metavar="FILE", help="Tune each model on this text first.")
-@click.option("--model", "models", metavar="NAME", multiple=True, help="[default: all built in]")
-@click.option("--order", "orders", type=int, multiple=True, help="[default: all of the store's]")
-@options.encoding
-@options.as_json
+@together(path("databases", "DB...", nargs=-1, required=True), path("test"))
+@together(as_json, as_csv, encoding)
+@file_option("--dev", "Tune each model on this text first.")
+@options.models("A model to try. May be repeated.  [default: all built in]")
+@click.option("--order", "orders", type=int, multiple=True, help="An order to try.  [default: all]")
 def compare(
     databases: tuple[str, ...],
     test: str,
@@ -109,55 +94,41 @@ def compare(
     models: tuple[str, ...],
     orders: tuple[int, ...],
     encoding: str,
-    as_json: bool,
 ) -> None:
-    """Print the perplexity of TEST by estimator and order, over the stores' joint vocabulary.
+    """Every model is measured on TEST, over the stores' joint vocabulary.
 
     Example: ngramstore compare news.db test.txt --dev dev.txt
     """
     with ExitStack() as opened:
-        subjects = {}
-        for path in databases:
-            store, model = opened.enter_context(opened_model(path, {"order": None}))
-            subjects["" if store and len(databases) == 1 else path] = store or model
+        subjects, files = {}, expanded(databases)
+        for file in files:
+            store, model = opened.enter_context(opened_model(file, {"order": None}))
+            subjects["" if store and len(files) == 1 else file] = store or model
         held_out = None if dev is None else read_lines(dev, encoding)
-        text = read_lines(test, encoding)
-        found = api.compare(subjects, text, held_out, models=models or None, orders=orders)
-    if as_json:
-        print_json([{k: value for k, value in vars(row).items() if k != "model"} for row in found])
-        return
+        lines = read_lines(test, encoding)
+        found = api.compare(subjects, lines, held_out, models=models or None, orders=orders)
     header = ["model", "order", "perplexity", "known words", "bits", "unknown", "to model"]
-    rows = [
+    shown = (
         [
             row.name,
             row.order,
             *(f"{x:,.2f}" for x in (row.perplexity, row.perplexity_known, row.bits_per_token)),
-            percent(row.unknown_rate),
-            percent(row.own_unknown_rate),
+            *map(percent, (row.unknown_rate, row.own_unknown_rate)),
             list(map(percent, row.hit_rates)),
         ]
         for row in found
-    ]
-    print_table([*header, "hits by order"], rows, left={0, len(header)})
+    )
+    columns = [field.name for field in fields(api.Comparison) if field.name != "model"]
+    records = [{name: getattr(row, name) for name in columns} for row in found]
+    print_result(records, table([*header, "hits by order"], shown, left={0, 7}), columns)
 
 
-@click.command()
-@options.database
+@rows_command
 @click.option("--delete", metavar="NAME", help="Delete this saved model.")
-@options.as_json
-def models(database: str, delete: str | None, as_json: bool) -> None:
-    """List the models saved in a store.
-
-    Example: ngramstore models news.db
-    """
+def models(database: str, delete: str | None) -> None:
+    """Example: ngramstore models news.db"""
     with Store.open(database, readonly=delete is None) as store:
         if delete is not None:
             api.delete_model(store, delete)
         names = api.saved_models(store)
-    if as_json:
-        print_json(names)
-    else:
-        click.echo("\n".join(map(printable, names)) or "No saved models.")
-
-
-COMMANDS = (split, tune, compare, models)
+    print_result(names, names or "No saved models.", ["name"])

@@ -1,0 +1,142 @@
+"""`freeze`, `export` and `mix`, which write a model or its counts to another file."""
+
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..api import public as api
+from ..api.public import FrozenModel, Mixture, Model, Store, read_lines
+from ..errors import OptionError
+from ..files.outputs import STANDARD_OUTPUT, require_replaceable
+from ..text.tokenizers import TOKENIZERS
+from . import options
+from .model_options import model_choice, opened_model
+from .options import command, encoding, expanded, file_option, flag, path, together
+from .output import print_fields
+
+_FORMATS_BY_ENDING = {".parquet": "parquet", ".counts": "counts"}
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in re.split(r"[,/ ]+", text.strip())]
+
+
+def _counts(text: str) -> int | list[int]:
+    counts = [int(count) for count in re.split(r"[, ]+", text.strip())]
+    return counts if len(counts) > 1 else counts[0]
+
+
+_pruning = together(
+    *(
+        click.option(name, type=kind, metavar=metavar, help=help)
+        for name, kind, metavar, help in [
+            ("--min-counts", _counts, "1,1,2", "Prune n-grams seen less often, by order."),
+            ("--entropy", float, "SHARE", "Prune by relative entropy, such as 1e-8."),
+            ("--max-ngrams", int, "N", "Prune down to this many n-grams."),
+            ("--max-bytes", options.parse_size, "SIZE", "Prune until the ARPA text is this small."),
+        ]
+    ),
+    options.memory,
+)
+
+
+def _report(out: str, sizes: list[int], **others: object) -> None:
+    if out != STANDARD_OUTPUT:
+        print_fields({"path": out, "ngrams": sizes, **others})
+
+
+@command
+@together(path("out"), model_choice, _pruning, encoding)
+@click.option(
+    "--tokenizer",
+    type=click.Choice([name for name in TOKENIZERS if name != "regex"]),
+    help="How to split the text given to an ARPA model.  [default: whitespace]",
+)
+@flag("--lowercase", "Lower the text given to an ARPA model.", default=None)
+def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> None:
+    """DB may be an ARPA file.
+
+    Example: ngramstore freeze news.db news.frozen
+    """
+    require_replaceable(out, [database])
+    reading = {name: pruning.pop(name) for name in ("tokenizer", "lowercase", "encoding")}
+    with opened_model(database, choice, memory=pruning["memory"], **reading) as (_, model):
+        frozen = model.freeze(**pruning)
+        frozen.save(out)
+    _report(out, frozen.ngrams)
+
+
+@command
+@click.option(
+    "--format",
+    type=click.Choice(["arpa", "counts", "parquet"]),
+    help="What to write.  [default: counts or parquet if OUT ends so, else arpa]",
+)
+@together(path("out"), model_choice, _pruning)
+def export(
+    database: str, out: str, format: str | None, choice: dict[str, Any], **pruning: Any
+) -> None:
+    """OUT may end in .gz.
+
+    Example: ngramstore export news.db news.arpa --min-counts 1,1,2
+    """
+    require_replaceable(out, [database])
+    by_ending = (_FORMATS_BY_ENDING.get(ending.lower()) for ending in Path(out).suffixes[-2:])
+    format = format or next(filter(None, by_ending), "arpa")
+    if format == "arpa":
+        with opened_model(database, choice, memory=pruning["memory"]) as (_, model):
+            sizes = model.to_arpa(out, **pruning)
+    else:
+        order = choice.pop("order")
+        if choice or any(value for name, value in pruning.items() if name != "memory"):
+            raise OptionError("Counts are written as they are. Leave out the model and pruning.")
+        with Store.open(database, readonly=True) as store:
+            sizes = store.export_counts(out, format=format, order=order)
+    _report(out, sizes)
+
+
+@click.command()
+@together(path("out"), path("paths", "MODEL...", nargs=-1, required=True), options.as_json)
+@click.option("--weights", type=_numbers, metavar="A,B", help="The models' shares, if not equal.")
+@file_option("--dev", "Tune the weights on this text.")
+@together(model_choice, _pruning, encoding)
+def mix(
+    out: str,
+    paths: tuple[str, ...],
+    weights: list[float] | None,
+    dev: str | None,
+    choice: dict[str, Any],
+    encoding: str,
+    **pruning: Any,
+) -> None:
+    """A MODEL is a store, a frozen model or an ARPA file. OUT is an ARPA file, unless it is named
+    .frozen. --model, --order, --set and --min-counts apply to the stores.
+
+    Example: ngramstore mix adapted.arpa general.arpa.gz domain.db --dev dev.txt
+    """
+    files, min_counts, memory = expanded(paths), pruning.pop("min_counts"), pruning["memory"]
+    require_replaceable(out, [*files, *filter(None, [dev])])
+    if len(files) < 2:
+        raise OptionError("There is one model to mix. Name the output first, then two or more.")
+    with ExitStack() as opened:
+        models: list[Model] = []
+        for file in files:
+            store, model = opened.enter_context(
+                opened_model(file, choice, for_stores_only=True, memory=memory)
+            )
+            cut = store and min_counts is not None
+            models.append(model.freeze(min_counts=min_counts, memory=memory) if cut else model)
+        mixture = Mixture(models, weights)
+        if dev is not None:
+            mixture = mixture.tune(read_lines(dev, encoding))
+        mixed: FrozenModel = api.mix(models, mixture.weights, memory=memory)
+    if out.lower().endswith(".frozen"):
+        mixed = mixed.freeze(**pruning)
+        mixed.save(out)
+        sizes = mixed.ngrams
+    else:
+        sizes = mixed.to_arpa(out, **pruning)
+    _report(out, sizes, weights=mixture.weights)

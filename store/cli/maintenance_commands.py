@@ -1,0 +1,65 @@
+"""`info`, `check`, `backup` and `compact`, which look after a store."""
+
+from dataclasses import asdict
+
+from ..api.store import Store
+from ..formats.recognising import kind_of
+from .model_options import finished_model
+from .options import command, flag, memory, path, rows_command
+from .output import print_fields, print_result, progress_bar
+from .tables import plural
+
+# Shown only where they are set.
+_RARE_SETTINGS = ("pattern", "language", "map_digits", "drop", "fixed_vocabulary")
+
+
+@rows_command
+def info(database: str) -> None:
+    """Example: ngramstore info news.db"""
+    if kind_of(database) == "store":
+        with Store.open(database, readonly=True) as store:
+            fields = asdict(store.info())
+    else:
+        model = finished_model(database)
+        fields = {name: getattr(model, name) for name in ("order", "estimator", "ngrams")}
+        fields |= {"tokenizer": str(model.tokenizer), "revision": model.revision}
+    print_fields(fields, {name: x for name, x in fields.items() if x or name not in _RARE_SETTINGS})
+
+
+@command
+@flag("--repair", "Rebuild what can be derived.")
+@memory
+def check(database: str, repair: bool, memory: int) -> None:
+    """Recomputes every derived figure from the raw counts. DB may be a frozen or ARPA file.
+
+    Example: ngramstore check news.db
+    """
+    repaired = []
+    if kind_of(database) != "store" and not repair:
+        finished_model(database).check()
+    else:
+        with Store.open(database, readonly=not repair) as store, progress_bar() as progress:
+            if repair:
+                repaired = store.repair(memory=memory, progress=progress)
+            else:
+                store.check(progress=progress)
+    result = {"ok": True, "repaired": repaired} if repair else {"ok": True}
+    print_result(result, [*(f"Repaired: {problem}" for problem in repaired), "ok"])
+
+
+@command
+@path("out")
+def backup(database: str, out: str) -> None:
+    """Example: ngramstore backup news.db news-monday.db"""
+    with Store.open(database, readonly=True) as store, progress_bar() as progress:
+        store.backup(out, progress=progress)
+    print_result({"path": out}, f"Wrote {out}.")
+
+
+@command
+def compact(database: str) -> None:
+    """Example: ngramstore compact news.db"""
+    with Store.open(database) as store, progress_bar() as progress:
+        progress("Compacting", None)
+        freed = store.compact()
+    print_result({"freed_bytes": freed}, f"Freed {plural(freed, 'byte')}.")

@@ -1,0 +1,114 @@
+"""`predict`, `complete`, `correct`, `generate` and `rank`, which put a model to work."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ..api.public import Correction, Model, SpellingCorrector, Suggestion, read_lines
+from ..corpus.nbest import read_candidates, read_references
+from ..errors import InputError
+from ..files.decoding import read_exactly
+from .model_options import model_command
+from .options import as_csv, encoding, file_option, path, together
+from .output import chosen_format, print_fields, print_result
+from .tables import percent, printable, table
+
+
+def _words(ctx: click.Context, _: click.Parameter, file: str | None) -> list[str]:
+    lines = read_lines(file) if file and not ctx.resilient_parsing else []
+    return [word for line in lines for word in line.split()]
+
+
+_top = click.option("-k", default=10, help="How many to print.")
+_trust = together(
+    click.option("--min-count", type=int, help="Trust no word seen less often."),
+    file_option("--accept", "Words to trust, one a line.", callback=_words),
+    file_option("--block", "Words never to offer.", callback=_words),
+)
+
+
+@model_command
+@together(as_csv, click.argument("context", default=""), _top)
+@click.option("--prefix", default="", help="Only tokens that start with this.")
+def predict(model: Model, context: str, k: int, prefix: str) -> None:
+    """Write <s> for a sentence's start.
+
+    Example: ngramstore predict news.db "new" -k 5
+    """
+    found, columns = model.predict(context, k, prefix), ["word", "probability"]
+    text = table(columns, ([word, f"{p:.4g}"] for word, p in found))
+    print_result([{"word": word, "probability": p} for word, p in found], text, columns)
+
+
+@model_command
+@together(as_csv, click.argument("text", default=""), _top, _trust)
+@click.option("--words", default=1, help="Look up to this many words ahead.")
+def complete(model: Model, **given: Any) -> None:
+    """Example: ngramstore complete news.db "the wea" -k 3"""
+    found = model.complete(**given)
+    rows = ([one.text, f"{one.probability:.4g}"] for one in found)
+    text = table(["suggestion", "probability"], rows)
+    print_result([one._asdict() for one in found], text, Suggestion._fields)
+
+
+@model_command
+@together(as_csv, path("file"), _trust, encoding)
+def correct(model: Model, file: str, encoding: str, **trust: Any) -> None:
+    """FILE may be - for standard input. --json and --csv list the corrections.
+
+    Example: ngramstore correct news.db draft.txt > corrected.txt
+    """
+    corrector, text = SpellingCorrector(model, **trust), read_exactly(file, encoding)
+    if chosen_format() != "text":
+        print_result([one._asdict() for one in corrector.suggest(text)], (), Correction._fields)
+    elif sys.stdout.isatty():
+        for line in corrector.correct(text).splitlines():
+            click.echo("\t".join(map(printable, line.split("\t"))))
+    else:
+        sys.stdout.buffer.write(corrector.correct(text).encode(encoding, "backslashreplace"))
+
+
+@model_command
+@together(as_csv, click.argument("prompt", default=""))
+@click.option("-n", "--number", default=1, help="How many sentences.")
+@click.option("--seed", type=int, help="The same seed gives the same sentences.")
+@click.option("--temperature", default=1.0, help="0 takes the likeliest word.")
+@click.option("--top-k", type=int, help="Draw from this many of the likeliest words.")
+@click.option("--top-p", default=1.0, help="Draw from the likeliest that hold this much.")
+@click.option("--max-length", default=100, help="Tokens after the prompt.")
+def generate(model: Model, **given: Any) -> None:
+    """Example: ngramstore generate news.db "The" -n 3 --seed 1"""
+    sentences = model.generate_many(**given)
+    lines = list(map(("" if model.tokenizer.name == "chars" else " ").join, sentences))
+    print_result(sentences, lines, ["sentence"], zip(lines))
+
+
+@model_command
+@together(as_csv, path("file"), encoding)
+@click.option("--weight", default=1.0, help="What to multiply the model's score by.")
+@click.option("--bonus", default=0.0, help="What to add for each token.")
+@click.option("-k", type=click.IntRange(1), help="Print only this many of each list.")
+@file_option("--references", "Tune weight and bonus on lines of: id text.")
+def rank(
+    model: Model, file: str, k: int | None, references: str | None, encoding: str, **given: float
+) -> None:
+    """Each line of FILE has an id, a channel score and the text.
+
+    Example: ngramstore rank news.db nbest.tsv -k 1
+    """
+    lists = read_candidates(file, encoding)
+    if not lists:
+        raise InputError(f"{file} holds no candidates. Write lines of an id, a score and the text.")
+    if references:
+        wanted = read_references(references, list(lists), encoding)
+        tuned = asdict(model.tune_ranking(lists.values(), wanted))
+        print_fields(
+            tuned, {name: percent(x) if "rate" in name else x for name, x in tuned.items()}
+        )
+        return
+    ranked = zip(lists, model.rank_many(lists.values(), **given), strict=True)
+    rows = [{"id": name, **row._asdict()} for name, best in ranked for row in best[:k]]
+    columns = list(rows[0])
+    print_result(rows, table(columns, (row.values() for row in rows), left={0, 1}), columns)

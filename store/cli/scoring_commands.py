@@ -1,0 +1,95 @@
+"""`prob`, `score`, `perplexity`, `explain` and `good-turing`, which ask a model about text."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ..api.public import AddDelta, FrozenModel, Katz, Model, Store, read_lines
+from .model_options import model_command
+from .options import as_csv, encoding, order, path, rows_command, together
+from .output import chosen_format, print_fields, print_result
+from .tables import field_lines, percent, table
+
+
+@model_command
+@together(as_csv, click.argument("word"))
+@click.option("--context", default="", help="The words before. Write <s> for a sentence's start.")
+def prob(model: Model, word: str, context: str) -> None:
+    """Example: ngramstore prob news.db york --context new"""
+    probability = model.prob(word, context)
+    fields = {"probability": probability, "logprob": model.logprob(word, context)}
+    if isinstance(model, AddDelta):
+        fields["adjusted_count"] = model.adjusted_count(word, context)
+        fields["discount"] = model.discount(word, context)
+    print_result({**fields, "is_distribution": model.is_distribution}, f"{probability:.10g}")
+    if chosen_format() == "text" and not model.is_distribution:
+        click.echo("This model gives scores, not probabilities.", err=True)
+
+
+@model_command
+@together(as_csv, path("file"), encoding)
+def score(model: Model, file: str, encoding: str) -> None:
+    """FILE may be - for standard input.
+
+    Example: ngramstore score news.db candidates.txt
+    """
+    lines = read_lines(file, encoding)
+    if chosen_format() != "text":
+        print_result(model.score_many(lines).tolist(), (), ["score"])
+        return
+    parts = model.scores_in_parts(lines)
+    # A slow reader of the output must not keep a store from being written.
+    for scores in parts if isinstance(model, FrozenModel) else list(parts):
+        sys.stdout.write("%.6f\n" * len(scores) % tuple(scores.tolist()))
+
+
+@model_command
+@together(as_csv, path("file"), encoding)
+def perplexity(model: Model, file: str, encoding: str) -> None:
+    """Prints it with and without unknown words. FILE may be - for standard input.
+
+    Example: ngramstore perplexity news.db test.txt
+    """
+    found = model.evaluate(read_lines(file, encoding))
+    rates = {
+        "unknown_rate": percent(found.unknown_rate),
+        "hit_rates": [*map(percent, found.hit_rates)],
+    }
+    print_fields(asdict(found), asdict(found) | rates)
+
+
+@model_command
+@together(as_csv, click.argument("sentence"))
+def explain(model: Model, sentence: str) -> None:
+    """Example: ngramstore explain news.db "new york city" --model katz"""
+    explained = model.explain(sentence)
+    rows: list[list[Any]] = []
+    shown: list[list[Any]] = []
+    for place, row in enumerate(explained, 1):
+        token = [place, row.token, row.unknown, row.probability, row.order]
+        lead = [row.token + " (unknown)" * row.unknown, f"{row.probability:.4g}", row.order]
+        for term in row.terms:
+            counts = [term.source, term.count, term.total]
+            rows.append([*token, *counts, term.weight, term.share])
+            shown.append([*lead, *counts, f"{term.weight:.4g}", f"{term.share:.4g}"])
+            lead = ["", "", ""]
+    header = ["probability", "order", "from", "count", "total", "weight", "share"]
+    text = table(["token", *header], shown, left={0, 3})
+    print_result([*map(asdict, explained)], text, ["place", "token", "unknown", *header], rows)
+
+
+@rows_command
+@order
+def good_turing(database: str, order: int | None) -> None:
+    """Example: ngramstore good-turing news.db --order 2"""
+    with Store.open(database, readonly=True) as store:
+        found = Katz(store, order).good_turing()
+    rows = [
+        [r, number, found.adjusted_counts.get(r, ""), found.coefficients.get(r, 1.0)]
+        for r, number in found.counts_of_counts.items()
+    ]
+    text = [*table(["r", "n-grams", "r*", "Katz's d"], rows, left=())]
+    text += field_lines({"unseen mass": found.unseen_mass})
+    print_result(asdict(found), text, ["count", "ngrams", "adjusted_count", "coefficient"], rows)
