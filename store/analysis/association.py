@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from sqlalchemy import Select, select
 
 from ..database.handle import Database
 from ..database.sqlite.connection import Connection
@@ -13,16 +14,22 @@ from ..text.marks import END_ID, NO_WORD
 from .concordance import WIDEST
 from .frequencies import fitted_pattern
 from .kept_text import Integers, KeptText, Phrase
-from .named import Given, run_on_rows, run_query
-from .selection import Place, WordFilter, ngram_counts
+from .named import run_on_rows, run_query
+from .ngram_queries import Ngrams, Shape, number
+from .selection import Place, WordFilter
 
 MEASURES = ("log-likelihood", "pmi", "t-score", "dice")
 
-_WORD_COUNTS = ("w1 PRIMARY KEY", "count")
-
 
 class Collocation(NamedTuple):
-    """`expected` is the count that chance would give."""
+    """A row of `Store.collocations`.
+
+    Attributes:
+        ngram: Two adjacent words.
+        count: How often they occur together.
+        expected: The count that chance would give, from the two words' own counts.
+        score: The measure that was asked for. Higher means more strongly tied.
+    """
 
     ngram: tuple[str, str]
     count: int  # type: ignore[assignment]
@@ -31,6 +38,15 @@ class Collocation(NamedTuple):
 
 
 class Collocate(NamedTuple):
+    """A row of `Store.collocates`.
+
+    Attributes:
+        word: A word found near the phrase.
+        count: How often it occurs in the windows around the phrase.
+        expected: The count that chance would give, from its rate in the whole text.
+        score: The measure that was asked for. Higher means more strongly tied.
+    """
+
     word: str
     count: int  # type: ignore[assignment]
     expected: float
@@ -38,7 +54,15 @@ class Collocate(NamedTuple):
 
 
 class Keyword(NamedTuple):
-    """`score` is the log-likelihood, and `log_ratio` the log2 of the ratio of the two rates."""
+    """A row of `Store.keywords`.
+
+    Attributes:
+        word: A word that is more frequent here than in the text that this is compared with.
+        count: How often it occurs here.
+        reference_count: How often it occurs there.
+        score: The log-likelihood, which says how sure the difference is.
+        log_ratio: How large the difference is: 1 for twice as frequent, 2 for four times.
+    """
 
     word: str
     count: int  # type: ignore[assignment]
@@ -48,6 +72,7 @@ class Keyword(NamedTuple):
 
 
 def with_measure(values: dict[str, Any], measure: str) -> dict[str, Any]:
+    """Add a measure to a query's parameters, or refuse one that is unknown."""
     if measure not in MEASURES:
         raise OptionError(f"There is no measure {measure!r}. Use one of {', '.join(MEASURES)}.")
     return {**values, "measure": measure}
@@ -61,20 +86,28 @@ def collocations(
     *,
     ignore_case: bool,
 ) -> list[Collocation]:
+    """Answer `Store.collocations`."""
     places = fitted_pattern(places, database.checked_order(2))
     with database.reading() as connection:
-        least = 1 if ignore_case else values["min_count"]
-        pairs = ngram_counts(connection, places, allowed, ignore_case=ignore_case, least=least)
+        ngrams, least = Ngrams(connection, places, allowed, ignore_case), values["min_count"]
         if ignore_case:
             # As real tables, since SQLite would join the case-folded subqueries with no index.
-            common = f"SELECT * FROM ({pairs}) WHERE count >= {values['min_count']}"
-            given = Given(("w1", "w2", "count"), connection.rows(common))
-            singles = Given(_WORD_COUNTS, _by_word(connection, None, ignore_case=True).items())
-            rows = run_on_rows("collocations", values, pairs=given, seconds=singles)
+            pairs = connection.rows(ngrams.sql(_common_pairs, min_count=least))
+            singles = _by_word(connection, None, ignore_case=True)
+            rows = run_on_rows("collocations", values, pairs=pairs, seconds=singles.items())
         else:
-            # The LIMIT keeps each pair from being spelled again wherever the query names it.
-            rows = run_query(connection, "collocations", values, pairs=f"{pairs} LIMIT -1")
+            rows = run_query(connection, "collocations", values, pairs=ngrams.sql(_pairs, least))
     return [Collocation(row[:2], *row[2:]) for row in rows]
+
+
+def _pairs(shape: Shape) -> Select[Any]:
+    """The LIMIT keeps each pair from being spelled again wherever the query names it."""
+    return shape.rows().limit(-1)
+
+
+def _common_pairs(shape: Shape) -> Select[Any]:
+    pairs = shape.counts().subquery()
+    return select(pairs).where(pairs.c["count"] >= number("min_count"))
 
 
 def collocates(
@@ -91,20 +124,13 @@ def collocates(
     sides = window if isinstance(window, tuple | list) and len(window) == 2 else (window, window)
     before, after = (whole(side, "a window", least=0, most=WIDEST) for side in sides)
     with database.reading() as connection:
-        text, phrase = (
-            KeptText(connection, corpus),
-            Phrase(connection, places, ignore_case=ignore_case),
-        )
+        text = KeptText(connection, corpus)
+        phrase = Phrase(connection, places, ignore_case=ignore_case)
         by_id = _counts_near(text, phrase, before, after), text.word_counts()
         near, overall = (_by_word(connection, counts, ignore_case=ignore_case) for counts in by_id)
     pairs = (("", word, count) for word, count in near.items() if allowed.allows(word))
-    rows = run_on_rows(
-        "collocations",
-        values,
-        pairs=Given(("w1", "w2", "count"), pairs),
-        firsts=Given(_WORD_COUNTS, [("", near.total())]),
-        seconds=Given(_WORD_COUNTS, overall.items()),
-    )
+    firsts = [("", near.total())]
+    rows = run_on_rows("collocations", values, pairs=pairs, firsts=firsts, seconds=overall.items())
     return [Collocate(*row[1:]) for row in rows]
 
 
@@ -129,8 +155,8 @@ def _by_word(connection: Connection, counts: Integers | None, *, ignore_case: bo
     by_id = None if counts is None else counts.tolist()
     found: Counter[str] = Counter()
     listed = connection.rows("SELECT id, word, count FROM vocabulary WHERE id > ?", [END_ID])
-    for number, word, stored in listed:
-        if count := stored if by_id is None else by_id[number]:
+    for id_, word, stored in listed:
+        if count := stored if by_id is None else by_id[id_]:
             found[word.lower() if ignore_case else word] += count
     return found
 
@@ -144,6 +170,7 @@ def keywords(
     *,
     ignore_case: bool,
 ) -> list[Keyword]:
+    """Answer `Store.keywords`."""
     if other is None and corpus is None:
         raise OptionError("Keywords need a comparison. Give another store, or a corpus label.")
     if other and other.settings.lowercase != database.settings.lowercase:
@@ -159,10 +186,5 @@ def keywords(
     if not target or not reference:
         raise EmptyStoreError("One side of the comparison has no text. Ingest some first.")
     listed = ((word, count, allowed.allows(word)) for word, count in target.items())
-    rows = run_on_rows(
-        "keywords",
-        values,
-        target=Given(("w1", "count", "listed"), listed),
-        reference=Given(_WORD_COUNTS, reference.items()),
-    )
+    rows = run_on_rows("keywords", values, target=listed, reference=reference.items())
     return list(map(Keyword._make, rows))

@@ -17,7 +17,10 @@ _POINTS = 400
 
 
 class Series(NamedTuple):
-    """`style` is "line", "dots", "both", "guide" or "bars"."""
+    """One curve of a chart: its `name` in the legend, and its points' `x` and `y`.
+
+    `style` is "line", "dots", "both", "guide" (a line to compare with) or "bars".
+    """
 
     name: str
     x: Sequence[float]
@@ -27,7 +30,13 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """`logarithmic` names the axes that are. `ticks` and `notes` label places and points."""
+    """What `Store.plot` drew: its title, the axes' labels and the curves in `series`.
+
+    Attributes:
+        logarithmic: The axes that have a logarithmic scale: "", "y" or "xy".
+        ticks: Labels for places on the x axis.
+        notes: Labels for single points, as (x, y, text).
+    """
 
     title: str
     x_label: str
@@ -49,6 +58,7 @@ def _require(rows: Sequence[object]) -> None:
 
 
 def zipf(database: Database) -> Chart:
+    """Each word's count by its rank, beside Zipf's law."""
     query = "SELECT word, count FROM vocabulary WHERE id > ? AND count ORDER BY count DESC, word"
     with database.reading() as connection:
         rows = connection.rows(query, [UNKNOWN_ID])
@@ -65,6 +75,7 @@ def zipf(database: Database) -> Chart:
 
 
 def growth(database: Database) -> Chart:
+    """Distinct words by tokens read, over the kept text."""
     with database.reading() as connection:
         text = KeptText(connection)
         never = np.iinfo(np.int64).max
@@ -80,11 +91,12 @@ def growth(database: Database) -> Chart:
 
 
 def counts_of_counts(database: Database) -> Chart:
+    """How many n-grams have each count, for each order."""
+    query = "SELECT count, ngrams FROM counts_of_counts WHERE n = ? ORDER BY count"
     series = []
     with database.reading() as connection:
         for n in range(1, database.settings.order + 1):
-            query = f"SELECT count, ngrams FROM counts_of_counts WHERE n = {n} ORDER BY count"
-            if rows := connection.rows(query):
+            if rows := connection.rows(query, [n]):
                 counts, ngrams = zip(*rows, strict=True)
                 series.append(Series(f"{n}-grams", counts, ngrams, "dots"))
     _require(series)
@@ -92,6 +104,7 @@ def counts_of_counts(database: Database) -> Chart:
 
 
 def perplexity(rows: Iterable[Comparison]) -> Chart:
+    """Perplexity by order, a curve for each estimator."""
     by_name: dict[str, dict[int, float]] = {}
     for row in rows:
         by_name.setdefault(row.name, {})[row.order] = row.perplexity
@@ -101,6 +114,7 @@ def perplexity(rows: Iterable[Comparison]) -> Chart:
 
 
 def delta_search(perplexities: dict[float, float], best: float) -> Chart:
+    """Held-out perplexity by δ, with the best marked."""
     deltas = sorted(perplexities)
     series = [
         Series("add-δ", deltas, [perplexities[delta] for delta in deltas]),
@@ -110,6 +124,7 @@ def delta_search(perplexities: dict[float, float], best: float) -> Chart:
 
 
 def surprisal(rows: Sequence[Explanation]) -> Chart:
+    """The bits that each token of a sentence costs."""
     by_cause: dict[str, dict[int, float]] = {}
     for place, row in enumerate(rows):
         cause = "unknown word" if row.unknown else f"{row.order}-gram seen"

@@ -20,7 +20,15 @@ GROUPINGS = ("source", "corpus")
 
 
 class Line(NamedTuple):
-    """`sentence` counts from 1 in its source. Blank lines are not sentences."""
+    """A row of `Store.concordance`: one occurrence of a phrase.
+
+    Attributes:
+        source: The name of the source that it is in.
+        sentence: The sentence's number there, from 1. Blank lines are not sentences.
+        left: The words before the phrase, within the sentence.
+        match: The phrase, as it is spelled there.
+        right: The words after it.
+    """
 
     source: str
     sentence: int
@@ -30,6 +38,15 @@ class Line(NamedTuple):
 
 
 class Frequency(NamedTuple):
+    """A row of `Store.frequency`.
+
+    Attributes:
+        name: A source's name or a corpus label. None stands for the sources with no label.
+        count: How often the phrase occurs there.
+        tokens: The size of that text.
+        per_million: Occurrences in a million tokens, for comparing texts of different sizes.
+    """
+
     name: str | None
     count: int  # type: ignore[assignment]
     tokens: int
@@ -45,13 +62,12 @@ def concordance(
     *,
     ignore_case: bool,
 ) -> list[Line]:
+    """Answer `Store.concordance`."""
     width = whole(width, "a width", least=0, most=WIDEST)
     limit = None if limit is None else whole(limit, "a limit", least=0)
     with database.reading() as connection:
-        text, phrase = (
-            KeptText(connection, corpus),
-            Phrase(connection, places, ignore_case=ignore_case),
-        )
+        text = KeptText(connection, corpus)
+        phrase = Phrase(connection, places, ignore_case=ignore_case)
         return list(islice(_lines(text, phrase, width), limit))
 
 
@@ -75,6 +91,7 @@ def _lines(text: KeptText, phrase: Phrase, width: int) -> Iterator[Line]:
 def frequency(
     database: Database, places: list[Place], by: str, *, ignore_case: bool
 ) -> list[Frequency]:
+    """Answer `Store.frequency`."""
     if by not in GROUPINGS:
         raise OptionError(f"Cannot count by {by!r}. Use {' or '.join(GROUPINGS)}.")
     with database.reading() as connection:
@@ -93,6 +110,7 @@ def frequency(
 
 
 def tokens_without_text(database: Database) -> int:
+    """How many counted tokens are in no kept text."""
     with database.reading() as connection:
         ((_, tokens, *_),) = run_query(connection, "sizes")
         return int(tokens - sum(source.tokens for source in kept_sources(connection)))

@@ -45,6 +45,7 @@ def _is_plot(path: Path) -> bool:
 
 
 def draw(chart: Chart, path: Path) -> None:
+    """Write a chart as PNG or SVG, by the ending of `path`."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 

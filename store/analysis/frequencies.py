@@ -1,29 +1,51 @@
 """Questions that the counts answer directly."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, func, select
 
 from ..database.handle import Database
-from ..database.sqlite.connection import Connection
+from ..database.schema import order_tables
+from ..database.sqlite.connection import to_sql
 from ..errors import OptionError
 from .named import bounds, run_query
-from .selection import ALL_WORDS, Place, WordFilter, ngram_counts, ngram_rows, spelled, word_columns
+from .ngram_queries import Ngrams, Shape, number, spelled, word_columns
+from .selection import ALL_WORDS, Place, WordFilter
 
 _FIRST_ROWS = 100_000
 
 
 class Frequent(NamedTuple):
+    """A row of `Store.top`: the words of an `ngram`, and the `count` of its occurrences."""
+
     ngram: tuple[str, ...]
     count: int  # type: ignore[assignment]
 
 
 class Neighbour(NamedTuple):
+    """A row of `Store.before` or `Store.after`.
+
+    Attributes:
+        word: A word beside the phrase, or the mark of a sentence's start or end.
+        count: How often it stands there.
+        share: Its part of the counts of all the neighbours, from 0 to 1.
+    """
+
     word: str
     count: int  # type: ignore[assignment]
     share: float
 
 
 class WordStats(NamedTuple):
-    """The `k` most frequent words make up the share `coverage[k]` of the tokens."""
+    """What `Store.stats` gives. Sentence marks and `<unk>` are left out.
+
+    Attributes:
+        tokens: The words of running text, with every repeat.
+        types: The distinct words.
+        hapaxes: The words that occur only once.
+        coverage: `coverage[100]` is the share of the tokens that the 100 commonest words make up.
+    """
 
     tokens: int
     types: int
@@ -32,7 +54,14 @@ class WordStats(NamedTuple):
 
 
 class Uncertainty(NamedTuple):
-    """`entropy` is that of the words seen after the context, in bits."""
+    """A row of `Store.uncertain`.
+
+    Attributes:
+        context: The words before the one to guess.
+        total: How often the context occurs.
+        followers: How many distinct words were seen after it.
+        entropy: How hard those are to guess, in bits: 0 for one word, 1 for two equally common.
+    """
 
     context: tuple[str, ...]
     total: int
@@ -41,6 +70,7 @@ class Uncertainty(NamedTuple):
 
 
 def fitted_pattern(places: list[Place] | None, n: int) -> list[Place]:
+    """The pattern, which must have `n` places, or one that any n-gram fits."""
     if places is not None and len(places) != n:
         raise OptionError(
             f"The pattern has {len(places)} words, but these n-grams have {n}. Write one word or "
@@ -58,33 +88,52 @@ def top(
     *,
     ignore_case: bool,
 ) -> list[Frequent]:
+    """Answer `Store.top`."""
     n = database.checked_order((len(places) if places else 1) if n is None else n)
     with database.reading() as connection:
-        places, least = fitted_pattern(places, n), values["min_count"]
-        if values["limit"] > 0:
+        ngrams = Ngrams(connection, fitted_pattern(places, n), allowed, ignore_case)
+        limit, least = values["limit"], values["min_count"]
+        if limit > 0:
             # Knowing the lowest count that can make the list saves spelling all the other rows.
-            rows_sql = ngram_rows(connection, places, allowed, ignore_case=ignore_case)
-            least = max(least, _floor(connection, rows_sql, n, values["limit"]))
-        ngrams = ngram_counts(connection, places, allowed, ignore_case=ignore_case, least=least)
-        values = {**values, "min_count": least}
-        rows = run_query(connection, "top", values, ngrams=ngrams, words=word_columns(n))
+            size = min(4 * limit, 2**60)
+            floor = ngrams.sql(_floor, first=_FIRST_ROWS + size, size=size, above=limit - 1)
+            least = max(least, connection.value(floor) or 0)
+        parts = {"ngrams": ngrams.sql(least=least), "words": _word_list(n)}
+        rows = run_query(connection, "top", {**values, "min_count": least}, **parts)
     return [Frequent(row[:-1], row[-1]) for row in rows]
 
 
-def _floor(connection: Connection, rows: str, n: int, limit: int) -> int:
-    """A count that `limit` n-grams reach, even if some of the highest rows differ only in case.
+def _floor(shape: Shape) -> Select[Any]:
+    """A count that enough n-grams reach, even if some of the highest rows differ only in case.
 
     Any rows give such a count. The first give a high one, since common words have low ids.
     """
-    size = min(4 * limit, 2**60)
-    highest = f"SELECT * FROM ({rows} LIMIT {_FIRST_ROWS + size}) ORDER BY count DESC LIMIT {size}"
-    sums = f"SELECT sum(count) FROM ({highest}) GROUP BY {word_columns(n)} ORDER BY 1 DESC"
-    return connection.value(f"SELECT ({sums} LIMIT 1 OFFSET {limit - 1})") or 0
+    first = shape.rows().limit(number("first")).subquery()
+    highest = select(first).order_by(first.c["count"].desc()).limit(number("size"))
+    *key, count = highest.subquery().c
+    sums = select(func.sum(count)).group_by(*key).order_by(func.sum(count).desc())
+    return select(sums.limit(1).offset(number("above")).scalar_subquery())
+
+
+@cache
+def _word_list(n: int, *, of_ids: bool = False) -> str:
+    return ", ".join(to_sql(spelled(w) if of_ids else w) for w in word_columns(n))
+
+
+def _first_words(shape: Shape) -> Select[Any]:
+    first, *_, count = shape.counts().subquery().c
+    return select(first, count)
+
+
+def _last_words(shape: Shape) -> Select[Any]:
+    *_, last, count = shape.counts().subquery().c
+    return select(last, count)
 
 
 def neighbours(
     database: Database, phrase: list[Place], limit: int | None, *, before: bool, ignore_case: bool
 ) -> list[Neighbour]:
+    """Answer `Store.before` and `Store.after`."""
     places = [None, *phrase] if before else [*phrase, None]
     if len(places) > database.settings.order:
         raise OptionError(
@@ -92,15 +141,16 @@ def neighbours(
             f"order {database.settings.order}. Use a shorter phrase, or `collocates`."
         )
     with database.reading() as connection:
-        ngrams = ngram_counts(connection, places, ALL_WORDS, ignore_case=ignore_case)
-        words = f"SELECT w{1 if before else len(places)}, count FROM ({ngrams})"
+        ngrams = Ngrams(connection, places, ALL_WORDS, ignore_case)
+        words = ngrams.sql(_first_words if before else _last_words)
         rows = run_query(connection, "neighbours", bounds(limit), neighbours=words)
     return list(map(Neighbour._make, rows))
 
 
 def stats(database: Database, allowed: WordFilter, *, ignore_case: bool) -> WordStats:
+    """Answer `Store.stats`."""
     with database.reading() as connection:
-        counted = ngram_counts(connection, [None], allowed, ignore_case=ignore_case)
+        counted = Ngrams(connection, [None], allowed, ignore_case).sql()
         rows = run_query(connection, "stats", counted=counted)
     types, tokens, hapaxes, _ = rows[-1] if rows else (0, 0, 0, 0)
     return WordStats(tokens, types, hapaxes, {row[0]: row[-1] for row in rows})
@@ -109,15 +159,14 @@ def stats(database: Database, allowed: WordFilter, *, ignore_case: bool) -> Word
 def uncertain(
     database: Database, n: int, values: dict[str, int], *, ignore_case: bool
 ) -> list[Uncertainty]:
+    """Answer `Store.uncertain`."""
     if database.checked_order(n) == 1:
         raise OptionError("Unigrams have no context. Use order 2 or higher.")
-    key = word_columns(n - 1)
+    key, context = _word_list(n - 1), _word_list(n - 1, of_ids=not ignore_case)
     with database.reading() as connection:
         if ignore_case:
-            ngrams = ngram_counts(connection, [None] * n, ALL_WORDS, ignore_case=True)
-            context = key
+            ngrams = Ngrams(connection, [None] * n, ALL_WORDS, ignore_case).sql()
         else:  # Grouped by id, the rows need no sorting, and only the contexts are spelled.
-            ngrams = f"SELECT * FROM counts_{n}"
-            context = ", ".join(spelled(f"ngrams.w{place}") for place in range(1, n))
+            ngrams = to_sql(select(order_tables(n, n).counts))
         rows = run_query(connection, "uncertain", values, ngrams=ngrams, context=context, key=key)
     return [Uncertainty(row[:-3], *row[-3:]) for row in rows]

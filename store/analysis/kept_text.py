@@ -30,6 +30,8 @@ ORDER BY source_id, position
 
 
 class KeptSource(NamedTuple):
+    """A source whose text can be searched."""
+
     id: int
     name: str
     corpus: str | None
@@ -50,6 +52,7 @@ class Hits(NamedTuple):
 
 
 def kept_sources(connection: Connection) -> list[KeptSource]:
+    """The sources that have text, in the order of ingest."""
     return list(map(KeptSource._make, connection.rows(_SOURCES)))
 
 
@@ -93,6 +96,7 @@ class KeptText:
             yield np.concatenate(parts)
 
     def id_limit(self) -> int:
+        """One more than the highest word id."""
         return int(self.connection.value("SELECT max(id) FROM words")) + 1
 
     def word_counts(self) -> Integers:
@@ -103,6 +107,7 @@ class KeptText:
         return counts
 
     def find(self, phrase: "Phrase", before: int = 0, after: int = 0) -> Iterator[Hits]:
+        """The occurrences of a phrase, each with this many words before and after."""
         if not all(phrase.choices):
             return
         # One more each side, to see a sentence's edge.

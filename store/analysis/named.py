@@ -8,29 +8,30 @@ import re
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any
+
+from sqlalchemy import Column, Integer, MetaData, Table, Text
+from sqlalchemy.schema import CreateTable
 
 from ..database.read.user_sql import add_basics, with_basics
-from ..database.sqlite.connection import Connection, allow_interrupts, explained
+from ..database.sqlite.connection import PARAMETER, Connection, allow_interrupts, explained, to_sql
 from ..estimators.options import whole
 
 _PART = re.compile(r"/\*<(\w+)>\*/(.*?)/\*</\1>\*/", re.DOTALL)
 
 
-class Given(NamedTuple):
-    """Rows that stand in for a part of a query."""
-
-    columns: Sequence[str]
-    rows: Iterable[Sequence[Any]]
-
-
-def _query(name: str, parts: Mapping[str, str]) -> str:
+@cache
+def _statement(name: str) -> str:
     package = __name__.split(".")[0]
     text = (resources.files(f"{package}.queries") / f"{name}.sql").read_text("utf-8")
     # Statements before the last one prepare the shell.
-    last = text.split(";\n\n")[-1]
-    return _PART.sub(lambda match: parts.get(match[1], match[2]), last)
+    return text.split(";\n\n")[-1]
+
+
+def _query(name: str, parts: Mapping[str, str]) -> str:
+    return _PART.sub(lambda match: parts.get(match[1], match[2]), _statement(name))
 
 
 def bounds(limit: int | None, min_count: int = 1) -> dict[str, Any]:
@@ -42,21 +43,37 @@ def bounds(limit: int | None, min_count: int = 1) -> dict[str, Any]:
 
 
 def run_query(connection: Connection, name: str, values: Any = (), **parts: str) -> list[Any]:
+    """Run the file `name`.sql with these parameters, and with other SQL for some of its parts."""
     return with_basics(connection).rows(_query(name, parts), values)
 
 
-def run_on_rows(name: str, values: Mapping[str, Any], **parts: Given) -> list[Any]:
-    """Run a query on figures that are in no one store."""
+@cache
+def _scratch_table(part: str) -> tuple[str, str, str]:
+    """The statements that create, fill and read the table that stands in for a part."""
+    names = {"pairs": ["w1", "w2", "count"], "target": ["w1", "count", "listed"]}
+    is_looked_up = part not in names
+    columns = (
+        Column(name, Text if name[0] == "w" else Integer, primary_key=is_looked_up and name == "w1")
+        for name in names.get(part, ["w1", "count"])
+    )
+    table = Table(f"given_{part}", MetaData(), *columns)
+    fill = table.insert().values(dict.fromkeys(table.c, PARAMETER))
+    return to_sql(CreateTable(table)), to_sql(fill), to_sql(table.select())
+
+
+def run_on_rows(
+    name: str, values: Mapping[str, Any], **parts: Iterable[Sequence[Any]]
+) -> list[Any]:
+    """Run a query on figures that are in no one store: the rows of each of its parts."""
     with closing(sqlite3.connect(":memory:")) as scratch:
         add_basics(scratch)
         allow_interrupts(scratch)
-        query = _query(name, {part: f"SELECT * FROM given_{part}" for part in parts})
         try:
-            for part, (columns, rows) in parts.items():
-                scratch.execute(f"CREATE TABLE given_{part} ({', '.join(columns)})")
-                scratch.executemany(
-                    f"INSERT INTO given_{part} VALUES ({', '.join('?' * len(columns))})", rows
-                )
-            return scratch.execute(query, values).fetchall()
+            reads = {}
+            for part, rows in parts.items():
+                create, fill, reads[part] = _scratch_table(part)
+                scratch.execute(create)
+                scratch.executemany(fill, rows)
+            return scratch.execute(_query(name, reads), values).fetchall()
         except sqlite3.Error as error:
             raise explained(error, "a temporary table") from error

@@ -1,12 +1,15 @@
-"""Choosing n-grams by their words: patterns, stop words, punctuation and case."""
+"""Choosing words: patterns, stop words, punctuation and case."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+
+from sqlalchemy import ColumnElement, LargeBinary, String, cast, column, func, select
 
 from ..database.read.user_sql import with_basics
-from ..database.sqlite.connection import Connection
+from ..database.schema import words
+from ..database.sqlite.connection import PARAMETER, Connection, to_sql
 from ..database.tables.words import find_ids
 from ..errors import InputError
 from ..text.marks import END, START, UNKNOWN, Text
@@ -20,11 +23,9 @@ Place = tuple[str, ...] | None
 
 MARKS = (START, END, UNKNOWN)
 
-# SQLite's own lower() does for ASCII, and spares a call into Python.
-_FOLDED = "iif(length(word) = length(CAST(word AS BLOB)), lower(word), fold(word))"
-
 
 def parse_pattern(tokenizer: Tokenizer, pattern: Pattern) -> list[Place]:
+    """A place for each token of a pattern such as `of * the`."""
     if not isinstance(pattern, str):
         return [None if word is None else (*tokenizer.tokens([word]),) for word in pattern]
     require_storable(pattern)
@@ -60,6 +61,7 @@ class WordFilter:
     marks: bool = False
 
     def allows(self, word: str) -> bool:
+        """Whether a result may list this word."""
         if word in MARKS:
             return self.marks
         is_word = self.punctuation or word.isalnum() or any(map(str.isalnum, word))
@@ -82,87 +84,35 @@ ALL_WORDS = WordFilter(marks=True)
 def matching_ids(
     connection: Connection, pieces: tuple[str, ...], *, ignore_case: bool
 ) -> list[int]:
+    """The ids of the words that fit one place of a pattern."""
     if len(pieces) == 1 and not ignore_case:
         return list(find_ids(connection, pieces).values())
-    word = _FOLDED if ignore_case else "word"
-    wanted = [piece.lower() if ignore_case else piece for piece in pieces]
-    if len(pieces) == 1:
-        test, value = "=", wanted[0]
-    else:
-        test, value = "GLOB", "*".join(re.sub(r"[*?[]", r"[\g<0>]", piece) for piece in wanted)
-    found = with_basics(connection).rows(f"SELECT id FROM words WHERE {word} {test} ?", [value])
+    wanted = "*".join(re.sub(r"[*?[]", r"[\g<0>]", piece) for piece in pieces)
+    value = pieces[0] if len(pieces) == 1 else wanted
+    query = _matching(len(pieces) > 1, ignore_case)
+    found = with_basics(connection).rows(query, [value.lower() if ignore_case else value])
     return [number for (number,) in found]
 
 
-def word_columns(n: int) -> str:
-    return ", ".join(f"w{place}" for place in range(1, n + 1))
+@cache
+def _matching(has_wildcards: bool, ignore_case: bool) -> str:
+    fits = spelling(ignore_case).bool_op("GLOB" if has_wildcards else "=")(PARAMETER)
+    return to_sql(select(words.c.id).where(fits))
 
 
-def spelled(key: str, *, ignore_case: bool = False) -> str:
-    return f"(SELECT {_FOLDED if ignore_case else 'word'} FROM words WHERE id = {key})"
+def spelling(ignore_case: bool) -> ColumnElement[str]:
+    """The `word` of a row of `words` or `vocabulary`, in lower case if case is ignored."""
+    word = column("word", String)
+    # SQLite's own lower() does for ASCII, and spares a call into Python.
+    is_ascii = func.length(word) == func.length(cast(word, LargeBinary))
+    return func.iif(is_ascii, func.lower(word), func.fold(word)) if ignore_case else word
 
 
-def ngram_counts(
-    connection: Connection,
-    places: Sequence[Place],
-    allowed: WordFilter,
-    *,
-    ignore_case: bool,
-    least: int = 1,
-) -> str:
-    """SQL for the rows `(w1, …, count)` that match, with words as text, summed over their cases.
-
-    Rows whose count is below `least` may be left out.
-    """
-    if not ignore_case:
-        return ngram_rows(connection, places, allowed, ignore_case=False, least=least)
-    query = ngram_rows(connection, places, allowed, ignore_case=True)
-    if least > 1:  # No n-gram is commoner than its words, and few words are that common.
-        totals = f"SELECT id, sum(count) OVER (PARTITION BY {_FOLDED}) AS total FROM vocabulary"
-        rows = connection.rows(f"SELECT id FROM ({totals}) WHERE total >= ?", [least])
-        common = _listed(number for (number,) in rows)
-        query += "".join(f" AND +counts.w{n} IN {common}" for n in range(1, len(places) + 1))
-    key = word_columns(len(places))
-    # The LIMIT keeps SQLite from merging the two queries, and then spelling each word twice.
-    return f"SELECT {key}, sum(count) AS count FROM ({query} LIMIT -1) GROUP BY {key}"
-
-
-def ngram_rows(
-    connection: Connection,
-    places: Sequence[Place],
-    allowed: WordFilter,
-    *,
-    ignore_case: bool,
-    least: int = 1,
-) -> str:
-    """SQL for the stored rows that match, with words as text.
-
-    Words are chosen by id, so that no text enters the SQL, and only the rows that a query keeps
-    are spelled. A word that a pattern names in full is exempt from the filter.
-    """
-    skipped = _listed(_skipped_ids(with_basics(connection), allowed))
-    # SQLite tries the tests in this order, and the first is much the cheapest.
-    tests, columns = [f"count >= {least}"], []
-    for number, place in enumerate(places, 1):
-        key = f"counts.w{number}"
-        if place:
-            tests.append(
-                f"{key} IN {_listed(matching_ids(connection, place, ignore_case=ignore_case))}"
-            )
-        if not place or len(place) > 1:
-            tests.append(f"{key} NOT IN {skipped}")
-        columns.append(f"{spelled(key, ignore_case=ignore_case)} AS w{number}")
-    rows = f"FROM counts_{len(places)} AS counts WHERE {' AND '.join(tests)}"
-    return f"SELECT {', '.join(columns)}, count {rows}"
-
-
-def _skipped_ids(connection: Connection, allowed: WordFilter) -> list[int]:
+def skipped_ids(connection: Connection, allowed: WordFilter) -> list[int]:
+    """The ids of the words that a filter leaves out."""
+    known: Iterable[tuple[str, int]]
     if allowed.punctuation and not allowed.stop_words:
-        known: Any = find_ids(connection, MARKS).items()
+        known = find_ids(connection, MARKS).items()
     else:
         known = connection.rows("SELECT word, id FROM words")
     return [number for word, number in known if not allowed.allows(word)]
-
-
-def _listed(ids: Iterable[int]) -> str:
-    return f"({','.join(map(str, ids))})"

@@ -8,7 +8,17 @@ from .named import run_query
 
 @dataclass(frozen=True)
 class StoreInfo:
-    """`ngrams[n - 1]` is the number of distinct n-grams."""
+    """What `Store.info` gives. The fields up to `drop` are the options of `Store.create`.
+
+    Attributes:
+        fixed_vocabulary: Whether the store was given a list of words, and counts others as `<unk>`.
+        sentences: How many sentences were counted.
+        tokens: How many tokens those have, without the sentence marks.
+        words: How many distinct words the store knows, without the marks.
+        sources: How many files and other named sources it holds.
+        revision: A number that grows with each change.
+        ngrams: The distinct n-grams of each order. `ngrams[0]` is for single words.
+    """
 
     order: int
     tokenizer: str
@@ -28,6 +38,7 @@ class StoreInfo:
 
 
 def summarise(database: Database) -> StoreInfo:
+    """Answer `Store.info`."""
     with database.reading() as connection:
         ((sentences, tokens, words, sources, revision),) = run_query(connection, "sizes")
         ngrams = dict(run_query(connection, "orders"))
