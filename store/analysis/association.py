@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Select, select
+from sqlalchemy import select
 
 from ..database.handle import Database
 from ..database.sqlite.connection import Connection
@@ -15,7 +15,7 @@ from .concordance import WIDEST
 from .frequencies import fitted_pattern
 from .kept_text import Integers, KeptText, Phrase
 from .named import run_on_rows, run_query
-from .ngram_queries import Ngrams, Shape, number
+from .ngram_queries import Ngrams, Query, Shape, number
 from .selection import Place, WordFilter
 
 MEASURES = ("log-likelihood", "pmi", "t-score", "dice")
@@ -100,12 +100,12 @@ def collocations(
     return [Collocation(row[:2], *row[2:]) for row in rows]
 
 
-def _pairs(shape: Shape) -> Select[Any]:
+def _pairs(shape: Shape) -> Query:
     """The LIMIT keeps each pair from being spelled again wherever the query names it."""
     return shape.rows().limit(-1)
 
 
-def _common_pairs(shape: Shape) -> Select[Any]:
+def _common_pairs(shape: Shape) -> Query:
     pairs = shape.counts().subquery()
     return select(pairs).where(pairs.c["count"] >= number("min_count"))
 

@@ -1,16 +1,16 @@
 """Questions that the counts answer directly."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
 from ..database.handle import Database
 from ..database.schema import order_tables
 from ..database.sqlite.connection import to_sql
 from ..errors import OptionError
 from .named import bounds, run_query
-from .ngram_queries import Ngrams, Shape, number, spelled, word_columns
+from .ngram_queries import Ngrams, Query, Shape, number, spelled, word_columns
 from .selection import ALL_WORDS, Place, WordFilter
 
 _FIRST_ROWS = 100_000
@@ -103,7 +103,7 @@ def top(
     return [Frequent(row[:-1], row[-1]) for row in rows]
 
 
-def _floor(shape: Shape) -> Select[Any]:
+def _floor(shape: Shape) -> Query:
     """A count that enough n-grams reach, even if some of the highest rows differ only in case.
 
     Any rows give such a count. The first give a high one, since common words have low ids.
@@ -120,12 +120,12 @@ def _word_list(n: int, *, of_ids: bool = False) -> str:
     return ", ".join(to_sql(spelled(w) if of_ids else w) for w in word_columns(n))
 
 
-def _first_words(shape: Shape) -> Select[Any]:
+def _first_words(shape: Shape) -> Query:
     first, *_, count = shape.counts().subquery().c
     return select(first, count)
 
 
-def _last_words(shape: Shape) -> Select[Any]:
+def _last_words(shape: Shape) -> Query:
     *_, last, count = shape.counts().subquery().c
     return select(last, count)
 

@@ -6,7 +6,7 @@ spelled. Each shape of statement is compiled once, and its numbers are filled in
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import (
     Boolean,
@@ -26,6 +26,8 @@ from ..database.read.user_sql import with_basics
 from ..database.schema import order_tables, words
 from ..database.sqlite.connection import PARAMETER, Connection, to_sql
 from .selection import Place, WordFilter, matching_ids, skipped_ids, spelling
+
+Query: TypeAlias = "Select[*tuple[Any, ...]]"
 
 
 def word_columns(n: int) -> list[ColumnElement[Any]]:
@@ -55,7 +57,7 @@ class Shape(NamedTuple):
     not_among: tuple[tuple[int, str], ...]
     only_common: bool = False
 
-    def rows(self) -> Select[Any]:
+    def rows(self) -> Query:
         """The stored rows `(w1, …, count)` that match, with words as text."""
         stored = order_tables(self.order, self.order)
         key, count = stored.key, stored.counts.c["count"]
@@ -70,7 +72,7 @@ class Shape(NamedTuple):
             *((w + 0).in_(number("common")) for w in key if self.only_common),
         )
 
-    def counts(self) -> Select[Any]:
+    def counts(self) -> Query:
         """The same, but summed over their cases if case is ignored."""
         if not self.ignore_case:
             return self.rows()
@@ -103,7 +105,7 @@ class Ngrams:
         self._shape = Shape(len(places), ignore_case, among, not_among)
 
     def sql(
-        self, build: Callable[[Shape], Select[Any]] = Shape.counts, least: int = 1, **numbers: int
+        self, build: Callable[[Shape], Query] = Shape.counts, least: int = 1, **numbers: int
     ) -> str:
         """The SQL of the statement that `build` makes. It may leave out counts below `least`."""
         shape, values = self._shape, {**self._values, **numbers, "least": least}
@@ -125,5 +127,5 @@ def _common_words() -> str:
 
 
 @lru_cache(256)
-def _compiled(build: Callable[[Shape], Select[Any]], shape: Shape) -> SQLCompiler:
+def _compiled(build: Callable[[Shape], Query], shape: Shape) -> SQLCompiler:
     return build(shape).compile(dialect=sqlite.dialect(), compile_kwargs={"literal_execute": True})

@@ -198,6 +198,7 @@ def test_every_query_file_runs_with_no_parameters(filled):
             bare.executescript(path.read_text("utf-8"))
 
 
+@pytest.mark.slow
 def test_odd_words_stay_text(cli):
     cli("ingest", "o.db", write("o.txt", " ".join(ODD)), "--tokenizer", "whitespace")
     with Store.open("o.db") as store:
@@ -212,6 +213,7 @@ def test_odd_words_stay_text(cli):
 
 
 @pytest.mark.parametrize("kind", ["zipf", "growth", "counts", "perplexity", "delta"])
+@pytest.mark.slow
 def test_a_plot_replaces_only_a_plot(filled, kind):
     text = zipf_corpus(2, 30, 60) if kind in ("perplexity", "delta") else None
     for _ in range(2):
