@@ -8,9 +8,10 @@ from importlib import import_module
 from inspect import cleandoc
 
 import click
-from click.shell_completion import CompletionItem, shell_complete
+from click.shell_completion import CompletionItem
 
 from ..errors import NgramStoreError
+from .completion import SCRIPTS
 from .tables import printable
 
 # Each job's heading, the module that holds its commands, and the sentence that opens each one's
@@ -120,7 +121,8 @@ class _ByJob(click.Group):
 
 def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None) -> None:
     if shell and not ctx.resilient_parsing:
-        ctx.exit(shell_complete(app, {}, "ngramstore", "_NGRAMSTORE_COMPLETE", f"{shell}_source"))
+        click.echo(SCRIPTS[shell])
+        ctx.exit()
 
 
 @click.group(
@@ -136,7 +138,7 @@ def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None)
 @click.version_option(package_name="ngramstore")
 @click.option(
     "--completion",
-    type=click.Choice(["bash", "zsh", "fish"]),
+    type=click.Choice(list(SCRIPTS)),
     callback=_print_completion,
     help="Print the script that turns on completion.",
 )

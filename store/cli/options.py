@@ -101,6 +101,11 @@ memory = click.option(
 )
 order = click.option("--order", type=int, help="The n-grams' length.  [default: the store's]")
 
-# These make a function into a command whose first argument is DB.
-command = together(click.command(), database, as_json)
+
+def command(function: Command) -> click.Command:
+    """Make a command that takes DB first, and --json. It needs a line in `app._JOBS` too."""
+    return click.command()(database(as_json(function)))
+
+
+# For a command that prints rows or figures.
 rows_command = together(command, as_csv)

@@ -19,13 +19,16 @@ from .tables import field_lines, percent, table
 def prob(model: Model, word: str, context: str) -> None:
     """Example: ngramstore prob news.db york --context new"""
     probability = model.prob(word, context)
+    if chosen_format() == "text":
+        click.echo(f"{probability:.10g}")
+        if not model.is_distribution:
+            click.echo("This model gives scores, not probabilities.", err=True)
+        return
     fields = {"probability": probability, "logprob": model.logprob(word, context)}
     if isinstance(model, AddDelta):
         fields["adjusted_count"] = model.adjusted_count(word, context)
         fields["discount"] = model.discount(word, context)
-    print_result({**fields, "is_distribution": model.is_distribution}, f"{probability:.10g}")
-    if chosen_format() == "text" and not model.is_distribution:
-        click.echo("This model gives scores, not probabilities.", err=True)
+    print_fields({**fields, "is_distribution": model.is_distribution})
 
 
 @model_command

@@ -12,6 +12,7 @@ from support import write
 from ngramstore import KneserNey
 
 
+@pytest.mark.slow
 def test_a_session(cli):
     write("t.txt", "a b\n")
     assert "1 sentence, 2 tokens" in cli("ingest", "n.db", "t.txt", "--order", 2)
@@ -25,6 +26,7 @@ def test_a_session(cli):
     assert cli("check", "n.db").strip() == "ok"
 
 
+@pytest.mark.slow
 def test_json(cli, store_t):
     def ask(command, *arguments):
         return json.loads(cli(command, "s.db", *arguments, "--json", stdin=b"b a"))
@@ -49,6 +51,7 @@ def test_json(cli, store_t):
         (["perplexity", "s.db", "-"], "nothing to score"),
     ],
 )
+@pytest.mark.slow
 def test_an_error_is_one_message(cli, store_t, tmp_path, arguments, message):
     error = cli(*arguments, status=1)
     assert message in error
@@ -57,6 +60,7 @@ def test_an_error_is_one_message(cli, store_t, tmp_path, arguments, message):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar():
     import termios
 
@@ -74,6 +78,7 @@ def test_a_terminal_gets_a_progress_bar():
     assert b"%|" in shown
 
 
+@pytest.mark.slow
 def test_json_of_the_source_commands(cli, store):
     def ask(*arguments, **options):
         return json.loads(cli(*arguments, "--json", **options))
@@ -93,10 +98,12 @@ def test_json_of_the_source_commands(cli, store):
     assert store.count("a b") == 1
 
 
+@pytest.mark.slow
 def test_a_published_view_is_named_after_the_default_model(store_t, cli):
     assert "Published kneser_ney " in cli("publish", "s.db")
 
 
+@pytest.mark.slow
 def test_ingest_works_with_numba_switched_off(cli):
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     cli("ingest", "n.db", "-", stdin="a añadiríamos\nañadiríamos a".encode(), env=environment)
