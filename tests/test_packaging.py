@@ -1,12 +1,16 @@
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
 
+import pytest
 from support import ROOT, T, write
 
 
+@pytest.mark.slow
 def test_the_wheel_works_from_an_unrelated_folder(tmp_path):
     left_out = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=left_out)
@@ -32,10 +36,27 @@ assert all(module.__file__.startswith({str(site)!r}) for module in ours)
     subprocess.run([sys.executable, "-c", code], check=True, env=environment)
 
 
-def test_the_quickstart_tour():
-    tour = [sys.executable, ROOT / "scripts" / "tour.py"]
-    lines = subprocess.run(tour, check=True, capture_output=True, text=True).stdout.splitlines()
-    before, after = (line.split("=")[-1] for line in lines if "P(" in line)
-    assert float(before) != float(after)
-    for content in ("word", "¡!\n¿?"):
-        subprocess.run([*tour, write("t.txt", content)], check=True, capture_output=True)
+def tour(*arguments):
+    command = [sys.executable, ROOT / "scripts" / "tour.py", *arguments]
+    return subprocess.run(command, check=True, capture_output=True).stdout.decode()
+
+
+@pytest.mark.slow
+def test_the_quickstart_shows_the_three_uses(cli):
+    text = "Él said the weather.\r\nIn the weather report\r\n\r\nthe weather turned.\r\nThe end"
+    shown = tour(write("my t.txt", text.encode("latin-1")), "--encoding", "latin-1")
+    assert re.findall(r'"the weather" occurs (\d)', shown) == ["2", "3"]
+    assert "3  the weather" in shown
+    assert "In  [the weather]  report" in shown
+    assert re.search(r"complete\('said the we'\)\s+weather ", shown)
+    assert re.search(r"correct\('said the waether'\)\s+said the weather\s", shown)
+    suggested = re.findall(r"^ +ngramstore (.*?)\r?$", shown.partition("try next")[2], re.MULTILINE)
+    assert "turned" in "".join(cli(*shlex.split(line)) for line in suggested)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("content", [None, "word", "¡!\n¿?", "\x07 hello 世界"])
+def test_the_quickstart_on_other_texts(content):
+    shown = tour() if content is None else tour(write("t.txt", content))
+    assert "What to try next" in shown
+    assert "\x07" not in shown
