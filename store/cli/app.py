@@ -86,6 +86,8 @@ _SUMMARIES = {name: summary for job in _JOBS.values() for name, summary in job.i
 
 @cache
 def _load(name: str) -> click.Command:
+    # Every command needs this. From further down a chain of imports it took up to 25 ms longer.
+    import_module("..api.store", __package__)
     module = {name: module for (_, module), job in _JOBS.items() for name in job}[name]
     defined = vars(import_module(f".{module}", __package__)).values()
     (command,) = (one for one in defined if isinstance(one, click.Command) and one.name == name)
