@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import OptionError
-from ..files.outputs import replacing
+from ..files.outputs import access_of, replacing
 from ..files.sqlite_files import belongs_to_database
 from .charts import Chart
 
@@ -44,7 +44,7 @@ def _is_plot(path: Path) -> bool:
     return start.startswith((b"\x89PNG", b"<?xml")) and _SIGNATURE.encode() in start
 
 
-def draw(chart: Chart, path: Path) -> None:
+def draw(chart: Chart, path: Path, store: Path | None) -> None:
     """Write a chart as PNG or SVG, by the ending of `path`."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -55,7 +55,7 @@ def draw(chart: Chart, path: Path) -> None:
         figure = Figure(figsize=(max(7.5, 0.22 * len(chart.ticks)), 4.2), layout="constrained")
         _fill(figure.subplots(), chart)
         signed = {_SIGNATURE_FIELDS[suffix]: _SIGNATURE}
-        with replacing(path) as file:
+        with replacing(path, access=access_of(store)) as file:
             figure.savefig(file, format=suffix[1:], dpi=120, metadata=signed)
 
 

@@ -41,7 +41,7 @@ def plot(
         chart = _delta(store, list(each_sentence(text)), models, order)
     else:
         chart = _perplexity(store, list(each_sentence(text)), models or _COMPARED, order)
-    draw(chart, path)
+    draw(chart, path, store._database.pool.path)
     return chart
 
 

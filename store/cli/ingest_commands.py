@@ -69,13 +69,20 @@ _text_files = together(
 @command
 @path("paths", "PATH...", nargs=-1, required=True)
 @_text_files
-def ingest(database: str, paths: tuple[str, ...], **given: Any) -> None:
+@flag("--replace", "If a file now holds a quite different text, drop its earlier one.")
+@flag("--keep-earlier", "If a file now holds a quite different text, count both.")
+def ingest(
+    database: str, paths: tuple[str, ...], replace: bool, keep_earlier: bool, **given: Any
+) -> None:
     """A PATH may be a glob pattern, or - for standard input.
 
     Creates DB if it is missing. The options from --order to --keep-text are then fixed.
 
     Example: ngramstore ingest news.db articles/ more.txt.gz
     """
+    if replace and keep_earlier:
+        raise click.UsageError("Give either --replace or --keep-earlier, not both.")
+    given["reused"] = "replace" if replace else "keep" if keep_earlier else None
     require_paths(paths)  # First, so that a mistyped path creates no store.
     report = _fill(database, Store.ingest_files, paths, given)
     print_result(asdict(report), _ingested(report))
@@ -84,6 +91,7 @@ def ingest(database: str, paths: tuple[str, ...], **given: Any) -> None:
 @command
 @path("folder", "DIR")
 @flag("--dry-run", "Say what would change, and change nothing.")
+@flag("--force", "Go on even if every source of the folder has gone.")
 @_text_files
 def sync(database: str, folder: str, **given: Any) -> None:
     """Ingests DIR, and removes the text of the files that have gone from it.
@@ -151,6 +159,7 @@ def _ingested(report: IngestReport) -> Iterator[str]:
         "Skipped, a database and not text": report.ignored,
         "Appended to, so only its new end was counted": report.appended,
         "Changed, so its earlier text was replaced": report.replaced,
+        "A new text, counted beside the earlier one": report.kept,
         "Gone, so its text was removed": report.removed,
         "Note": report.notes,
     }

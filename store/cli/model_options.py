@@ -32,9 +32,10 @@ def model_choice(function: Command) -> Command:
     @click.option(
         "--model",
         metavar="NAME",
+        shell_complete=options.model_names,
         help=f"A saved or installed model, or one of {', '.join(BUILT_IN)} (the default).",
     )
-    @click.option("--order", type=int, help="[default: the store's]")
+    @options.order
     @click.option(
         "--set",
         "settings",

@@ -103,6 +103,8 @@ def merge(database: str, others: tuple[str, ...], **given: Any) -> None:
         report = store.merge(expanded(others), progress=progress, **given)
     outcomes = {
         "Skipped, already in and unchanged": report.unchanged,
+        "Changed, so its earlier text was replaced": report.replaced,
+        "Note": report.notes,
         "Renamed, since its name was taken": list(report.renamed.values()),
     }
     _print_change("Added", report, outcomes)

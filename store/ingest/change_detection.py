@@ -151,6 +151,11 @@ class ChangeDetector:
             for found in self._changed:
                 self._add_candidates(self._sources.where(inode=found.inode) if found.inode else [])
         self._add_candidates(self._others(names))
+        # Release 0.3.0 gave some URLs one name, so only their content can tell whose record it is.
+        urls = (found.file.url for found in self._changed if found.file.url and not found.own)
+        for record in self._others(paths.storable(url.former_name) for url in urls):
+            if record.source.lineage is None:
+                self.candidates[record.id] = record
 
     def _add_candidates(self, records: Iterable[Record]) -> None:
         self.candidates.update((record.id, record) for record in records if self._has_left(record))

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Generic, TypeVar
 
 from ..corpus.readers.documents import Document, ReadOptions
@@ -13,6 +14,7 @@ from ..errors import InputError
 from ..files.content import Content
 from ..files.decoding import OnRead
 from ..files.paths import label
+from ..runtime.futures import Backlog
 from .encode import NewText
 from .pipeline import Ingest
 
@@ -44,10 +46,11 @@ class FileDispatcher(ABC, Generic[Ticket]):
         self.errors: list[InputError] = []
         self._tokenizer = ingest.revision.database.tokenizer
         self._part_bytes = part_bytes
-        self._most_out = most_out
         self._part: list[tuple[SharedFile, Share]] = []
         self._filled = 0
-        self._out: deque[tuple[list[SharedFile], Ticket]] = deque()
+        self._out: Backlog[tuple[list[SharedFile], Ticket], Texts] = Backlog(
+            most_out, lambda sent: self._receive(*sent)
+        )
 
     @abstractmethod
     def takes(self, content: Content, options: ReadOptions) -> bool:
@@ -67,21 +70,20 @@ class FileDispatcher(ABC, Generic[Ticket]):
 
     def drain(self) -> Texts:
         """Take in all that was shared out, so that what the caller reads next comes after it."""
-        return self._send_part(0)
+        yield from self._send_part()
+        yield from chain.from_iterable(self._out.results())
 
     def _queue(self, file: SharedFile, share: Share, size: int | None) -> Texts:
         self._part.append((file, share))
         self._filled += (size or 0) + _BYTES_PER_SHARE
         if self._filled >= self._part_bytes:
-            yield from self._send_part(self._most_out)
+            yield from self._send_part()
 
-    def _send_part(self, staying_out: int) -> Texts:
+    def _send_part(self) -> Texts:
         if self._part:
             files, shares = map(list, zip(*self._part, strict=True))
-            self._out.append((files, self._send(shares)))
             self._part, self._filled = [], 0
-        while len(self._out) > staying_out:
-            yield from self._receive(*self._out.popleft())
+            yield from chain.from_iterable(self._out.put((files, self._send(shares))))
 
     def _heed(self, file: SharedFile, verdict: Verdict) -> None:
         self.ingest.report.notes += verdict.notes

@@ -5,6 +5,7 @@ stands: in a sentence of the new version that the old one has with `<unk>`.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -52,7 +53,13 @@ def forgotten_words(old: Sentences, new: Sentences, first_new_id: int) -> list[i
         tried = [*expected, *likely[shared[likely] > 0]]
         versions = [added[starts[one] : starts[one] + lengths[one] - 1].tolist() for one in tried]
         is_last = number == len(old.hashes) - 1
-        for version in _closest(sentence, versions, len(expected), is_last=is_last):
+        for version in _closest(
+            sentence,
+            versions[: len(expected)],
+            versions[len(expected) :],
+            is_last=is_last,
+            is_anchored=bool(survives.any()),
+        ):
             for standing in _in_place_of_unknown(sentence, version, old_words, is_last=is_last):
                 # `forget` took every occurrence, so no word that the old version has can be it.
                 possible = [word for word in standing if word not in old_words]
@@ -77,17 +84,28 @@ def _expected(
 
 
 def _closest(
-    sentence: list[int], versions: list[list[int]], expected: int, *, is_last: bool
+    sentence: list[int],
+    expected: list[list[int]],
+    others: list[list[int]],
+    *,
+    is_last: bool,
+    is_anchored: bool,
 ) -> list[list[int]]:
-    """Those that have most of a sentence. Of equals, the first `expected` ones are preferred."""
+    """The sentences that are versions of this one. Less likeness will do in the expected place."""
     from rapidfuzz.distance import LCSseq
 
     if not (known := [word for word in sentence if word != UNKNOWN_ID]):
-        return [one for one in versions[:expected] if is_last or len(one) == len(sentence)]
-    shared = [LCSseq.similarity(known, version) for version in versions]
-    best = [place for place, size in enumerate(shared) if size == max(shared) > 0]
-    elsewhere = [place for place in best if shared[place] >= len(known) / 2]
-    return [versions[place] for place in [place for place in best if place < expected] or elsewhere]
+        return [one for one in expected if is_last or len(one) == len(sentence)]
+    shared = partial(LCSseq.similarity, known)
+    most = max(map(shared, [*expected, *others]), default=0)
+    if near := [one for one in expected if shared(one) == most > 0]:
+        is_alike = 2 * most >= len(known)
+        return [one for one in near if is_alike or (is_anchored and len(one) == len(sentence))]
+    least = max(2 * len(known) / 3, 1 if is_anchored else 2)
+    is_whole = most == len(known) > 2
+    return [
+        one for one in others if shared(one) == most >= least and (is_whole or 2 * most >= len(one))
+    ]
 
 
 def _in_place_of_unknown(

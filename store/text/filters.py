@@ -13,7 +13,7 @@ DROPPABLE = ("punctuation", "fillers", "fragments", "repeats")
 # Hesitations that are no word in any common language, then those that are one somewhere.
 _FILLERS = "e+h+m*|u+h+m*|a+h+m+|[äö]+h+m*|h?eu+h+|h+m+|m{3,}|m+h+m+"
 _MORE_FILLERS = {"en": "|u+m+|e+r+m+|er|a+h+", "es": "|e+m+|u+m+|a+h+", "ru": "|э+м*|хм+"}
-_FRAGMENT = r"(?<![\w\-‐‑'’])\p{L}[\p{L}\p{M}'’]*+[\-‐‑](?=[,.…]*+(?!\S))"
+_FRAGMENT = r"(?<![\w\-‐‑'’])\p{L}[\p{L}\p{M}'’]*+[\-‐‑](?=[,.…]*+(?![^\s\x1c-\x1f]))"
 _PAUSES = frozenset([",", "..", "...", "…", "-", "--", "–", "—"])
 _LONGEST_REPEAT = 3
 

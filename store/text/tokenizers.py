@@ -169,7 +169,8 @@ class Tokenizer:
         return list(map(self.spell, tokens))
 
     def _words(self, text: str) -> list[str]:
-        pieces = self._fold(text).split()
+        text = self._fold(text)
+        pieces = text.split()
         if "<UNK>" in text or _BYTE_ORDER_MARK in text:
             unmarked = (piece.lstrip(_BYTE_ORDER_MARK) for piece in pieces)
             pieces = [MARK_SPELLINGS.get(piece, piece) for piece in unmarked if piece]

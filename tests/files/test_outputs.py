@@ -381,3 +381,9 @@ Store.open("s.db").derive("new.db", progress=lambda *_: os._exit(0))
     with Store.open("s.db") as store:
         store.derive("new.db").close()
     assert files() == ["new.db", "s.db"]
+
+
+def test_a_plot_is_no_more_open_than_its_store(store_t):
+    Path("s.db").chmod(0o600)
+    store_t.plot("zipf", "zipf.svg")
+    assert Path("zipf.svg").stat().st_mode & 0o777 == 0o600

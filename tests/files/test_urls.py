@@ -11,7 +11,7 @@ import fsspec
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 from sharing_support import text, write_every_kind
-from support import all_counts, memory_store, write
+from support import all_counts, memory_store, sql, write
 from web_support import PASSWORD, SECRETS, served
 
 from ngramstore import InputError, OptionError, Store, read_lines
@@ -316,3 +316,16 @@ def test_the_proxy_of_the_environment_is_used(store, monkeypatch):
         monkeypatch.setenv("no_proxy", "other.invalid")
         assert store.ingest_files(site.url("a.txt")).unchanged
         assert proxy.asked and not site.asked
+
+
+def test_a_url_that_had_another_name_before_format_0004_is_known(store):
+    url = "memory://bucket@place/a.txt"
+    with fsspec.open(url, "w") as file:
+        file.write("a b")
+    store.ingest_files(url)
+    sql(
+        "s.db",
+        "UPDATE source_records SET name = 'memory://place/a.txt', path = NULL, lineage = NULL",
+    )
+    assert store.ingest_files(url).tokens == 0
+    assert [source.name for source in store.sources()] == [url]

@@ -12,7 +12,7 @@ from support import CORPORA, T, memory_store, write, zipf_corpus
 
 import ngramstore
 from ngramstore import FrozenModel, InputError, Katz, KneserNey, Mixture, OptionError, mix
-from ngramstore.cli import frozen_commands
+from ngramstore.cli import export_commands
 from ngramstore.formats.line_writing import LineWriter
 from ngramstore.frozen.workspace import Workspace
 
@@ -399,7 +399,7 @@ def test_the_memory_option_reaches_every_table(store_t, monkeypatch, command):
 
     monkeypatch.setattr(Workspace, "zeros", recording)
     name, *arguments = command.split()
-    getattr(frozen_commands, name)([*arguments, "--memory", "20M"], standalone_mode=False)
+    getattr(export_commands, name)([*arguments, "--memory", "20M"], standalone_mode=False)
     assert budgets == {20 << 20}
 
 

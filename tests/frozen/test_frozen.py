@@ -407,3 +407,11 @@ def test_fuzzed_files_give_a_result_or_an_error(tmp_path):
 def test_a_mixture_keeps_the_very_parts_that_have_a_tokenizer(pair):
     parts = [Cached(pair[0]), Mixture(pair), pair[1]]
     assert all(kept is part for kept, part in zip(Mixture(parts).models, parts, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("options", "text"), [({}, "a <UN\u00adK> b"), ({"drop": "fragments"}, "a b-\x1c a")]
+)
+def test_odd_characters_score_as_they_do_live(options, text):
+    model = KneserNey(memory_store(["a b", "a <unk> b"], tokenizer="words", **options))
+    assert model.freeze().score(text) == pytest.approx(model.score(text), abs=1e-5)

@@ -150,3 +150,11 @@ def test_an_imported_file_does_not_bring_the_word_back(store):
     with pytest.raises(InputError, match="would come back"):
         store.import_counts(write("d.txt", "a\t3\nhunter2\t1\n"))
     assert store.count("hunter2") == 0
+
+
+def test_another_text_under_the_name_loses_no_word(store):
+    store.ingest(["in the old days we had hunter2"], source="notes")
+    store.forget("hunter2")
+    text = ["the sun is out at long last", "we had better go and buy some more milk"]
+    store.ingest(text, source="notes")
+    assert all_counts(store) == all_counts(memory_store(text))

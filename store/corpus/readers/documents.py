@@ -66,12 +66,12 @@ class Document:
         self.notes: list[str] = []
 
     def passages(
-        self, tokenizer: Tokenizer, spreader: ParallelTokenizer | None = None
+        self, tokenizer: Tokenizer, parallel: ParallelTokenizer | None = None
     ) -> Iterator[bytes]:
-        spreader = spreader or ParallelTokenizer(tokenizer, 1)
+        parallel = parallel or ParallelTokenizer(tokenizer, 1)
         if self.format == "text":
-            return spreader.text_passages(self._chunks, self._name)
-        return spreader.passages(sentence_parts(tokenizer, self._texts()))
+            return parallel.text_passages(self._chunks, self._name)
+        return parallel.passages(sentence_parts(tokenizer, self._texts()))
 
     def _format_by_name(self) -> str | None:
         stem, suffix = os.path.splitext(self._content.path.lower())

@@ -10,6 +10,7 @@ from sqlalchemy import FromClause, func, select
 from ...counting.changes import LAST_BUCKET
 from ...counting.tallies import Tally
 from ...estimators.evidence import FollowerHistogram, Kind
+from ...runtime.cache import BoundedCache
 from ..schema import HEAVY_FOLLOWERS, order_tables
 from ..sqlite.bulk import BatchStatement, Packed, batch_table, parse_integers
 from ..sqlite.connection import Connection
@@ -42,7 +43,9 @@ class HistogramCache:
     """Fetches histograms for one revision, remembering those of heavy contexts."""
 
     def __init__(self) -> None:
-        self._cached: dict[tuple[HistogramKey, tuple[int, ...]], Histograms] = {}
+        self._cached: BoundedCache[tuple[HistogramKey, tuple[int, ...]], Histograms] = BoundedCache(
+            _MOST_CACHED
+        )
 
     def fetch(
         self,
@@ -52,9 +55,7 @@ class HistogramCache:
         followers: NDArray[np.int64],
     ) -> Histograms:
         """A column for each context, given its number of followers."""
-        if len(self._cached) > _MOST_CACHED:
-            self._cached = {}
-        cached = self._cached
+        cached = self._cached.entries()
         histograms = np.zeros((2 * _SIDE, len(followers)))
         wanted = followers > 0
         heavy = np.flatnonzero(followers >= HEAVY_FOLLOWERS)

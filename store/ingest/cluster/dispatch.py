@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from ...database.write.sources import KeptPart
 from ...files.content import Content
 from ...files.decoding import OnRead, decompressor
 from ...files.paths import label
+from ...runtime.futures import Backlog
 from ...text.marks import FIXED_IDS, Ids
 from ...text.slices import cut
 from ..dispatch import FileDispatcher, SharedFile, Texts
@@ -49,11 +49,12 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         self._revision = revision = ingest.revision
         # A part's words and kept text pass through the writer's memory whole.
         part_bytes = min(PART_BYTES, revision.budget.total // 16)
-        super().__init__(ingest, part_bytes, 2 * cluster.threads())
+        most_out = 2 * cluster.threads()
+        super().__init__(ingest, part_bytes, most_out)
         self._cluster = cluster
         self._order = revision.database.settings.order
         self._counts = ClusterCounts(cluster, revision)
-        self._kept: deque[tuple[list[OpenRecord], Task[list[tuple[int, KeptPart]]]]] = deque()
+        self._kept = Backlog(most_out, self._keep)
 
     def takes(self, content: Content, options: ReadOptions) -> bool:
         return True
@@ -72,7 +73,7 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
 
     def drain(self) -> Texts:
         yield from super().drain()
-        self._take_kept(0)
+        self._kept.drain()
 
     def _can_cut(self, file: SharedFile) -> bool:
         content = file.content
@@ -122,10 +123,9 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         records = [file.record for file in files]
         for number in range(summary.batches):
             batch = cluster.submit(batch_of, part, number)
-            self._kept.append((records, cluster.submit(keep_batch, batch, ids, keep_text)))
+            self._kept.put((records, cluster.submit(keep_batch, batch, ids, keep_text)))
             self._revision.remote = self._counts
             self._counts.runs.append(cluster.submit(count_batch, batch, ids, self._order))
-        self._take_kept(self._most_out)
 
     def _store_ids(self, words: str) -> Ids:
         vocabulary = self._revision.vocabulary
@@ -135,11 +135,10 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
             ids.append(vocabulary.ids(some[0].split(WORD_END)[:-1]))
         return np.concatenate(ids)
 
-    def _take_kept(self, staying_out: int) -> None:
-        while len(self._kept) > staying_out:
-            records, task = self._kept.popleft()
-            for share, kept in self._cluster.fetch(task):
-                self.ingest.writer.keep_part(kept, records[share])
+    def _keep(self, sent: tuple[list[OpenRecord], Task[list[tuple[int, KeptPart]]]]) -> None:
+        records, task = sent
+        for share, kept in self._cluster.fetch(task):
+            self.ingest.writer.keep_part(kept, records[share])
 
 
 def _path_for_workers(content: Content) -> str:

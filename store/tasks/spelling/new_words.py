@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ...counting.changes import bucket_sizes, context_terms
 from ...counting.windows import windows
-from ...estimators.discounting import Continuation
 from ...estimators.evidence import Context, Level, Statistics
+from ...estimators.kneser_ney import KneserNeyEstimator
 from ...estimators.recursion import Formula
 from ...text.marks import END_ID, START_ID, UNKNOWN_ID
 from ..letters import code_points
@@ -49,7 +49,7 @@ class NewWords:
             suffixes = np.append(np.repeat(ngrams[:short], counts[:short]), ngrams[short:] % span)
             ngrams, counts = np.unique(suffixes, return_counts=True)
         statistics = Statistics(len(letters) + 2, counts_of_counts)
-        self._formula = Formula(Continuation(_ORDER, modified=True), statistics)
+        self._formula = Formula(KneserNeyEstimator(_ORDER, modified=True), statistics)
 
     def logprobs(self, words: list[str]) -> list[float]:
         if not words:
