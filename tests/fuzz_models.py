@@ -68,7 +68,7 @@ def use(load, path, outcomes):
         lambda model: [model.score(item) for item in TEXT],
         lambda model: model.evaluate(TEXT),
         lambda model: model.score_many(item.split() for item in TEXT),
-        lambda model: model.adopting(Tokenizer("chars")).score_many([*TEXT, "w" * 5000]),
+        lambda model: model._adopting(Tokenizer("chars")).score_many([*TEXT, "w" * 5000]),
         lambda model: model.explain(TEXT[0]),
         lambda model: model.predict("w0", 5),
         lambda model: model.complete("w0 w"),

@@ -10,9 +10,9 @@ from sqlalchemy import ColumnElement, LargeBinary, String, cast, column, func, s
 from ..database.read.user_sql import with_basics
 from ..database.schema import words
 from ..database.sqlite.connection import PARAMETER, Connection, to_sql
-from ..database.tables.words import find_ids
+from ..database.tables.words import all_words, find_ids
 from ..errors import InputError
-from ..text.marks import END, START, UNKNOWN, Text
+from ..text.marks import END, START, START_ID, UNKNOWN, Text
 from ..text.tokenizers import Tokenizer, require_storable
 
 # In a string `*` is a wildcard and `\*` a star. In a sequence words are literal, and None is any.
@@ -114,5 +114,6 @@ def skipped_ids(connection: Connection, allowed: WordFilter) -> list[int]:
     if allowed.punctuation and not allowed.stop_words:
         known = find_ids(connection, MARKS).items()
     else:
-        known = connection.rows("SELECT word, id FROM words")
+        ids, spelled = all_words(connection, START_ID)
+        known = list(zip(spelled, ids.tolist(), strict=True))
     return [number for word, number in known if not allowed.allows(word)]

@@ -27,13 +27,13 @@ from .store_file import StoreFile
 
 if TYPE_CHECKING:
     from ..analysis.charts import Chart
-    from ..models.base import Model
+    from ..models.base import BaseModel
 
 DEFAULT_MODEL = "kneser-ney"
 PLOTS = ("zipf", "growth", "counts", "perplexity", "delta", "surprisal")
 
 
-def view_name(model: str | Model) -> str:
+def view_name(model: str | BaseModel) -> str:
     """`kneser-ney` and a `KneserNey` both give `kneser_ney`."""
     if not isinstance(model, str):
         from .comparing import title
@@ -44,7 +44,7 @@ def view_name(model: str | Model) -> str:
 
 class Analysis(StoreFile):
     def sql(
-        self, query: str, parameters: Values = (), *, model: str | Model = DEFAULT_MODEL
+        self, query: str, parameters: Values = (), *, model: str | BaseModel = DEFAULT_MODEL
     ) -> list[tuple[Any, ...]]:
         """The rows of a query that only reads. It may call prob(), logprob() and score().
 
@@ -60,7 +60,7 @@ class Analysis(StoreFile):
             return list(found.rows)
 
     def stream(
-        self, query: str, parameters: Values = (), *, model: str | Model = DEFAULT_MODEL
+        self, query: str, parameters: Values = (), *, model: str | BaseModel = DEFAULT_MODEL
     ) -> AbstractContextManager[Stream]:
         """Like `sql`, but gives `columns`, and `rows` that are fetched as the block reads them."""
         functions = model_functions(self._model, model)
@@ -76,7 +76,7 @@ class Analysis(StoreFile):
         """Every table and view in the file by its name, for building SQLAlchemy statements."""
         return user_sql.reflect(self._database)
 
-    def publish(self, model: str | Model = DEFAULT_MODEL, name: str | None = None) -> list[str]:
+    def publish(self, model: str | BaseModel = DEFAULT_MODEL, name: str | None = None) -> list[str]:
         """Create views of a model that any SQLite client can read, and give their names.
 
         Args:
@@ -89,7 +89,7 @@ class Analysis(StoreFile):
         from ..models.live.model import LiveModel  # Most uses of a store need no model.
 
         loaded = self._model(model)
-        if not isinstance(loaded, LiveModel) or loaded.database is not self._database:
+        if not isinstance(loaded, LiveModel) or loaded._database is not self._database:
             raise OptionError(
                 "Only one estimator over this store can be published, not a mixture, a cache or "
                 "another store's model. Call prob() in `ngramstore sql` for those."
@@ -340,7 +340,7 @@ class Analysis(StoreFile):
         path: PathLike,
         text: Iterable[Text] | None = None,
         *,
-        models: str | Model | Sequence[str | Model] = (),
+        models: str | BaseModel | Sequence[str | BaseModel] = (),
         order: int | None = None,
     ) -> Chart:
         """Draw a chart into a file, and give the figures that it shows.
@@ -360,7 +360,7 @@ class Analysis(StoreFile):
         listed = [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
         return plot(self, kind, Path(path), text, listed, order)
 
-    def _model(self, model: str | Model) -> Model:
+    def _model(self, model: str | BaseModel) -> BaseModel:
         from .catalogue import load_model  # Most uses of a store need no model.
 
         return load_model(self, model) if isinstance(model, str) else model

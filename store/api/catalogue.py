@@ -9,7 +9,7 @@ from typing import Any
 from ..database.tables.saved_models import definitions, put_definition
 from ..errors import DamagedStoreError, OptionError
 from ..files.paths import located, portable_name
-from ..models import base as base
+from ..models.base import BaseModel
 from ..text.tokenizers import first_unstorable
 from .model import FrozenModel, Model
 from .models import BUILT_IN as BUILT_IN
@@ -100,7 +100,7 @@ def saved_models(store: StoreFile) -> list[str]:
     return list(definitions(store._database))
 
 
-def describe(model: base.Model, home: StoreFile) -> dict[str, Any]:
+def describe(model: BaseModel, home: StoreFile) -> dict[str, Any]:
     """A model's class and options, as they are saved."""
     if isinstance(model, Mixture | Cached):
         parts = model.models if isinstance(model, Mixture) else [model.model]
@@ -118,8 +118,8 @@ def describe(model: base.Model, home: StoreFile) -> dict[str, Any]:
     described = {"class": model._title, "options": model.options}
     if isinstance(model, CustomModel):
         described["estimator"] = model.name
-    path = model.database.pool.path
-    if model.database is home._database or (path and path == home._database.pool.path):
+    path = model._database.pool.path
+    if model._database is home._database or (path and path == home._database.pool.path):
         return described
     if not path:
         raise OptionError("Cannot save a model of another store that is in memory. Use a file.")

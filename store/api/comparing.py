@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..errors import OptionError
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..models.comparison import Comparison, compare_models
 from ..text.marks import Text
 from .catalogue import BUILT_IN, load_model, saved_models
 from .models import StoreModel
 from .store_file import StoreFile
 
-Subject = StoreFile | Model
+Subject = StoreFile | BaseModel
 
 
 def compare(
@@ -56,21 +56,21 @@ def compare(
     return compare_models(named, test, dev, untuned)
 
 
-def title(model: Model) -> str:
+def title(model: BaseModel) -> str:
     return model._title if isinstance(model, StoreModel) else type(model).__name__
 
 
 def _label(subject: Subject, subjects: int) -> str:
     if isinstance(subject, StoreFile):
         return subject._database.pool.name if subjects > 1 else ""
-    if isinstance(subject, Model):
+    if isinstance(subject, BaseModel):
         return title(subject)
     raise OptionError(f"Cannot compare {subject!r}. Give stores or models.")
 
 
 def _models_of(
     store: StoreFile, names: Sequence[str], orders: Sequence[int] | None
-) -> Iterator[tuple[str, Model]]:
+) -> Iterator[tuple[str, BaseModel]]:
     saved = saved_models(store)
     for name in names:
         if name in BUILT_IN or name not in saved:

@@ -6,7 +6,7 @@ from ..formats.trimming import access_to, workspace
 from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
-from ..models import base
+from ..models.base import BaseModel
 from ..models.mixture import MixedModel
 from ..models.reading import ReadScope
 from ..runtime.memory import DEFAULT_MEMORY
@@ -40,19 +40,19 @@ def mix(
     if dev is not None:
         mixture = mixture.tune(dev)
     with ReadScope() as reading:
-        first = base_among(list(map(reading.of, mixture.origins)))
+        first = base_among(list(map(reading.of, mixture._origins)))
         trusted = {*FIXED_IDS, *(first.vocabulary().words if first else ())}
     table = _table(mixture, trusted, workspace(mixture, memory))
     # One store's words are all trusted, also any that were ingested since they were listed.
-    personal = sum(word not in trusted for word in table.words) if mixture.origins[1:] else 0
-    tokenizer = mixture.tokenizer if mixture.knows_tokenizer else None
+    personal = sum(word not in trusted for word in table.words) if mixture._origins[1:] else 0
+    tokenizer = mixture.tokenizer if mixture._knows_tokenizer else None
     return FrozenModel(table, Provenance(tokenizer, "Mixture", None, personal, access_to(mixture)))
 
 
-def _table(model: base.Model, trusted: set[str], space: Workspace) -> Table:
+def _table(model: BaseModel, trusted: set[str], space: Workspace) -> Table:
     from ..frozen.blending import blend  # It loads numba.
 
     if not isinstance(model, MixedModel):
-        return model.tabulated(space)[0]
-    parts, weights = model.parts_in_use()
+        return model._tabulated(space)[0]
+    parts, weights = model._parts_in_use()
     return blend([_table(part, trusted, space) for part in parts], weights, trusted, space)

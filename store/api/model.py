@@ -13,8 +13,7 @@ from ..formats.trimming import pruned
 from ..frozen import file
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
-from ..models import base
-from ..models.base import MinCounts
+from ..models.base import BaseModel, MinCounts
 from ..models.frozen.model import TableModel
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..tasks import channel, completion, generation, prediction
@@ -26,7 +25,7 @@ from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer
 
 
-class Model(base.Model):
+class Model(BaseModel):
     """What every language model can do. Make one with a class such as `KneserNey`."""
 
     def predict(self, context: Text = "", k: int = 10, prefix: str = "") -> list[tuple[str, float]]:
@@ -116,7 +115,7 @@ class Model(base.Model):
 
     def advance(self, state: State, word: Text) -> tuple[float, State]:
         """The log10 probability of `word` after `state`, and the hashable state that follows."""
-        token = self.one_token(word)
+        token = self._one_token(word)
         return self.logprob([token], state), prediction.next_state(self, state, token)
 
     def rank(self, candidates: Scored, weight: float = 1.0, bonus: float = 0.0) -> list[Ranked]:

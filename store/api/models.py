@@ -133,8 +133,8 @@ class AddDelta(StoreModel):
 
     def _counts(self, word: Text, context: Text) -> tuple[int, float]:
         with ReadScope() as reading:
-            scorer = self.scorer(reading)
-            levels = self.fetch(scorer.snapshot.connection, self.one_token(word), context).levels
+            scorer = self._scorer(reading)
+            levels = self._fetch(scorer.snapshot.connection, self._one_token(word), context).levels
         return levels[-1].occurrences, self.estimator.adjusted_count(scorer.formula, levels)
 
 
@@ -173,8 +173,8 @@ class Katz(StoreModel):
         """
         n = self.order if order is None else checked_order(order, self.order, "this model goes")
         with ReadScope() as reading:
-            scorer = self.scorer(reading)
-            occurrences = fetch_occurrences(scorer.snapshot.connection, self.database.tables(n))
+            scorer = self._scorer(reading)
+            occurrences = fetch_occurrences(scorer.snapshot.connection, self._database.tables(n))
         return self.estimator.good_turing(scorer.formula.statistics, n, occurrences)
 
 
@@ -209,7 +209,7 @@ class _DiscountModel(StoreModel):
     def discounts(self) -> list[tuple[float, ...]]:
         """The discounts in use now, for each order from the unigrams up."""
         with ReadScope() as reading:
-            return self.estimator.in_use(self.scorer(reading).formula.statistics)
+            return self.estimator.in_use(self._scorer(reading).formula.statistics)
 
 
 class AbsoluteDiscounting(_DiscountModel):

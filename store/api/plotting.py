@@ -7,7 +7,7 @@ from ..analysis import charts
 from ..analysis.charts import Chart
 from ..analysis.drawing import draw, require_drawable
 from ..errors import InputError, OptionError
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..text.marks import Text
 from ..text.passages import each_sentence
 from .catalogue import load_model
@@ -25,7 +25,7 @@ def plot(
     kind: str,
     path: Path,
     text: Iterable[Text] | None,
-    models: Sequence[str | Model],
+    models: Sequence[str | BaseModel],
     order: int | None,
 ) -> Chart:
     require_drawable(path)
@@ -46,20 +46,20 @@ def plot(
 
 
 def _perplexity(
-    store: StoreFile, text: list[Text], models: Sequence[str | Model], order: int | None
+    store: StoreFile, text: list[Text], models: Sequence[str | BaseModel], order: int | None
 ) -> Chart:
     highest = store.order if order is None else store._database.checked_order(order)
     names = [model for model in models if isinstance(model, str)]
-    subjects: dict[str, StoreFile | Model] = {"": store}
+    subjects: dict[str, StoreFile | BaseModel] = {"": store}
     for place, model in enumerate(models, 1):
-        if isinstance(model, Model):
+        if isinstance(model, BaseModel):
             subjects[f"{place}: {title(model)}"] = model
     rows = compare(subjects, text, models=names, orders=range(1, highest + 1))
     return charts.perplexity(rows)
 
 
 def _delta(
-    store: StoreFile, text: list[Text], models: Sequence[str | Model], order: int | None
+    store: StoreFile, text: list[Text], models: Sequence[str | BaseModel], order: int | None
 ) -> Chart:
     if models:
         raise OptionError("The delta plot is always of add-delta. Leave the model out.")
@@ -71,7 +71,7 @@ def _delta(
 
 
 def _surprisal(
-    store: StoreFile, text: Iterable[Text], models: Sequence[str | Model], order: int | None
+    store: StoreFile, text: Iterable[Text], models: Sequence[str | BaseModel], order: int | None
 ) -> Chart:
     if len(models) > 1:
         raise OptionError("The surprisal plot is of one model. Leave the others out.")

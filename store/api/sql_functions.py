@@ -10,13 +10,15 @@ from ..database.read.user_sql import Functions
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..models.base import Model
+    from ..models.base import BaseModel
 
 # How many texts each takes before the name of a model.
 _TEXTS = {"prob": 2, "logprob": 2, "score": 1}
 
 
-def model_functions(load: Callable[[str | Model], Model], default: str | Model) -> Functions:
+def model_functions(
+    load: Callable[[str | BaseModel], BaseModel], default: str | BaseModel
+) -> Functions:
     """A model is loaded when it is first used, so a query that needs none works on any store."""
     loaded = cache(load)
 

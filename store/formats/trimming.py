@@ -11,25 +11,25 @@ from ..files.outputs import Access, access_of
 from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
-from ..models.base import MinCounts, Model
+from ..models.base import BaseModel, MinCounts
 from ..models.frozen.words import FrozenWords
 from ..runtime.memory import Budget
 
 
-def workspace(model: Model, memory: int) -> Workspace:
+def workspace(model: BaseModel, memory: int) -> Workspace:
     """Temporary files go beside a store if they can, since the system's folder is often small."""
-    folders = (each.folder for each in model.origins if isinstance(each, Database) and each.folder)
+    folders = (each.folder for each in model._origins if isinstance(each, Database) and each.folder)
     return Workspace(Budget(memory), next((f for f in folders if os.access(f, os.W_OK)), None))
 
 
-def access_to(model: Model) -> Access:
+def access_to(model: BaseModel) -> Access:
     """Who may read the stores and files that a model's words come from."""
-    stores = access_of(*(each.pool.path for each in model.origins if isinstance(each, Database)))
-    return stores.union(*(each.access for each in model.origins if isinstance(each, FrozenWords)))
+    stores = access_of(*(each.pool.path for each in model._origins if isinstance(each, Database)))
+    return stores.union(*(each.access for each in model._origins if isinstance(each, FrozenWords)))
 
 
 def pruned(
-    model: Model,
+    model: BaseModel,
     min_counts: MinCounts,
     entropy: float | None,
     max_ngrams: int | None,
@@ -44,7 +44,7 @@ def pruned(
     max_ngrams = None if max_ngrams is None else whole(max_ngrams, "max_ngrams")
     max_bytes = None if max_bytes is None else whole(max_bytes, "max_bytes")
     space, access = workspace(model, memory), access_to(model)
-    table, provenance = model.tabulated(space, min_counts)
+    table, provenance = model._tabulated(space, min_counts)
     if entropy:
         table = by_entropy(table, entropy, space)
     if max_ngrams:

@@ -27,57 +27,59 @@ from .steps import NgramSteps, Steps
 MinCounts = int | Sequence[int] | None
 
 
-class Model(ABC):
+class BaseModel(ABC):
     order: int
     tokenizer: Tokenizer
     # The stores and frozen models that it reads, empty ones too.
-    origins: list[Origin]
+    _origins: list[Origin]
     # False for a model from an ARPA file, which does not say how its text was split.
-    knows_tokenizer: bool = True
+    _knows_tokenizer: bool = True
     # False for a model whose scores do not sum to 1.
     is_distribution: bool = True
     # True for a model whose scores depend on the earlier sentences of a call.
-    spans_sentences: bool = False
+    _spans_sentences: bool = False
 
     @abstractmethod
-    def scorer(self, reading: ReadScope) -> Scorer:
+    def _scorer(self, reading: ReadScope) -> Scorer:
         """Begin a text. Raises `EmptyStoreError` if there are no counts to answer from."""
 
     @abstractmethod
-    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+    def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """A new model, with the parameters that suit one batch of held-out text."""
 
     @abstractmethod
-    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> tuple[Table, Provenance]:
+    def _tabulated(
+        self, space: Workspace, min_counts: MinCounts = None
+    ) -> tuple[Table, Provenance]:
         """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
 
-    def adopting(self, tokenizer: Tokenizer) -> Self:
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
         """For a model that knows no tokenizer: itself as it reads text beside others."""
         return self
 
-    def apart(self) -> Self:
+    def _apart(self) -> Self:
         """The model with no memory from one item of a call to the next."""
         return self
 
-    def history_needed(self, context: list[str]) -> int:
+    def _history_needed(self, context: list[str]) -> int:
         """How many of a context's last tokens bear on what follows."""
         return self.order - 1
 
-    def steps(self, reading: ReadScope) -> Steps:
-        return NgramSteps(self.scorer(reading), self.tokenizer, self.order)
+    def _steps(self, reading: ReadScope) -> Steps:
+        return NgramSteps(self._scorer(reading), self.tokenizer, self.order)
 
-    def word_probability(self, word: str, context: Text) -> float:
+    def _word_probability(self, word: str, context: Text) -> float:
         with ReadScope() as reading:
-            return float(self.scorer(reading).after(context).probabilities([word])[0][0])
+            return float(self._scorer(reading).after(context).probabilities([word])[0][0])
 
-    def require_distribution(self, purpose: str) -> None:
+    def _require_distribution(self, purpose: str) -> None:
         if not self.is_distribution:
             raise OptionError(
                 f"{type(self).__name__} gives scores and not a distribution, so it cannot be used "
                 f"for {purpose}. Use score(), or another estimator."
             )
 
-    def one_token(self, word: Text) -> str:
+    def _one_token(self, word: Text) -> str:
         tokens = self.tokenizer.tokens(word)
         if len(tokens) != 1:
             raise InputError(
@@ -94,7 +96,7 @@ class Model(ABC):
         ['</s>', '<unk>', 'cat', 'dog', 'down', 'ran', 'sat', 'the', 'up']
         """
         with ReadScope() as reading, suppress(EmptyStoreError):
-            return list(self.scorer(reading).vocabulary().words)
+            return list(self._scorer(reading).vocabulary().words)
         return []
 
     def __contains__(self, word: object) -> bool:
@@ -106,7 +108,7 @@ class Model(ABC):
         if isinstance(word, str) and first_unstorable(word) < 0:
             token = self.tokenizer.spell(word)
             with ReadScope() as reading, suppress(EmptyStoreError):
-                stores = self.scorer(reading).snapshots
+                stores = self._scorer(reading).snapshots
                 return token != START and any(store.counts([token]) for store in stores)
         return False
 
@@ -118,8 +120,8 @@ class Model(ABC):
         >>> model.prob("cat", "<s> the") > model.prob("dog", "<s> the")
         True
         """
-        token = self.one_token(word)
-        probability = self.word_probability(token, context)
+        token = self._one_token(word)
+        probability = self._word_probability(token, context)
         return 0.0 if token == START else probability
 
     def logprob(self, word: Text, context: Text = "") -> float:
@@ -146,7 +148,7 @@ class Model(ABC):
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         """Perplexity on a text, with the figures behind it. Blank lines are skipped."""
-        self.require_distribution("perplexity")
+        self._require_distribution("perplexity")
         totals = Totals(self.order)
         for batch, scores in self._scored(batches(self.tokenizer, sentences, self.order)):
             totals.add_batch(batch.tokens, scores)
@@ -162,14 +164,14 @@ class Model(ABC):
         """A new model, with its parameters fitted to text that the store has not seen."""
         tokens = held_out_tokens(self.tokenizer, sentences)
         with ReadScope() as reading:
-            return self.fitted(reading, tokens)
+            return self._fitted(reading, tokens)
 
     def _scored(self, text: Iterator[Batch]) -> Iterator[tuple[Batch, Scores]]:
         # The first batch is read before the store is, so a slow pipe holds no lock.
         first = next(text, None)
         if first is not None:
             with ReadScope() as reading:
-                scorer = self.scorer(reading)
+                scorer = self._scorer(reading)
                 for batch in chain([first], text):
                     yield batch, scorer.batch(batch.tokens)
 

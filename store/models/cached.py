@@ -15,7 +15,7 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
-from .base import MinCounts, Model
+from .base import BaseModel, MinCounts
 from .explanation import predicted
 from .joint import comparable
 from .reading import Origin, ReadScope, Vocabulary
@@ -23,57 +23,57 @@ from .scores import Candidates, Flags, Scorer, Scores, Term
 from .steps import Move, Step, Steps
 
 
-class CacheModel(Model):
-    spans_sentences = True
+class CacheModel(BaseModel):
+    _spans_sentences = True
 
-    def __init__(self, model: Model, weight: float = 0.1, size: int = 500) -> None:
+    def __init__(self, model: BaseModel, weight: float = 0.1, size: int = 500) -> None:
         (self.model,) = comparable([model], "a cache model")
         self.weight = positive(weight, "the cache's weight", below=1)
         self.size = whole(size, "the cache's size")
         self.order, self.tokenizer = model.order, model.tokenizer
-        self.knows_tokenizer = model.knows_tokenizer
+        self._knows_tokenizer = model._knows_tokenizer
 
     @property
-    def origins(self) -> list[Origin]:  # type: ignore[override]
-        return self.model.origins
+    def _origins(self) -> list[Origin]:  # type: ignore[override]
+        return self.model._origins
 
-    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
+    def _tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
         raise OptionError(
             "A cache model has no backoff form, since it changes with the text that it reads. "
             "Freeze the model inside it, and put the cache round that."
         )
 
-    def adopting(self, tokenizer: Tokenizer) -> Self:
-        return type(self)(self.model.adopting(tokenizer), self.weight, self.size)
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
+        return type(self)(self.model._adopting(tokenizer), self.weight, self.size)
 
-    def apart(self) -> Self:
+    def _apart(self) -> Self:
         twin = copy(self)
-        twin.model, twin.spans_sentences = self.model.apart(), False
+        twin.model, twin._spans_sentences = self.model._apart(), False
         return twin
 
-    def history_needed(self, context: list[str]) -> int:
+    def _history_needed(self, context: list[str]) -> int:
         needed = len(context)
         if needed > self.size:
             with ReadScope() as reading:
-                known = self.scorer(reading).known(context)
+                known = self._scorer(reading).known(context)
             places = [at for at, token in enumerate(context) if token in known][-self.size :]
             needed -= places[0] if places else needed
-        return max(needed, self.model.history_needed(context))
+        return max(needed, self.model._history_needed(context))
 
-    def blend(self, base: Any, hits: Any, held: Any) -> tuple[Any, Any, Any]:
+    def _blend(self, base: Any, hits: Any, held: Any) -> tuple[Any, Any, Any]:
         """The probability, and the cache's weight and share. An empty cache has no weight."""
         weight = self.weight * (held > 0)
         share = weight * hits / np.maximum(held, 1)
         return (1 - weight) * base + share, weight, share
 
-    def scorer(self, reading: ReadScope) -> "_CacheScorer":
-        return _CacheScorer(self, self.model.scorer(reading))
+    def _scorer(self, reading: ReadScope) -> "_CacheScorer":
+        return _CacheScorer(self, self.model._scorer(reading))
 
-    def steps(self, reading: ReadScope) -> Steps:
-        return _CacheSteps(self, self.model.steps(reading))
+    def _steps(self, reading: ReadScope) -> Steps:
+        return _CacheSteps(self, self.model._steps(reading))
 
-    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
-        scores, hits, held = self.scorer(reading).read(tokens)
+    def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+        scores, hits, held = self._scorer(reading).read(tokens)
         rows = np.array([scores.probabilities, hits / np.maximum(held, 1)])
         weight = mixture_weights(rows[:, held > 0])[1] if held.any() else self.weight
         return type(self)(self.model, float(weight), self.size)
@@ -111,7 +111,7 @@ class _CacheScorer:
         # Time is counted in cached words. Sorted by word and then time, a window is one range.
         now = enters.cumsum() - enters
         held = np.minimum(now, self._model.size)
-        if not self._model.spans_sentences:
+        if not self._model._spans_sentences:
             items = np.cumsum([token == BREAK for token in tokens if token != START])
             items = items[np.diff(items, prepend=0) == 0]
             since = now[carried:] - now[carried:][np.searchsorted(items, items)]
@@ -124,7 +124,7 @@ class _CacheScorer:
 
     def batch(self, tokens: list[str]) -> Scores:
         scores, hits, held = self.read(tokens)
-        probabilities, weight, share = self._model.blend(scores.probabilities, hits, held)
+        probabilities, weight, share = self._model._blend(scores.probabilities, hits, held)
 
         def terms() -> list[Term]:
             cache = Term("cache", 1, hits, held, 0, weight, share)
@@ -173,7 +173,7 @@ class _CacheSteps:
             figures += base, recent.count(letter) if letter else 0, len(recent)
             enters = not unknown and token not in MARK_SPELLINGS
             states.append((state, recall.added(recent, token) if enters else recent, recall))
-        probabilities = self._model.blend(*np.reshape(figures, (-1, 3)).T)[0].tolist()
+        probabilities = self._model._blend(*np.reshape(figures, (-1, 3)).T)[0].tolist()
         return list(zip(probabilities, [step[1] for step in taken], states, strict=True))
 
 
@@ -185,7 +185,7 @@ class _CacheNext:
         self._model = model
 
     def _blend(self, probability: Any, hits: Any) -> Any:
-        return self._model.blend(probability, hits, self._recent.total())[0]
+        return self._model._blend(probability, hits, self._recent.total())[0]
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
         probabilities, unknown = self._next.probabilities(words)

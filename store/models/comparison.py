@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..text.marks import Text
-from .base import Model, held_out_tokens
+from .base import BaseModel, held_out_tokens
 from .batches import batches
 from .evaluation import Evaluation, Totals
 from .joint import JointVocabulary, comparable, unknown_to_all
@@ -25,14 +25,14 @@ class Comparison(Evaluation):
     name: str
     order: int
     own_unknown_rate: float
-    model: Model
+    model: BaseModel
 
 
 def compare_models(
-    named: list[tuple[str, Model]],
+    named: list[tuple[str, BaseModel]],
     test: Iterable[Text],
     dev: Iterable[Text] | None,
-    untuned: set[Model],
+    untuned: set[BaseModel],
 ) -> list[Comparison]:
     """All the models share one fetch of each batch."""
     models = [model for _, model in named]
@@ -44,9 +44,9 @@ def compare_models(
     with ReadScope() as reading:
         if held_out:
             models = [
-                model if model in untuned else model.fitted(reading, held_out) for model in models
+                model if model in untuned else model._fitted(reading, held_out) for model in models
             ]
-        scorers = JointVocabulary().widen([model.scorer(reading) for model in models])
+        scorers = JointVocabulary().widen([model._scorer(reading) for model in models])
         for batch in batches(tokenizer, test, max(model.order for model in models)):
             parts = [scorer.batch(batch.tokens) for scorer in scorers]
             unknown = unknown_to_all(parts)

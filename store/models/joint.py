@@ -8,21 +8,21 @@ from numpy.typing import NDArray
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
-from .base import Model
+from .base import BaseModel
 from .reading import Origin, Snapshot, Vocabulary
 from .scores import Candidates, Flags, Next, Scorer, Scores
 
 Places = slice | NDArray[np.intp]
 
 
-def comparable(models: Sequence[Model], purpose: str) -> list[Model]:
+def comparable(models: Sequence[BaseModel], purpose: str) -> list[BaseModel]:
     """The models, all with one tokenizer."""
-    if not models or not all(isinstance(model, Model) for model in models):
+    if not models or not all(isinstance(model, BaseModel) for model in models):
         raise OptionError(f"Cannot use {models!r} for {purpose}. Give a list of models.")
-    tokenizer = next((model for model in models if model.knows_tokenizer), models[0]).tokenizer
-    adopted = [model if model.knows_tokenizer else model.adopting(tokenizer) for model in models]
+    tokenizer = next((model for model in models if model._knows_tokenizer), models[0]).tokenizer
+    adopted = [model if model._knows_tokenizer else model._adopting(tokenizer) for model in models]
     for model in adopted:
-        model.require_distribution(purpose)
+        model._require_distribution(purpose)
         if model.tokenizer != tokenizer:
             raise OptionError(
                 f"Cannot use different tokenizers for {purpose}: {tokenizer} and "

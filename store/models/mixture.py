@@ -14,46 +14,46 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import UNKNOWN, Text
 from ..text.tokenizers import Tokenizer
-from .base import MinCounts, Model
+from .base import BaseModel, MinCounts
 from .joint import JointVocabulary, Places, Widened, comparable, unknown_to_all
 from .reading import Origin, ReadScope, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
 from .steps import Move, Step, Steps
 
 
-class MixedModel(Model):
-    def __init__(self, models: Iterable[Model], weights: Sequence[float] | None = None) -> None:
+class MixedModel(BaseModel):
+    def __init__(self, models: Iterable[BaseModel], weights: Sequence[float] | None = None) -> None:
         self.models = comparable(list(models) if is_list(models) else [], "a mixture")
         self.weights = checked_weights(weights, len(self.models), "one for each model")
         self.order = max(model.order for model in self.models)
         self.tokenizer = self.models[0].tokenizer
-        self.knows_tokenizer = any(model.knows_tokenizer for model in self.models)
-        self.spans_sentences = any(model.spans_sentences for model in self.models)
+        self._knows_tokenizer = any(model._knows_tokenizer for model in self.models)
+        self._spans_sentences = any(model._spans_sentences for model in self.models)
         self._vocabulary = JointVocabulary()
 
     @property
-    def origins(self) -> list[Origin]:  # type: ignore[override]
+    def _origins(self) -> list[Origin]:  # type: ignore[override]
         """Not kept, or a pickle would hold a copy of each frozen part's file."""
-        return list(dict.fromkeys(each for model in self.models for each in model.origins))
+        return list(dict.fromkeys(each for model in self.models for each in model._origins))
 
-    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
+    def _tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
         raise OptionError(
             "A mixture has no exact backoff form, since each part backs off in its own way. Use "
             "`ngramstore mix`, or mix(model.models, model.weights), for a close one."
         )
 
-    def adopting(self, tokenizer: Tokenizer) -> Self:
-        return type(self)([model.adopting(tokenizer) for model in self.models], self.weights)
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
+        return type(self)([model._adopting(tokenizer) for model in self.models], self.weights)
 
-    def apart(self) -> Self:
+    def _apart(self) -> Self:
         twin = copy(self)
-        twin.models = [model.apart() for model in self.models]
+        twin.models = [model._apart() for model in self.models]
         return twin
 
-    def history_needed(self, context: list[str]) -> int:
-        return max(model.history_needed(context) for model in self.models)
+    def _history_needed(self, context: list[str]) -> int:
+        return max(model._history_needed(context) for model in self.models)
 
-    def scorer(self, reading: ReadScope) -> "_MixedScorer":
+    def _scorer(self, reading: ReadScope) -> "_MixedScorer":
         parts = self._parts_with_text(reading)
         total = sum(self.weights[place] for place in parts)
         if not total:
@@ -61,31 +61,31 @@ class MixedModel(Model):
         weights = np.array([self.weights[place] / total for place in parts])
         return _MixedScorer(parts, weights, self._vocabulary)
 
-    def steps(self, reading: ReadScope) -> Steps:
-        if not self.spans_sentences:
-            return super().steps(reading)
-        scorer = self.scorer(reading)
-        return _MixedSteps(scorer, [self.models[place].steps(reading) for place in scorer.places])
+    def _steps(self, reading: ReadScope) -> Steps:
+        if not self._spans_sentences:
+            return super()._steps(reading)
+        scorer = self._scorer(reading)
+        return _MixedSteps(scorer, [self.models[place]._steps(reading) for place in scorer.places])
 
-    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+    def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """A part that is still empty keeps its weight, for when it has text."""
-        scorer = self.scorer(reading)
+        scorer = self._scorer(reading)
         rows = np.array([part.batch(tokens).probabilities for part in scorer.parts])
         weights = np.array(self.weights)
         weights[scorer.places] = mixture_weights(rows) * weights[scorer.places].sum()
         return type(self)(self.models, weights.tolist())
 
-    def parts_in_use(self) -> tuple[list[Model], list[float]]:
+    def _parts_in_use(self) -> tuple[list[BaseModel], list[float]]:
         """The models that are not empty, with their weights."""
         with ReadScope() as reading:
-            scorer = self.scorer(reading)
+            scorer = self._scorer(reading)
         return [self.models[place] for place in scorer.places], scorer.weights.tolist()
 
     def _parts_with_text(self, reading: ReadScope) -> dict[int, Widened]:
         scorers = {}
         for place, model in enumerate(self.models):
             with suppress(EmptyStoreError):
-                scorers[place] = model.scorer(reading)
+                scorers[place] = model._scorer(reading)
         widened = self._vocabulary.widen(list(scorers.values())) if scorers else []
         return dict(zip(scorers, widened, strict=True))
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..counting.tallies import Places
 from ..errors import InputError, OptionError
 from ..estimators.search import Floats
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..models.reading import ReadScope
 from ..text.marks import Text
 from .decoder import LEAST_LOGPROB, Arc, best_paths
@@ -78,14 +78,14 @@ def _require_finite(weight: float, bonus: float) -> None:
 class _Lists:
     """N-best lists, scored by the model once."""
 
-    def __init__(self, model: Model, lists: Iterable[Scored]) -> None:
+    def __init__(self, model: BaseModel, lists: Iterable[Scored]) -> None:
         self.lists = list(map(_pairs, lists))
         self.texts = [text for pairs in self.lists for text, _ in pairs]
         self.tokens = list(map(model.tokenizer.tokens, self.texts))
         self.lengths = np.array(list(map(len, self.tokens)))
         self.channel = np.array([score for pairs in self.lists for _, score in pairs], float)
         # Candidates are rivals, so a model that remembers earlier sentences must not see them.
-        self.logprobs = model.apart().score_many(self.texts)
+        self.logprobs = model._apart().score_many(self.texts)
         self.owners = np.repeat(np.arange(len(self.lists)), list(map(len, self.lists)))
 
     def totals(self, weight: float, bonus: float) -> Floats:
@@ -98,7 +98,7 @@ class _Lists:
 
 
 def rank_lists(
-    model: Model, lists: Iterable[Scored], weight: float, bonus: float
+    model: BaseModel, lists: Iterable[Scored], weight: float, bonus: float
 ) -> list[list[Ranked]]:
     _require_finite(weight, bonus)
     scored = _Lists(model, lists)
@@ -110,7 +110,7 @@ def rank_lists(
     return ranked
 
 
-def _lattice(model: Model, positions: Iterable[Scored]) -> list[list[Arc]]:
+def _lattice(model: BaseModel, positions: Iterable[Scored]) -> list[list[Arc]]:
     def arc(at: int, text: Text, score: float) -> Arc:
         shown = text if isinstance(text, str) else " ".join(text)
         return Arc(at, at + 1, shown, tuple(model.tokenizer.tokens(text)), score)
@@ -123,11 +123,11 @@ def _lattice(model: Model, positions: Iterable[Scored]) -> list[list[Arc]]:
     return lattice
 
 
-def decode(model: Model, positions: Iterable[Scored], weight: float, bonus: float) -> Decoded:
+def decode(model: BaseModel, positions: Iterable[Scored], weight: float, bonus: float) -> Decoded:
     _require_finite(weight, bonus)
     lattice = _lattice(model, positions)
     with ReadScope() as reading:
-        (path,) = best_paths(model.steps(reading), [lattice], weight, bonus)
+        (path,) = best_paths(model._steps(reading), [lattice], weight, bonus)
     return Decoded([arc.text for arc in path.arcs], path.confidences, path.score)
 
 
@@ -139,7 +139,7 @@ def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
 
 
 def _references(
-    model: Model, references: Iterable[Text], items: Sequence[object]
+    model: BaseModel, references: Iterable[Text], items: Sequence[object]
 ) -> list[list[str]]:
     tokenised = list(map(model.tokenizer.tokens, references))
     if len(tokenised) != len(items) or not any(tokenised) or not all(items):
@@ -159,7 +159,7 @@ def _search(errors: Callable[[float, float], int], references: list[list[str]]) 
 
 
 def tune_ranking(
-    model: Model, lists: Iterable[Scored], references: Iterable[Text]
+    model: BaseModel, lists: Iterable[Scored], references: Iterable[Text]
 ) -> ChannelTuning:
     scored = _Lists(model, lists)
     wanted = _references(model, references, scored.lists)
@@ -170,12 +170,12 @@ def tune_ranking(
 
 
 def tune_decoding(
-    model: Model, items: Iterable[Iterable[Scored]], references: Iterable[Text]
+    model: BaseModel, items: Iterable[Iterable[Scored]], references: Iterable[Text]
 ) -> ChannelTuning:
     lattices = [_lattice(model, positions) for positions in items]
     wanted = _references(model, references, lattices)
     with ReadScope() as reading:
-        steps = model.steps(reading)
+        steps = model._steps(reading)
 
         @cache
         def errors(weight: float, bonus: float) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError
 from ..estimators.options import whole
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..models.reading import ReadScope, Snapshot
 from ..text.marks import MARK_SPELLINGS, START
 from .letters import SENTENCE_ENDS, in_case_of, plain
@@ -65,9 +65,9 @@ def _spellings(snapshot: Snapshot, rest: str, start: str = "") -> Iterator[str]:
 
 
 class _Completer:
-    def __init__(self, model: Model, reading: ReadScope, trust: Trust, k: int) -> None:
+    def __init__(self, model: BaseModel, reading: ReadScope, trust: Trust, k: int) -> None:
         self._model = model
-        self._scorer = model.scorer(reading)
+        self._scorer = model._scorer(reading)
         self._trust = trust
         self._stores = trust.least_counts(reading)
         self._k = k
@@ -112,7 +112,7 @@ class _Completer:
         return _is_word(word) and self._trust.allows(word, self._stores)
 
 
-def complete(model: Model, text: str, k: int, words: int, trust: Trust) -> list[Suggestion]:
+def complete(model: BaseModel, text: str, k: int, words: int, trust: Trust) -> list[Suggestion]:
     if not isinstance(text, str):
         raise InputError(f"complete() takes text as typed, not {type(text).__name__}. Pass a str.")
     k, words = whole(k, "k", least=0, most=2**31), whole(words, "the number of words")

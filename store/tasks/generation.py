@@ -9,7 +9,7 @@ from ..counting.tallies import Places
 from ..errors import OptionError
 from ..estimators.options import positive, whole
 from ..estimators.search import Floats
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..models.reading import ReadScope
 from ..text.marks import END, START, UNKNOWN, Text
 from .prediction import next_state
@@ -81,7 +81,7 @@ def _pick(weights: Floats, chance: random.Random) -> int:
 
 
 def generate(
-    model: Model, number: int, prompt: Text, seed: int | None, sampling: Sampling
+    model: BaseModel, number: int, prompt: Text, seed: int | None, sampling: Sampling
 ) -> list[list[str]]:
     number = whole(number, "the number of sentences", least=0)
     chance = random.Random(None if seed is None else whole(seed, "a seed", least=0, most=2**128))
@@ -93,7 +93,7 @@ def generate(
         )
     sentences = []
     with ReadScope() as reading:
-        scorer = model.scorer(reading)
+        scorer = model._scorer(reading)
         vocabulary = scorer.vocabulary()
         unknown = vocabulary.words.index(UNKNOWN)
         for _ in range(number):

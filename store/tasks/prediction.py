@@ -5,7 +5,7 @@ from itertools import islice
 
 from ..estimators.options import whole
 from ..estimators.search import Floats
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..models.reading import ReadScope
 from ..models.scores import Next
 from ..text.marks import END, START, Text
@@ -43,21 +43,21 @@ def best_first(
         depth *= 4
 
 
-def predict(model: Model, context: Text, k: int, prefix: str) -> list[tuple[str, float]]:
+def predict(model: BaseModel, context: Text, k: int, prefix: str) -> list[tuple[str, float]]:
     k = whole(k, "k", least=0, most=2**31)
     if prefix != "":
         prefix = model.tokenizer.spell(*checked_tokens([prefix]))
     with ReadScope() as reading:
-        return list(islice(best_first(model.scorer(reading).after(context), [prefix], k), k))
+        return list(islice(best_first(model._scorer(reading).after(context), [prefix], k), k))
 
 
-def distribution(model: Model, context: Text) -> tuple[list[str], Floats]:
+def distribution(model: BaseModel, context: Text) -> tuple[list[str], Floats]:
     with ReadScope() as reading:
-        scorer = model.scorer(reading)
+        scorer = model._scorer(reading)
         return list(scorer.vocabulary().words), scorer.after(context).distribution()
 
 
-def next_state(model: Model, state: Sequence[str], *tokens: str) -> State:
+def next_state(model: BaseModel, state: Sequence[str], *tokens: str) -> State:
     """After `</s>`, a new sentence starts."""
     context = [*state, *(START if token == END else token for token in tokens)]
-    return tuple(context[max(len(context) - model.history_needed(context), 0) :])
+    return tuple(context[max(len(context) - model._history_needed(context), 0) :])

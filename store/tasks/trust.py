@@ -5,7 +5,7 @@ from itertools import filterfalse
 
 from ..errors import OptionError
 from ..estimators.options import whole
-from ..models.base import Model
+from ..models.base import BaseModel
 from ..models.reading import ReadScope, Snapshot
 from .letters import word_pattern
 
@@ -28,14 +28,14 @@ def base_among(stores: list[Snapshot]) -> Snapshot | None:
 
 class Trust:
     def __init__(
-        self, model: Model, min_count: int | None, accept: Iterable[str], block: Iterable[str]
+        self, model: BaseModel, min_count: int | None, accept: Iterable[str], block: Iterable[str]
     ) -> None:
         if model.tokenizer.name == "chars":
             raise OptionError(
                 "This store counts characters, so it has no words to offer. Use predict(), or a "
                 "store made with the words tokenizer."
             )
-        self._origins = model.origins
+        self._origins = model._origins
         default = PERSONAL_MIN_COUNT if len(self._origins) > 1 else 1
         self._min_count = default if min_count is None else whole(min_count, "min_count")
         self.accepted = dict.fromkeys(model.tokenizer.tokens(_word_list(accept, "accept")))

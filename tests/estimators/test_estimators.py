@@ -253,8 +253,8 @@ def test_extreme_options_still_give_a_distribution(store_t, name, options):
 def test_a_formula_gives_the_same_as_a_sql_expression(name):
     model = load_model(memory_store(zipf_corpus(0, 100), 3), name)
     with ReadScope() as reading:
-        scorer = model.scorer(reading)
-        levels = model.fetch(scorer.snapshot.connection, "w1", ["w299", "w0"]).levels
+        scorer = model._scorer(reading)
+        levels = model._fetch(scorer.snapshot.connection, "w1", ["w299", "w0"]).levels
     columns = [
         Level(literal(count), Context(*map(literal, context))) for count, context, *_ in levels
     ]

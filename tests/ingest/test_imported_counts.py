@@ -224,7 +224,7 @@ def test_whole_counts_are_told_from_those_that_lack_any_one_ngram():
         store = memory_store([], 5)
         store.import_counts(count_file("c.txt", counts), derive_lower=True)
         with ReadScope() as reading:
-            return KneserNey(store).scorer(reading).formula.needs_cut
+            return KneserNey(store)._scorer(reading).formula.needs_cut
 
     whole = counted(["a", "ab", "abc", "abcd"], 5)
     assert not may_be_pruned(whole)

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import pytest
 from pytest import approx
-from support import T, memory_store, output_of
+from support import ROOT, T, memory_store, output_of
 
 import ngramstore
 from ngramstore import EmptyStoreError, InputError, KneserNey, MaximumLikelihood, OptionError
@@ -162,3 +162,11 @@ def test_a_model_follows_ingests_here_and_in_other_processes(store_t, model):
     assert model.prob("b", "a") == fresh([*T, "a d"]).prob("b", "a") != approx(0.35)
     output_of("from ngramstore import Store; Store.open('s.db').ingest(['e a b'])")
     assert model.score("e a") == fresh([*T, "a d", "e a b"]).score("e a")
+
+
+def test_models_show_only_what_is_documented(store_t):
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    model = KneserNey(store_t)
+    for one in (model, model.freeze(), ngramstore.Mixture([model]), ngramstore.Cached(model)):
+        assert [name for name in dir(one) if name[0] != "_" and name not in manual] == []
+        assert not {"scorer", "fitted", "adopting", "apart", "database"} & set(dir(one))

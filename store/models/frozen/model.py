@@ -14,7 +14,7 @@ from ...frozen.table import Table
 from ...frozen.workspace import Workspace
 from ...text.marks import END_ID, Text
 from ...text.tokenizers import Tokenizer
-from ..base import MinCounts, Model
+from ..base import BaseModel, MinCounts
 from ..evaluation import Evaluation
 from ..reading import ReadScope
 from .words import FrozenWords
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .texts import FrozenTexts
 
 
-class TableModel(Model):
+class TableModel(BaseModel):
     def __init__(self, table: Table, provenance: Provenance) -> None:
         self._table = table
         self._provenance = provenance
@@ -32,11 +32,11 @@ class TableModel(Model):
         self._words = FrozenWords(table, provenance.access)
         self.order = table.order
         self.tokenizer = provenance.tokenizer or Tokenizer("whitespace")
-        self.knows_tokenizer = provenance.tokenizer is not None
-        self.origins = [self._words]
+        self._knows_tokenizer = provenance.tokenizer is not None
+        self._origins = [self._words]
         if provenance.personal_words:  # Which are trusted as those of a personal store are.
             edge, access = len(table.counts) - provenance.personal_words, provenance.access
-            self.origins = [
+            self._origins = [
                 FrozenWords(table, access, END_ID, edge),
                 FrozenWords(table, access, edge),
             ]
@@ -58,15 +58,17 @@ class TableModel(Model):
     def threads(self, number: int | None) -> None:
         self._threads = None if number is None else whole(number, "threads", most=1024)
 
-    def scorer(self, reading: ReadScope) -> "FrozenScorer":
+    def _scorer(self, reading: ReadScope) -> "FrozenScorer":
         self._table.require_unchanged()
-        return self._scorer
+        return self._table_scorer
 
-    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+    def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """It has no parameters left to fit."""
         return self
 
-    def tabulated(self, space: Workspace, min_counts: MinCounts = None) -> tuple[Table, Provenance]:
+    def _tabulated(
+        self, space: Workspace, min_counts: MinCounts = None
+    ) -> tuple[Table, Provenance]:
         if min_counts is not None:
             raise OptionError(
                 "A frozen or ARPA model has no counts to prune by. Prune by entropy or to a size, "
@@ -75,11 +77,11 @@ class TableModel(Model):
         self.check()
         return self._table, self._provenance
 
-    def adopting(self, tokenizer: Tokenizer) -> Self:
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
         if tokenizer == self.tokenizer:
             return self
         adopted = copy(self)
-        adopted.tokenizer, adopted.knows_tokenizer = tokenizer, True
+        adopted.tokenizer, adopted._knows_tokenizer = tokenizer, True
         adopted._provenance = replace(self._provenance, tokenizer=tokenizer)
         return adopted
 
@@ -103,7 +105,7 @@ class TableModel(Model):
         return self._texts.evaluate(sentences, self._threads)
 
     @cached_property
-    def _scorer(self) -> "FrozenScorer":
+    def _table_scorer(self) -> "FrozenScorer":
         from .scorer import FrozenScorer
 
         return FrozenScorer(self._table, self._words, self.tokenizer)
@@ -112,7 +114,7 @@ class TableModel(Model):
     def _texts(self) -> "FrozenTexts":
         from .texts import FrozenTexts
 
-        texts = FrozenTexts(self._scorer, self.tokenizer)
+        texts = FrozenTexts(self._table_scorer, self.tokenizer)
         if type(self).score is TableModel.score:  # One call less is a twentieth of a score's time.
             vars(self)["score"] = texts.score
         return texts

@@ -19,7 +19,7 @@ from ...frozen.table import Table
 from ...frozen.workspace import Workspace
 from ...text.marks import UNKNOWN, Text
 from ...text.sentences import context_tokens
-from ..base import Model
+from ..base import BaseModel
 from ..reading import ReadScope, Snapshot, StoreSnapshot, Vocabulary
 from ..scores import Scores, Term
 from .next_words import LiveNext
@@ -33,15 +33,15 @@ class _Current(NamedTuple):
     histograms: HistogramCache
 
 
-class LiveModel(Model):
+class LiveModel(BaseModel):
     def __init__(self, database: Database, estimator: Estimator) -> None:
         self.order = estimator.order
         self.tokenizer = database.tokenizer
         self.is_distribution = estimator.is_distribution
-        self.database = database
-        self.origins = [database]
+        self._database = database
+        self._origins = [database]
         self.estimator = estimator
-        self.kinds = estimator.kinds()
+        self._kinds = estimator.kinds()
         self._current: _Current | None = None
 
     @property
@@ -53,33 +53,33 @@ class LiveModel(Model):
         """Neither a pickle nor a tuned copy takes the cache with it."""
         return {**vars(self), "_current": None}
 
-    def word_probability(self, word: str, context: Text) -> float:
+    def _word_probability(self, word: str, context: Text) -> float:
         # While the cache holds, one statement answers, with no transaction round it.
-        current, pool = self._current, self.database.pool
+        current, pool = self._current, self._database.pool
         if current and not current.formula.cutoffs:
             connection = pool.take()
             try:
-                found = self.fetch(connection, word, context, current.formula.needs_cut)
+                found = self._fetch(connection, word, context, current.formula.needs_cut)
             finally:
                 pool.give_back(connection)
             if found.stamp == current.stamp:
                 return float(current.formula.probability(found.levels))
         with ReadScope() as reading:
-            scorer = self.scorer(reading)
+            scorer = self._scorer(reading)
             return float(scorer.formula.probability(scorer.evidence(word, context).levels))
 
-    def fetch(
+    def _fetch(
         self, connection: Connection, word: str, context: Text, with_cut: bool = False
     ) -> NgramEvidence:
         ngram = [*context_tokens(self.tokenizer, context, self.order - 1), word]
         return fetch_ngram(
-            connection, self.database.settings.order, self.kinds, ngram, with_cut=with_cut
+            connection, self._database.settings.order, self._kinds, ngram, with_cut=with_cut
         )
 
-    def scorer(self, reading: ReadScope) -> "LiveScorer":
-        snapshot, current = reading.of_store(self.database), self._current
+    def _scorer(self, reading: ReadScope) -> "LiveScorer":
+        snapshot, current = reading.of_store(self._database), self._current
         if not current or current.stamp != snapshot.stamp:
-            statistics = fetch_statistics(snapshot.connection, self.kinds)
+            statistics = fetch_statistics(snapshot.connection, self._kinds)
             if not any(statistics.counts_of_counts[0].values()):
                 name = snapshot.connection.name
                 raise EmptyStoreError(f"The store {name} is empty. Ingest some text first.")
@@ -87,19 +87,19 @@ class LiveModel(Model):
             current = self._current = _Current(snapshot.stamp, formula, HistogramCache())
         return LiveScorer(self, snapshot, current)
 
-    def tabulated(self, space: Workspace, min_counts: object = None) -> tuple[Table, Provenance]:
+    def _tabulated(self, space: Workspace, min_counts: object = None) -> tuple[Table, Provenance]:
         if reason := self.estimator.why_not_a_table():
             raise no_backoff_form(self._title, reason)
         from .freezing import Freezer  # It loads numba.
 
         with ReadScope() as reading:
-            scorer = self.scorer(reading)
+            scorer = self._scorer(reading)
             freezer = Freezer(scorer.snapshot, scorer.formula, space, min_counts)
             freezer.read_counts()
         return freezer.table(), Provenance(self.tokenizer, self._title, scorer.snapshot.revision)
 
-    def fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
-        scorer = self.scorer(reading)
+    def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
+        scorer = self._scorer(reading)
         tuned = copy(self)
         fit = type(self.estimator).fitted
         if fit is not Estimator.fitted or free_parameters(self.estimator):
@@ -123,19 +123,19 @@ class LiveScorer:
 
     def after(self, context: Text) -> LiveNext:
         _, ids, levels = self.evidence(UNKNOWN, context, any_word=True)
-        return LiveNext(self.snapshot, self.formula, self._model.kinds, ids[:-1], levels)
+        return LiveNext(self.snapshot, self.formula, self._model._kinds, ids[:-1], levels)
 
     def evidence(self, word: str, context: Text, *, any_word: bool = False) -> NgramEvidence:
         """With what backing off needs for this word, or for `any_word` after the context."""
         connection = self.snapshot.connection
-        stamp, ids, levels = self._model.fetch(connection, word, context, self.formula.needs_cut)
+        stamp, ids, levels = self._model._fetch(connection, word, context, self.formula.needs_cut)
         cutoffs = (self.formula.cutoffs or ())[: len(levels)]
         for n, cutoff in enumerate(cutoffs, 1):
             is_kept_above = n < len(cutoffs) and levels[n].occurrences >= cutoffs[n]
             if not levels[n - 1].context.followers or (is_kept_above and not any_word):
                 levels[n - 1] = levels[n - 1]._replace(histogram=FollowerHistogram([], []))
                 continue
-            key = HistogramKey(self._model.database.settings.order, self._model.kinds[:n], cutoff)
+            key = HistogramKey(self._model._database.settings.order, self._model._kinds[:n], cutoff)
             contexts = np.array([ids[-n:-1]], np.int64).T
             followers = np.array([levels[n - 1].context.followers])
             found = self._histograms.fetch(connection, key, contexts, followers)
@@ -145,7 +145,7 @@ class LiveScorer:
     def levels(self, tokens: list[str]) -> list[Level]:
         evidence, formula = self.snapshot.evidence(tokens), self.formula
         return evidence.levels(
-            self._model.kinds, formula.cutoffs, self._histograms, with_cut=formula.needs_cut
+            self._model._kinds, formula.cutoffs, self._histograms, with_cut=formula.needs_cut
         )
 
     def batch(self, tokens: list[str]) -> Scores:
@@ -165,6 +165,6 @@ class LiveScorer:
         for n, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
             total, followers, *_ = level.context
             total = total if level.cut is None else total + level.cut
-            source = f"{n}-gram" + (" continuation" if self._model.kinds[n - 1] != "count" else "")
+            source = f"{n}-gram" + (" continuation" if self._model._kinds[n - 1] != "count" else "")
             terms.append(Term(source, n, level.occurrences, total, followers, *share))
         return terms[::-1]

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ...errors import InputError, OptionError
-from ...models.base import Model
+from ...models.base import BaseModel
 from ...models.reading import Origin, ReadScope, Snapshot
 from ...runtime.cache import BoundedCache
 from ...text.marks import END, UNKNOWN
@@ -68,14 +68,14 @@ class SpellingCorrector:
 
     def __init__(
         self,
-        model: Model,
+        model: BaseModel,
         channel: Channel | None = None,
         *,
         min_count: int | None = None,
         accept: Iterable[str] = (),
         block: Iterable[str] = (),
     ) -> None:
-        if not isinstance(model, Model):
+        if not isinstance(model, BaseModel):
             raise OptionError(f"A corrector needs a model, not {model!r}. Pass KneserNey(store).")
         self.model = model
         self._channel = channel or TypingErrors()
@@ -146,14 +146,14 @@ class _Reader:
     """Turns lines into lattices and decodes them, during one reading of the stores."""
 
     def __init__(
-        self, model: Model, reading: ReadScope, alternatives: Alternatives, trust: Trust
+        self, model: BaseModel, reading: ReadScope, alternatives: Alternatives, trust: Trust
     ) -> None:
         self._alternatives = alternatives
         self._model = model
         self._reading = reading
         self._tokens = model.tokenizer.tokens
         self._trust = trust
-        self._scorer = model.scorer(reading)
+        self._scorer = model._scorer(reading)
         unknown = self._scorer.after([]).probabilities([UNKNOWN])[0][0]
         self._unknown = math.log10(unknown) if unknown else LEAST_LOGPROB
 
@@ -172,7 +172,7 @@ class _Reader:
             [list(self._arcs(at, row, typed, keeping)) for at in range(len(row))]
             for row, typed in zip(rows, texts, strict=True)
         ]
-        paths = best_paths(self._model.steps(self._reading), lattices, 1.0, 0.0, _BEAM)
+        paths = best_paths(self._model._steps(self._reading), lattices, 1.0, 0.0, _BEAM)
         for line, row, path in zip(lines, rows, paths, strict=True):
             for arc, confidence in zip(path.arcs, path.confidences, strict=True):
                 start = line.start() + row[arc.start].start
