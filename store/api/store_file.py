@@ -6,11 +6,13 @@ from typing import Self
 
 from ..corpus.wordlists import WordList
 from ..database.handle import DEFAULT_TIMEOUT, Database
+from ..database.sqlite.journal import resting_mode
 from ..database.write.create import create_store
 from ..files.paths import PathLike
 from ..maintenance import backup
 from ..maintenance.check import check
 from ..maintenance.repair import repair
+from ..maintenance.restore import restore
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
 
@@ -34,15 +36,29 @@ class StoreFile:
         map_digits: bool | None = None,
         drop: str | Iterable[str] | None = None,
         vocabulary: WordList | None = None,
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float | None = DEFAULT_TIMEOUT,
     ) -> Self:
-        """Make a store: by default of order 3, with the `words` tokenizer, keeping case and text.
+        """Make a store. It keeps the options that it is made with.
 
-        `drop` chooses among punctuation, fillers, fragments and repeats. `vocabulary`, a list of
-        words or a file of them, fixes the words; all others count as `<unk>`.
+        Args:
+            path: The file to make, or `":memory:"` for a store that lasts until it is closed.
+            order: The longest n-gram to count, 3 by default.
+            exist_ok: Open the store if it exists. An option left out then takes the store's
+                value, and one that conflicts with it is refused.
+            tokenizer: How text is split into tokens, `"words"` by default.
+            lowercase: Count `The` as `the`. Off by default.
+            keep_text: Keep the text of named sources, so that it can be searched and removed.
+                On by default.
+            pattern: A regular expression that matches one token.
+            language: The language whose rules split sentences.
+            map_digits: Count numbers that differ only in their digits as one word.
+            drop: What to leave out: any of punctuation, fillers, fragments and repeats.
+            vocabulary: A list of words, or a file of them. All others count as `<unk>`.
+            timeout: How many seconds a call waits for another writer. None sets no limit.
 
-        With `exist_ok`, an existing store is opened. An option left out then takes the store's
-        value, and one that conflicts with it is refused.
+        >>> with Store.create("notes.db", order=2, lowercase=True) as notes:
+        ...     notes.order
+        2
         """
         options = {
             "order": order,
@@ -59,17 +75,76 @@ class StoreFile:
 
     @classmethod
     def open(
-        cls, path: PathLike, readonly: bool = False, *, timeout: float = DEFAULT_TIMEOUT
+        cls, path: PathLike, readonly: bool = False, *, timeout: float | None = DEFAULT_TIMEOUT
     ) -> Self:
-        """Open an existing store. A call waits up to `timeout` seconds for another writer."""
+        """Open an existing store. One of an older format is upgraded, unless it is only read.
+
+        Args:
+            path: The store's file.
+            readonly: Refuse every change.
+            timeout: How many seconds a call waits for another writer. None sets no limit.
+        """
         return cls(Database.open(os.fspath(path), readonly=readonly, timeout=timeout))
+
+    @staticmethod
+    def restore(
+        path: PathLike,
+        copy: PathLike,
+        *,
+        timeout: float | None = DEFAULT_TIMEOUT,
+        progress: Progress = silent,
+    ) -> None:
+        """Put a backup or a rebuilt store in place of a store, even while that is in use.
+
+        Open handles follow. If the copy has other settings, or the file was too damaged to open,
+        they raise `StoreFileError` and must be opened again.
+
+        Args:
+            path: The store to replace. It may be damaged or missing.
+            copy: The store to put there. It is checked first, and left as it is.
+            timeout: How many seconds to wait for a writer. None sets no limit.
+            progress: Called with the name of each stage and the share of it that is done.
+
+        >>> store.backup("monday.db")
+        >>> Store.restore("live.db", "monday.db")
+        >>> with Store.open("live.db") as live:
+        ...     live.count("the cat")
+        2
+        """
+        restore(os.fspath(path), os.fspath(copy), timeout, progress)
 
     @property
     def order(self) -> int:
+        """The length of the longest n-grams that the store counts."""
         return self._database.settings.order
 
+    @property
+    def journal(self) -> str:
+        """The journal mode that the store rests in once it is closed: `"delete"` or `"wal"`."""
+        with self._database.reading() as connection:
+            return resting_mode(connection)
+
+    def set_journal(self, mode: str) -> None:
+        """Choose the journal mode that the store rests in. The choice is kept in its file.
+
+        Args:
+            mode: With `"wal"`, another client's long query never holds up a write, but readers
+                need write permission on the folder. `"delete"` is the default.
+
+        >>> with Store.create("shared.db") as shared:
+        ...     shared.set_journal("wal")
+        ...     shared.journal
+        'wal'
+        """
+        self._database.rest_in(mode)
+
     def backup(self, path: PathLike, *, progress: Progress = silent) -> None:
-        """Copy one revision of the store to a new file, while others go on using it."""
+        """Copy one revision of the store to a new file, while others go on using it.
+
+        Args:
+            path: The file to make, which must not exist. It gets the store's permissions.
+            progress: Called with the name of each stage and the share of it that is done.
+        """
         backup.backup(self._database, os.fspath(path), progress)
 
     def compact(self) -> int:
@@ -77,14 +152,27 @@ class StoreFile:
         return backup.compact(self._database)
 
     def check(self, *, progress: Progress = silent) -> None:
-        """Raise `DamagedStoreError` if a page is damaged, or the counts and figures disagree."""
+        """Raise `DamagedStoreError` if a page is damaged, or the counts and figures disagree.
+
+        Args:
+            progress: Called with the name of each stage.
+        """
         check(self._database, progress)
 
     def repair(self, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent) -> list[str]:
-        """Rebuild what `check` finds wrong, and return its findings. All is mended, or nothing."""
+        """Rebuild what `check` finds wrong, and return its findings. All is mended, or nothing.
+
+        Args:
+            memory: About how many bytes to count in. The rest goes to temporary files.
+            progress: Called with the name of each stage and the share of it that is done.
+
+        >>> store.repair()
+        []
+        """
         return repair(self._database, Budget(memory), progress)
 
     def close(self) -> None:
+        """Let go of the file. Leaving a `with` block does so too."""
         self._database.close()
 
     def __enter__(self) -> Self:

@@ -1,10 +1,12 @@
-"""Telling SQLite's files from others, without disturbing this process's locks on them."""
+"""Naming and recognising SQLite's files, without disturbing this process's locks on them."""
 
 import os
 import sqlite3
-from contextlib import closing
-from pathlib import Path
+import sys
+from contextlib import closing, suppress
+from pathlib import Path, PurePath
 
+from ..runtime.forks import no_fork
 from .paths import PathLike
 
 COMPANION_SUFFIXES = ("-wal", "-shm", "-journal")
@@ -15,6 +17,36 @@ _HEADER_BYTES = 100
 def companions(path: Path) -> list[Path]:
     """A database's file and those that SQLite keeps beside it."""
     return [Path(f"{path}{suffix}") for suffix in ("", *COMPANION_SUFFIXES)]
+
+
+def sqlite_uri(path: PurePath, options: str) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's goes into the path."""
+    rest = path.as_uri().removeprefix("file://")
+    return f"file://{'' if rest.startswith('/') else '//'}{rest}?{options}"
+
+
+def descriptors() -> list[tuple[int, tuple[int, int], str]]:
+    """This process's open files: each one's number, device and inode, and on Linux its name."""
+    found = []
+    folder = Path("/proc/self/fd" if sys.platform == "linux" else "/dev/fd")
+    for link in list(folder.iterdir()) if folder.is_dir() else ():
+        with suppress(OSError):
+            status = os.fstat(int(link.name))
+            name = str(link.readlink()).removesuffix(" (deleted)") if link.is_symlink() else ""
+            found.append((int(link.name), (status.st_dev, status.st_ino), name))
+    return found
+
+
+def sync_file(path: Path) -> None:
+    """Send a file to the disk. Not for a database that others use, as it drops our locks."""
+    with path.open("r+b", buffering=0) as file:
+        if sys.platform == "darwin":
+            import fcntl
+
+            with suppress(OSError):  # There, fsync stops at the drive's cache.
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+                return
+        os.fsync(file.fileno())
 
 
 def belongs_to_database(path: PathLike) -> bool:
@@ -33,9 +65,9 @@ def _is_database(real: str) -> bool:
     if not os.path.isfile(real) or os.path.getsize(real) < _HEADER_BYTES:  # noqa: PTH113, PTH202
         return False
     # SQLite puts off closing its descriptor while another of its connections has a lock.
-    target = f"{Path(real).as_uri()}?mode=ro&immutable=1"
+    target = sqlite_uri(Path(real), "mode=ro&immutable=1")
     try:
-        with closing(sqlite3.connect(target, uri=True)) as connection:
+        with no_fork.lock, closing(sqlite3.connect(target, uri=True)) as connection:
             connection.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_CORRUPT

@@ -1,46 +1,66 @@
 """Copying a store: to a backup, or onto itself without its gaps."""
 
-import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 
 from ..database.handle import Database
 from ..database.sqlite import journal
 from ..database.sqlite.connection import Connection, explained
-from ..database.sqlite.pool import MEMORY
+from ..database.sqlite.pool import MEMORY, Pool
+from ..database.sqlite.secure_delete import empty_log
 from ..database.write.create import new_store_file
 from ..errors import OptionError
-from ..files.outputs import STANDARD_OUTPUT, copy_permissions
+from ..files.outputs import STANDARD_OUTPUT
+from ..files.sqlite_files import sync_file
+from ..runtime.forks import no_fork
 from ..runtime.progress import Progress
 
 _PAGES_AT_A_TIME = 2048
 
 
+def require_file_name(name: str) -> None:
+    if name in ("", MEMORY, STANDARD_OUTPUT) or "\0" in name:
+        raise OptionError(f"Cannot keep a copy of a store in {name!r}. Give the name of a file.")
+
+
 def backup(database: Database, name: str, progress: Progress) -> None:
-    if name in (MEMORY, STANDARD_OUTPUT) or "\0" in name:
-        raise OptionError(f"Cannot keep a backup in {name!r}. Give the name of a file.")
+    require_file_name(name)
+    with new_store_file(name, like=database) as draft:
+        copy_to_draft(database, name, draft, progress)
 
-    def report(status: int, left: int, pages: int) -> None:
-        # Bit by bit, since Ctrl-C cannot stop one long sync at the end.
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        progress("Copying", 1 - left / pages)
 
-    with new_store_file(name) as draft:
-        draft.touch()
-        if database.pool.path:
-            copy_permissions(database.pool.path.stat(), draft)
-        try:
-            with closing(sqlite3.connect(draft.absolute())) as copy:
-                copy.execute("PRAGMA synchronous = OFF")  # It is synced before it is named.
-                with database.reading() as connection:
-                    # Outside a read that has begun, each commit would start the copy again.
-                    _size(connection)
-                    connection.driver.backup(copy, pages=_PAGES_AT_A_TIME, progress=report)
-            with closing(sqlite3.connect(draft.absolute())) as copy:
-                copy.execute("PRAGMA journal_mode = DELETE")
-        except sqlite3.Error as error:
-            raise explained(error, name) from error
+def copy_to_draft(database: Database, name: str, draft: Path, progress: Progress) -> None:
+    def report(share: float) -> None:
+        sync_file(draft)  # Bit by bit, since Ctrl-C cannot stop one long sync at the end.
+        progress("Copying", share)
+
+    with closing(Pool(name, timeout=0, create=True, draft=draft)) as pool:
+        with database.reading() as connection, pool.borrowed() as copy:
+            copy.set("synchronous", "OFF")
+            copy_pages(connection, copy, report)
+        pool.close_idle()
+        pool.connect().close()  # Which takes a draft out of the WAL mode that it has copied.
+    sync_file(draft)
+
+
+def copy_pages(source: Connection, target: Connection, report: Callable[[float], None]) -> None:
+    """Replace all of `target`, in one transaction."""
+
+    def after_step(status: int, left: int, pages: int) -> None:
+        if status == sqlite3.SQLITE_BUSY:  # sqlite3 would try again for ever.
+            error = sqlite3.OperationalError()
+            error.sqlite_errorcode = status
+            raise error
+        if status in (sqlite3.SQLITE_OK, sqlite3.SQLITE_DONE):
+            report(1 - left / pages)
+
+    try:
+        with no_fork.lock:
+            source.driver.backup(target.driver, pages=_PAGES_AT_A_TIME, progress=after_step)
+    except sqlite3.Error as error:
+        raise explained(error, target.name) from error
 
 
 def compact(database: Database) -> int:
@@ -48,15 +68,11 @@ def compact(database: Database) -> int:
     pool = database.pool
     with database.writing() as connection:  # Which leaves it in WAL mode, so that readers carry on.
         before = _size(connection)
-    connection = pool.take()
-    try:
-        with journal.flushing(pool):
-            journal.in_turn(connection, pool, lambda: connection.rows("VACUUM"))
-        if pool.path:
-            journal.empty_wal(connection, pool)
-        return max(before - _size(connection), 0)
-    finally:
-        pool.give_back(connection)
+    with pool.borrowed() as connection, journal.flushing(pool):
+        journal.in_turn(connection, pool, lambda: connection.rows("VACUUM"))
+        after = _size(connection)
+    empty_log(pool)
+    return max(before - after, 0)
 
 
 def _size(connection: Connection) -> int:

@@ -4,7 +4,8 @@ import logging
 import os
 import re
 import sqlite3
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from alembic.script import ScriptDirectory
@@ -22,6 +23,7 @@ from ngramstore import (
 from ngramstore.database import schema
 from ngramstore.database.sqlite.migrate import CURRENT_FORMAT
 from ngramstore.database.write import create
+from ngramstore.files.sqlite_files import sqlite_uri
 
 
 def test_views_have_words_as_text():
@@ -216,3 +218,56 @@ def test_no_statement_needs_a_newer_sqlite(store):
         store.ingest([text], source="notes")
     assert len(statements) > 20
     assert not [statement for statement in statements if "RETURNING" in statement]
+
+
+@pytest.mark.parametrize("timeout", [None, float("inf"), 1e300, 0])
+def test_any_length_of_timeout_works(timeout):
+    with Store.create("s.db", timeout=timeout) as store:
+        assert store.ingest(["a"]).tokens == 1
+
+
+@pytest.mark.parametrize("timeout", [-1, float("nan"), "5"])
+def test_a_timeout_that_is_no_length_is_refused(timeout):
+    with pytest.raises(OptionError, match="seconds"):
+        Store.create("s.db", timeout=timeout)
+
+
+def test_a_view_of_any_name_leaves_removal_working(store_t):
+    store_t.ingest(["x"], source="notes")
+    store_t.publish(name="ngramstore_surviving")
+    store_t.remove("notes")
+    assert store_t.count("x") == 0
+
+
+@pytest.mark.parametrize("function", ["fold", "ln", "prob"])
+def test_text_that_is_not_utf8_is_no_interruption(store_t, function):
+    with pytest.raises(InputError, match="UTF-8"):
+        store_t.sql(f"SELECT {function}('a'), {function}(CAST(x'ff' AS TEXT))")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_a_copy_is_never_more_open_than_its_store(store_t):
+    def note_modes(*_):
+        modes.update(path.stat().st_mode & 0o777 for path in Path().glob(".*[0-9a-f]"))
+
+    modes = set()
+    Path("s.db").chmod(0o600)
+    store_t.backup("copy.db", progress=note_modes)
+    with create.drafted_store("new.db", {}, like=store_t._database):
+        note_modes()
+    assert modes == {Path(name).stat().st_mode & 0o777 for name in ("copy.db", "new.db")} == {0o600}
+
+
+def test_a_windows_share_has_no_host_in_its_uri():
+    share, drive = PureWindowsPath(r"\\server\share\a b.db"), PureWindowsPath(r"C:\a.db")
+    assert sqlite_uri(share, "mode=rw") == "file:////server/share/a%20b.db?mode=rw"
+    assert sqlite_uri(drive, "mode=rw") == "file:///C:/a.db?mode=rw"
+
+
+def test_a_backup_on_macos_is_synced_past_the_drives_cache(store_t, monkeypatch):
+    fcntl, commands = pytest.importorskip("fcntl"), []
+    monkeypatch.setattr("ngramstore.files.sqlite_files.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda file, command: commands.append(command))
+    store_t.backup("copy.db")
+    assert set(commands) == {51}

@@ -12,7 +12,7 @@ from ...errors import DamagedStoreError, InputError
 from ...runtime.scratch import ScratchFile
 from ...text.marks import FIXED_IDS
 from ..handle import Database
-from ..schema import OrderTables
+from ..schema import order_tables, store_info
 from ..sqlite.connection import to_sql
 from ..tables.counts import count_pages, key_starts_with
 from ..tables.words import spellings
@@ -22,9 +22,11 @@ _HELD_PAGES = 16
 
 
 @cache
-def _count_sql(tables: OrderTables) -> str:
+def _count_sql(n: int) -> str:
+    tables = order_tables(n, n)
     matches = key_starts_with(tables.counts, [word_id] * tables.n)
-    return to_sql(select(tables.counts.c["count"]).where(matches))
+    count = select(tables.counts.c["count"]).where(matches).scalar_subquery()
+    return to_sql(select(count, store_info.c.stamp))
 
 
 def count_of(database: Database, ngram: list[str]) -> int:
@@ -33,12 +35,12 @@ def count_of(database: Database, ngram: list[str]) -> int:
             f"Cannot count {ngram}: that is {len(ngram)} tokens, and this store counts from 1 to "
             f"{database.settings.order}. Ask for an n-gram of that length."
         )
-    connection = database.pool.take()
-    try:
-        rows = connection.rows(_count_sql(database.tables(len(ngram))), ngram)
-    finally:
-        database.pool.give_back(connection)
-    return rows[0][0] if rows else 0
+    sql = _count_sql(len(ngram))
+    count, stamp = database.pool.take().rows(sql, ngram)[0]
+    if stamp != database.counted_stamp:  # Only a transaction makes sure of the tokenizer.
+        with database.reading() as connection:
+            count, database.counted_stamp = connection.rows(sql, ngram)[0]
+    return count or 0
 
 
 def each_ngram(database: Database, n: int) -> Iterator[tuple[tuple[str, ...], int]]:

@@ -2,9 +2,10 @@
 
 import math
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ _DESCRIBING_PRAGMAS = {
 }
 # These only read so long as they are given no value.
 _SETTING_PRAGMAS = {"read_uncommitted", "data_version", "page_count", "page_size", "user_version"}
+_MOST_FETCHED = 256
 _QUERY_FAULTS = (0, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
 
 
@@ -50,60 +52,83 @@ def _authorize(action: int, subject: str | None, detail: str | None, *origin: st
     return sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
 
 
-def _or_null(function: Callable[[float], float], number: Any) -> float | None:
-    try:
-        return function(float(number))
-    except (TypeError, ValueError):
-        return None
-
-
-def _fold(text: Any) -> Any:
-    return text.lower() if isinstance(text, str) else text
-
-
-def add_basics(driver: sqlite3.Connection) -> None:
-    """Some builds of SQLite lack these mathematical functions, and its lower() knows only ASCII."""
-    for name, function in {"ln": math.log, "log10": math.log10, "sqrt": math.sqrt}.items():
-        driver.create_function(name, 1, partial(_or_null, function), deterministic=True)
-    driver.create_function("fold", 1, _fold, deterministic=True)
-
-
-def with_basics(connection: Connection) -> Connection:
-    if not connection.core.info.get("has_basics"):
-        add_basics(connection.driver)
-        connection.core.info["has_basics"] = True
-    return connection
-
-
 class _Calls:
-    """Stands between a connection and one query's functions, and keeps what they raise."""
+    """Stands between a connection and its functions, since sqlite3 swallows what they raise."""
 
-    def __init__(self) -> None:
-        self.registered: set[str] = set()
+    def __init__(self, driver: sqlite3.Connection) -> None:
         self.functions: Functions = {}
         self.failure: BaseException | None = None
+        self._counted: dict[str, Any] = {}
+        self._returned = 0
+        # Some builds of SQLite lack these, and its lower() knows only ASCII.
+        for name, function in {"ln": math.log, "log10": math.log10, "sqrt": math.sqrt}.items():
+            self._register(driver, name, 1, partial(self._or_null, function))
+        self._register(driver, "fold", 1, self._fold)
 
-    def call(self, name: str, *arguments: Any) -> Any:
+    def add(self, driver: sqlite3.Connection, functions: Functions) -> None:
+        self.functions = functions
+        for name in functions.keys() - self._counted.keys():
+            self._register(driver, name, -1, partial(self._call, name))
+
+    def were_cut_short(self) -> bool:
+        """Whether a call began and never returned, which tells Ctrl-C from a bad argument."""
+        begun = sum(counted.cache_info().misses for counted in self._counted.values())
+        returned, self._returned = self._returned, begun
+        return bool(begun != returned)
+
+    def _register(
+        self, driver: sqlite3.Connection, name: str, size: int, function: Callable[..., Any]
+    ) -> None:
+        # A cache of nothing counts calls in C, where Ctrl-C cannot come before the count.
+        self._counted[name] = lru_cache(0)(function)
+        driver.create_function(name, size, self._counted[name], deterministic=True)
+
+    def _or_null(self, function: Callable[[float], float], number: Any) -> float | None:
         try:
-            return self.functions[name](*arguments)
+            result = function(float(number))
+        except (TypeError, ValueError):
+            result = None
+        self._returned += 1
+        return result
+
+    def _fold(self, text: Any) -> Any:
+        folded = text.lower() if isinstance(text, str) else text
+        self._returned += 1
+        return folded
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        try:
+            result = self.functions[name](*arguments)
         except BaseException as error:
             self.failure = error
             raise
+        self._returned += 1
+        return result
+
+
+def add_basics(driver: sqlite3.Connection) -> None:
+    """Give a connection ln, log10, sqrt and fold."""
+    _Calls(driver)
+
+
+def with_basics(connection: Connection) -> Connection:
+    if "calls" not in connection.core.info:
+        connection.core.info["calls"] = _Calls(connection.driver)
+    return connection
 
 
 @contextmanager
 def _guarded(connection: Connection, functions: Functions) -> Iterator[_Calls]:
-    calls: _Calls = with_basics(connection).core.info.setdefault("calls", _Calls())
-    for name in functions.keys() - calls.registered:
-        connection.driver.create_function(name, -1, partial(calls.call, name), deterministic=True)
-        calls.registered.add(name)
+    calls: _Calls = with_basics(connection).core.info["calls"]
     # Put back afterwards, or an idle connection would keep the store from being collected.
-    outer, calls.functions = calls.functions, functions
+    outer = calls.functions
+    calls.add(connection.driver, functions)
     connection.driver.set_authorizer(_authorize)
     try:
         yield calls
     finally:
-        connection.driver.set_authorizer(None)
+        if not connection.driver.failure:
+            connection.driver.set_authorizer(None)
         calls.functions = outer
 
 
@@ -112,7 +137,8 @@ def _explaining(connection: Connection, calls: _Calls) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OverflowError, UnicodeError) as error:
-        failure, calls.failure = calls.failure, None
+        failure, calls.failure = calls.failure or connection.driver.failure, None
+        is_cut_short = calls.were_cut_short()
         if failure:
             raise failure from None
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -120,6 +146,11 @@ def _explaining(connection: Connection, calls: _Calls) -> Iterator[None]:
             raise ReadOnlyError(
                 "This SQL may only read: it cannot write, attach a file or change a setting. "
                 "To keep tables of your own in a store, use another SQLite client."
+            ) from error
+        if code in _QUERY_FAULTS and is_interruption(error) and not is_cut_short:
+            raise InputError(
+                "Cannot run the query: it gives a function text that is not UTF-8. Leave such "
+                "bytes as a blob."
             ) from error
         if code in _QUERY_FAULTS and not is_interruption(error):
             raise InputError(
@@ -156,7 +187,12 @@ def stream(
 
         def rows() -> Iterator[tuple[Any, ...]]:
             with _explaining(connection, calls):
-                yield from iter(cursor.fetchone, None)
+                size = 2
+                while found := cursor.fetchmany(size):
+                    yield from found
+                    if len(found) < size:
+                        return
+                    size = min(2 * size, _MOST_FETCHED)
 
         with _explaining(connection, calls):
             cursor.execute(query, _bindable(values))
@@ -169,13 +205,11 @@ def reading_engine(database: Database, functions: Functions) -> Engine:
     pool = database.pool
     if not pool.path:
         raise OptionError("A store in memory has no engine. Use sql(), or keep it in a file.")
-    target = f"{pool.path.as_uri()}?mode=rw"
 
     def connect() -> sqlite3.Connection:
-        driver = sqlite3.connect(target, timeout=pool.timeout, uri=True, check_same_thread=False)
-        add_basics(driver)
-        for name, function in functions.items():
-            driver.create_function(name, -1, function, deterministic=True)
+        driver = pool.connect()
+        driver.reader = threading.get_ident()
+        _Calls(driver).add(driver, functions)
         driver.set_authorizer(_authorize)
         return driver
 

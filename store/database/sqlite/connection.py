@@ -23,8 +23,12 @@ from ...errors import (
     ReadOnlyError,
     StoreFileError,
 )
+from ...runtime.forks import no_fork
+from .driver import Driver
+from .replacement import Signature
 
 Parameters = Sequence[Any] | memoryview
+Rows = list[Any]
 
 # Stands for the next positional parameter in a statement given to `to_sql`.
 PARAMETER: ColumnElement[Any] = literal_column("?")
@@ -101,37 +105,55 @@ def to_sql(statement: ClauseElement) -> str:
 class Connection:
     """Runs SQLAlchemy statements or compiled SQL. Transactions are begun and ended by hand."""
 
-    def __init__(self, core: sqlalchemy.Connection, name: str) -> None:
+    def __init__(self, core: sqlalchemy.Connection, name: str, signature: Signature) -> None:
         self.core = core
         self.name = name
+        # The file's, when the pages in the cache were last known to be its own.
+        self.signature = signature
+        self.trusted_until = 0.0
+        # The schema's version when the connection last made sure of the store.
+        self.schema: int | None = None
+        self.has_stand_ins = self.may_skip_transaction = False
         driver = core.connection.driver_connection
-        assert isinstance(driver, sqlite3.Connection)
+        assert isinstance(driver, Driver)
         self.driver = driver
 
     def execute(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
+        if self.driver.failure:
+            raise self.driver.failure
         try:
             return self.core.execute(statement, parameters)
         except DBAPIError as error:
             raise explained(error, self.name) from error
 
-    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+    def rows(self, sql: str, parameters: Parameters = ()) -> Rows:
         try:
-            return self.driver.execute(sql, parameters).fetchall()
+            with no_fork.lock:
+                return self.driver.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
-            raise explained(error, self.name) from error
+            raise self.driver.failure or explained(error, self.name) from error
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return self.rows(sql, parameters)[0][0]
 
     def repeat(self, sql: str, parameters: Iterable[Parameters]) -> None:
         try:
-            self.driver.executemany(sql, parameters)
+            with no_fork.lock:
+                self.driver.executemany(sql, parameters)
         except sqlite3.Error as error:
-            raise explained(error, self.name) from error
+            raise self.driver.failure or explained(error, self.name) from error
+
+    def set(self, pragma: str, value: object) -> None:
+        if not self.driver.failure:
+            self.rows(f"PRAGMA {pragma} = {value}")
+
+    def note_journal(self) -> str:
+        mode: str = self.value("PRAGMA journal_mode")
+        self.driver.is_wal = mode == "wal"
+        return mode
 
     def roll_back(self) -> None:
-        # After some failures, such as a full disk, SQLite has rolled back already.
-        if self.driver.in_transaction:
+        if not self.driver.failure and self.driver.in_transaction:
             self.rows("ROLLBACK")
 
     def close(self) -> None:

@@ -3,14 +3,12 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import resources
-from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
 from ...errors import DamagedStoreError, StoreFileError
+from ...runtime.forks import no_fork
 from ..schema import imported_orders, merged_texts, source_counts, source_records, store_info
 from .connection import Connection, explained
 
@@ -62,62 +60,49 @@ def require_upgradable(connection: Connection, found: str) -> None:
 
 def first_identity(connection: Connection) -> str:
     """That of a store from before identities. It is the same whether or not it is upgraded."""
-    path = connection.value("SELECT CAST(file AS BLOB) FROM pragma_database_list")
-    inode = Path(os.fsdecode(path)).stat().st_ino if path else 0
-    return hashlib.sha256(b"%d %s" % (inode, path)).hexdigest()[:32]
+    path = os.fsencode(connection.driver.path or "")
+    return hashlib.sha256(b"%d %s" % (connection.driver.file[1], path)).hexdigest()[:32]
 
 
-def add_stand_ins(connection: Connection) -> None:
+def set_stand_ins(connection: Connection, found: str) -> None:
     """Let one connection read an older store as it is, through temporary views."""
-    lacking = _LACKING.get(known_format(connection))
-    tables = (*lacking, store_info, source_records) if lacking else ()
+    lacking = _LACKING.get(found, ())
+    if not lacking and not connection.has_stand_ins:
+        return
     identity = f"'{first_identity(connection)}'"
-    given = {"identity": identity, "unnamed_lineage": identity, "stamp": "revision"}
-    with _temporary_writes(connection):
-        for table in tables:
-            found = {row[1] for row in connection.rows(f"PRAGMA main.table_info({table.name})")}
-            if lacking and table in lacking:
-                found = set()
+    # Two files may be at one revision, so the stamp depends on the file too.
+    file = connection.driver.file if connection.driver.is_wal else connection.signature
+    stamp = f"revision + {hash(file) >> 2}"
+    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp}
+    was_query_only = connection.value("PRAGMA query_only")
+    connection.set("query_only", 0)
+    try:
+        for (name,) in connection.rows("SELECT name FROM temp.sqlite_master"):
+            connection.rows(f"DROP VIEW temp.{name}")
+        connection.has_stand_ins = bool(lacking)
+        for table in (*lacking, store_info, source_records) if lacking else ():
+            described = connection.rows(f"PRAGMA main.table_info({table.name})")
+            present = set() if table in lacking else {row[1] for row in described}
             columns = ", ".join(
-                f"{name if name in found else given.get(name, 'NULL')} AS {name}"
+                f"{name if name in present else given.get(name, 'NULL')} AS {name}"
                 for name in (column.name for column in table.c)
             )
-            rows = f"FROM main.{table.name}" if found else "WHERE 0"
+            rows = f"FROM main.{table.name}" if present else "WHERE 0"
             connection.rows(f"CREATE TEMP VIEW {table.name} AS SELECT {columns} {rows}")
-    connection.core.info["stand_ins"] = tables
-
-
-def drop_stale_stand_ins(connection: Connection) -> None:
-    """At the start of a read: once another process has upgraded, they hide the real tables."""
-    tables = connection.core.info["stand_ins"]
-    if tables and known_format(connection) == CURRENT_FORMAT:
-        connection.roll_back()
-        with _temporary_writes(connection):
-            for table in tables:
-                connection.rows(f"DROP VIEW IF EXISTS temp.{table.name}")
-        connection.core.info["stand_ins"] = ()
-        connection.rows("BEGIN")
-
-
-@contextmanager
-def _temporary_writes(connection: Connection) -> Iterator[None]:
-    connection.rows("PRAGMA query_only = 0")
-    try:
-        yield
     finally:
-        connection.rows("PRAGMA query_only = 1")
+        connection.set("query_only", was_query_only)
 
 
-def migrate(connection: Connection, order: int) -> None:
-    """Bring the schema to the current format, inside the session's transaction."""
-    with _migrating:
+def migrate(connection: Connection, order: int, identity: str | None = None) -> None:
+    """Bring the schema to the current format, inside the connection's transaction."""
+    with no_fork.lock, _migrating:
         from alembic import command
         from alembic.config import Config
 
         # Alembic commits by itself unless SQLAlchemy knows that a transaction is open.
         if not connection.core.in_transaction():
             connection.core.begin()
-        identity = first_identity(connection)
+        identity = identity or first_identity(connection)
         config = Config(
             attributes={"connection": connection.core, "order": order, "identity": identity}
         )

@@ -1,11 +1,11 @@
 """Clearing deleted words out of the file's bytes."""
 
+import os
+
 from ..schema import source_records, words
 from . import journal
 from .connection import Connection
 from .pool import Pool
-
-_COPY = "main.ngramstore_surviving"
 
 
 def rewrite_tables_of_text(connection: Connection) -> None:
@@ -15,20 +15,17 @@ def rewrite_tables_of_text(connection: Connection) -> None:
     parts of pages as the tree was balanced. Emptying a table zeroes all its pages. The
     copy waits in the store's own file, since a temporary table would be held in memory.
     """
+    copy = f"main.ngramstore_{os.urandom(8).hex()}"
     for table in (words.name, source_records.name):
-        connection.rows(f"CREATE TABLE {_COPY} AS SELECT * FROM main.{table} WHERE 0")
-        for source, target in ((f"main.{table}", _COPY), (_COPY, f"main.{table}")):
+        connection.rows(f"CREATE TABLE {copy} AS SELECT * FROM main.{table} WHERE 0")
+        for source, target in ((f"main.{table}", copy), (copy, f"main.{table}")):
             # OR FAIL needs no journal for the statement, which would be held in memory too.
             connection.rows(f"INSERT OR FAIL INTO {target} SELECT * FROM {source}")
             connection.rows(f"DELETE FROM {source}")
-        connection.rows(f"DROP TABLE {_COPY}")
+        connection.rows(f"DROP TABLE {copy}")
 
 
 def empty_log(pool: Pool) -> None:
-    """Overwrite the old pages, in the file and in the WAL, as far as readers of them allow."""
-    if pool.path:
-        connection = pool.take()
-        try:
-            journal.empty_wal(connection, pool)
-        finally:
-            pool.give_back(connection)
+    """Overwrite the old pages, in the file and in the WAL: now, or once no read needs them."""
+    if pool.path and not pool.is_draft:
+        journal.erase_wal(pool)

@@ -4,61 +4,58 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...errors import BusyError, ReadOnlyError
+from ...errors import BusyError, OptionError, ReadOnlyError
 from . import journal
 from .connection import Connection
-from .migrate import drop_stale_stand_ins
 from .pool import Pool
 
 
 class Transactions:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self._writer: int | None = None
-
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        """Everything read in the block comes from one revision."""
-        connection = self.pool.take()
-        # In memory there is one connection, so a caller's generator may be inside a transaction.
-        is_outermost = not connection.driver.in_transaction
-        try:
-            if is_outermost:
-                connection.rows("BEGIN")
-                if self.pool.has_stand_ins:
-                    drop_stale_stand_ins(connection)
-            yield connection
-        finally:
-            if is_outermost:
-                connection.roll_back()
-            self.pool.give_back(connection)
+        self.reading = pool.reading
+        pool.after_read = journal.finish_erasing
 
     @contextmanager
     def writing(self, *, wal: bool = True) -> Iterator[Connection]:
         """Commit the whole block, or none of it."""
-        if self.pool.readonly:
+        pool = self.pool
+        if pool.readonly:
             raise ReadOnlyError(
-                f"The store {self.pool.name} was opened read-only. Open it without readonly=True."
+                f"The store {pool.name} was opened read-only. Open it without readonly=True."
             )
-        connection = self.pool.take()
+        if pool.writer == threading.get_ident():
+            raise BusyError(
+                f"The store {pool.name} is busy with the call that is reading these "
+                "sentences. Collect them in a list first."
+            )
+        connection = pool.lend_to_write()
         try:
-            if connection.driver.in_transaction or self._writer == threading.get_ident():
-                raise BusyError(
-                    f"The store {self.pool.name} is busy with the call that is reading these "
-                    "sentences. Collect them in a list first."
-                )
+            # For the journals of statements. It also drops any temporary views.
+            connection.set("temp_store", "MEMORY")
+            if connection.has_stand_ins:
+                connection.schema, connection.may_skip_transaction = None, False
+            journal.begin_writing(connection, pool, wal=wal)
+            pool.writer = threading.get_ident()
             try:
-                connection.rows("PRAGMA temp_store = MEMORY")  # For the journals of statements.
-                journal.begin_writing(connection, self.pool, wal=wal)
-                self._writer = threading.get_ident()
-                try:
-                    yield connection
-                finally:
-                    self._writer = None
-                connection.rows("COMMIT")
+                yield connection
             finally:
-                connection.roll_back()
-                connection.rows("PRAGMA temp_store = DEFAULT")
-            journal.checkpoint_if_large(connection, self.pool)
+                pool.writer = None
+            if connection.driver.is_wal and pool.is_stale(connection):
+                raise pool.overwritten()
+            connection.rows("COMMIT")
+            pool.require_in_place()
         finally:
-            self.pool.give_back(connection)
+            try:
+                connection.roll_back()
+                connection.set("temp_store", "DEFAULT")
+            finally:
+                pool.receive(connection)
+        if connection.driver.is_wal:
+            journal.checkpoint_if_large(pool)
+
+    def rest_in(self, mode: str) -> None:
+        if not isinstance(mode, str) or mode.lower() not in journal.RESTING_MODES:
+            raise OptionError(f"There is no journal mode {mode!r}. Choose wal or delete.")
+        with self.writing() as connection:
+            connection.set("application_id", journal.RESTING_MODES[mode.lower()])

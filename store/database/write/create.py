@@ -9,9 +9,10 @@ from typing import Any
 from ...corpus.wordlists import WordList, listed_words, read_words
 from ...errors import OptionError, StoreFileError
 from ...files.drafts import clear_abandoned, drafting, put_in_place
-from ...files.outputs import write_errors
+from ...files.outputs import copy_permissions, write_errors
 from ...files.sqlite_files import COMPANION_SUFFIXES, belongs_to_database, companions
 from ...runtime import commits
+from ...runtime.forks import no_fork
 from ...text.filters import checked_kinds
 from ..handle import Database
 from ..settings import Settings, write_settings
@@ -28,7 +29,7 @@ def create_store(
     vocabulary: WordList | None = None,
     *,
     exist_ok: bool,
-    timeout: float,
+    timeout: float | None,
     draft: Path | None = None,
 ) -> Database:
     """An option that is None is left out. A `draft` is where the file is for now."""
@@ -68,7 +69,7 @@ def _create_if_empty(
     with transactions.reading() as connection:
         if stored_format(connection):
             return False
-    with transactions.writing(wal=False) as connection:
+    with no_fork.lock, transactions.writing(wal=False) as connection:
         if stored_format(connection):  # Another process got there first.
             return False
         migrate(connection, settings.order)
@@ -110,11 +111,22 @@ def require_free(name: str) -> None:
         raise StoreFileError(f"Cannot make {name}: its folder does not exist. Make that first.")
 
 
+def start_draft(draft: Path, like: Path) -> None:
+    """Make an empty file that is at no moment more open than `like`."""
+    draft.touch(0o600, exist_ok=False)
+    copy_permissions(status := like.stat(), draft)
+    if draft.stat().st_gid != status.st_gid:  # Another group may do only what everybody may.
+        draft.chmod(draft.stat().st_mode & (0o707 | (status.st_mode & 0o7) << 3))
+
+
 @contextmanager
-def new_store_file(name: str) -> Iterator[Path]:
+def new_store_file(name: str, like: Database | None = None) -> Iterator[Path]:
     """Give a path to make a store at. Once the block has closed it, it takes the name `name`."""
     require_free(name)
     with write_errors(name), drafting(Path(name)) as draft:
+        if like and like.pool.path:
+            like.pool.require_in_place()
+            start_draft(draft, like.pool.path)
         yield draft
         require_free(name)
         commits.begun.add(name)
@@ -127,10 +139,14 @@ def new_store_file(name: str) -> Iterator[Path]:
 
 @contextmanager
 def drafted_store(
-    name: str, options: dict[str, Any], vocabulary: WordList | None = None
+    name: str,
+    options: dict[str, Any],
+    vocabulary: WordList | None = None,
+    *,
+    like: Database | None = None,
 ) -> Iterator[Database]:
-    """A store that nobody else sees until the block ends. Its pages are written only once."""
-    with new_store_file(name) as draft:
+    """A store that nobody else sees until the block ends, in a file no more open than `like`'s."""
+    with new_store_file(name, like) as draft:
         new = create_store(name, options, vocabulary, exist_ok=False, timeout=0, draft=draft)
         with closing(new):
             yield new
