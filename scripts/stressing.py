@@ -1,4 +1,4 @@
-"""Writers, readers and kills on real files. Fails unless every acknowledged write is there once.
+"""Writers, readers, forks, restores and kills. Each acknowledged write must be there once.
 
 Each write adds or removes one text, which starts with `a b MARK` and ends with `c d MARK`. So its
 mark is counted twice or not at all, and `a b` is as frequent as `c d` in every revision.
@@ -7,12 +7,16 @@ mark is counted twice or not at all, and `a b` is as frequent as `c d` in every 
 import argparse
 import gzip
 import multiprocessing
+import os
 import random
 import signal
 import sqlite3
 import tempfile
+import threading
 import time
+import traceback
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -160,6 +164,102 @@ def crowd(folder, seconds, chance, tally):
     verify(path, expected)
 
 
+@contextmanager
+def writing_threads(store, chance):
+    """Give a list that gains each write's mark, with the times of its call and of its return."""
+    stop, written = threading.Event(), []
+
+    def write(own, name):
+        while not stop.wait(own.uniform(0, 0.1)):
+            mark, started = f"{name}x{len(written)}", time.monotonic()
+            store.ingest(text(mark, own))
+            written.append((mark, started, time.monotonic()))
+
+    def read():
+        model = MaximumLikelihood(store)
+        while not stop.wait(0.001):
+            first, last = model.score_many(["a b", "c d"], eos=False)
+            require(first == last and model.prob("b", "a") == 1, "a thread saw part of a write")
+
+    with ThreadPoolExecutor(3) as threads:
+        jobs = [threads.submit(write, random.Random(chance.random()), name) for name in "tu"]
+        jobs.append(threads.submit(read))
+        try:
+            yield written
+        finally:
+            stop.set()
+        for job in jobs:
+            job.result()
+
+
+def fork_a_writer(store, path, mark, chance):
+    if child := os.fork():
+        return child
+    try:
+        signal.alarm(120)
+        read_once(path, chance)
+        with store if chance.random() < 0.5 else Store.open(path) as own:
+            own.ingest(text(mark, chance))
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
+
+
+def forks(folder, number, chance, tally):
+    """Fork beside busy threads: between calls, inside a read, and inside a write."""
+    path, expected = new_store(folder, "forks")
+    children = []
+
+    def fork(mark):
+        children.append(fork_a_writer(store, path, mark, random.Random(chance.random())))
+        expected[mark] = True
+
+    def forking_text(mark):
+        yield f"a b {mark}"
+        fork(f"{mark}child")
+        yield f"c d {mark}"
+
+    with Store.open(path) as store, writing_threads(store, chance) as written:
+        for turn in range(number):
+            time.sleep(chance.uniform(0, 0.1))
+            mark = f"fork{turn}"
+            if turn % 3 == 0:
+                fork(mark)
+            elif turn % 3 == 1:
+                with store.stream("SELECT * FROM bigrams"):
+                    fork(mark)
+            else:
+                store.ingest(forking_text(mark))
+                expected[mark] = True
+            # The last children outlive their parent's handle.
+            if len(children) > 2:
+                require(not os.waitpid(children.pop(0), 0)[1], "a forked child failed or hung")
+    require(not any(os.waitpid(child, 0)[1] for child in children), "a forked child failed or hung")
+    verify(path, expected | {mark: True for mark, *_ in written})
+    tally["forks"] += number
+
+
+def restores(folder, number, chance, tally):
+    """Only what was written after the last restore may be there, and all of that must be."""
+    path, expected = new_store(folder, "restores")
+    copy, began, ended = folder / "copy.db", 0, 0
+    with readers(path, 2, chance, tally), Store.open(path) as store:
+        store.backup(copy)
+        with writing_threads(store, chance) as written:
+            for _ in range(number):
+                began = time.monotonic()
+                restorer = start(Store.restore, path, copy)
+                restorer.join()
+                require(not restorer.exitcode, "a restore failed")
+                ended = time.monotonic()
+                time.sleep(chance.uniform(0.1, 0.3))
+    for mark, called, returned in written:
+        expected[mark] = True if called > ended else False if returned < began else None
+    verify(path, expected)
+    tally["restores"] += number
+
+
 def victim(path, action, pipe):
     pipe.send("started")
     with Store.open(path) as store:
@@ -253,11 +353,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="of 4 writers and 4 readers")
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--forks", type=int, default=100)
+    parser.add_argument("--restores", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     chance, tally = random.Random(given.seed), Counter()
     with tempfile.TemporaryDirectory() as folder:
         crowd(Path(folder), given.seconds, chance, tally)
+        forks(Path(folder), given.forks, chance, tally)
+        restores(Path(folder), given.restores, chance, tally)
         kills(Path(folder), given.kills, chance, tally)
     for name, number in sorted(tally.items()):
         print(f"{number:6}  {name}")

@@ -63,11 +63,13 @@ def test_the_last_handle_puts_the_store_to_rest_even_if_it_only_reads(store_t):
     assert sql("s.db", "PRAGMA journal_mode") == [("delete",)]
 
 
+@pytest.mark.slow
 def test_a_handle_that_is_never_closed_still_leaves_one_file():
     output_of("from ngramstore import Store; store = Store.create('s.db'); store.ingest(['a'])")
     assert files() == ["s.db"]
 
 
+@pytest.mark.slow
 def test_readers_see_a_whole_ingest_or_none_of_it(store_t):
     model = KneserNey(store_t)
     with paused_writer(), Store.open("s.db", timeout=0.2) as impatient:
@@ -77,6 +79,7 @@ def test_readers_see_a_whole_ingest_or_none_of_it(store_t):
     assert model.prob("b", "a") > 0.99
 
 
+@pytest.mark.slow
 def test_a_kill_loses_only_the_unfinished_ingest(store_t):
     store_t.close()
     with paused_writer() as writer:
@@ -111,6 +114,7 @@ def test_a_full_disk_changes_nothing(store_t):
     store_t.check()
 
 
+@pytest.mark.slow
 def test_processes_create_and_fill_one_store_at_once():
     code = """
 from ngramstore import Store
@@ -135,6 +139,7 @@ def test_threads_share_a_store(path):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_both_sides_of_a_fork_can_write(store_t):
     code = """
 import os
@@ -180,6 +185,7 @@ def test_a_generator_may_read_the_store_but_not_write_it(store_t):
 
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+@pytest.mark.slow
 def test_a_model_works_on_both_sides_of_a_worker(store_t, method):
     code = """
 import multiprocessing, sys
@@ -193,6 +199,7 @@ with multiprocessing.get_context(sys.argv[1]).Pool(1) as workers:
     store_t.check()
 
 
+@pytest.mark.slow
 def test_listing_ngrams_keeps_to_one_revision(store, monkeypatch):
     monkeypatch.setattr("ngramstore.database.read.ngrams._HELD_PAGES", 1)
     store.ingest([f"w{n}" for n in range(40_000)], source="text")
@@ -204,6 +211,7 @@ def test_listing_ngrams_keeps_to_one_revision(store, monkeypatch):
     }
 
 
+@pytest.mark.slow
 def test_a_long_evaluation_keeps_to_one_revision(store_t):
     model, half = KneserNey(store_t), ["a b " * 100] * 4000
 
@@ -226,6 +234,7 @@ def test_a_journal_that_never_took_effect_is_cleared(store_t):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+@pytest.mark.slow
 def test_writes_that_the_system_refuses_change_nothing(store_t):
     code = """
 import resource
@@ -250,6 +259,7 @@ with Store.open("s.db") as store:
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@pytest.mark.slow
 def test_a_call_returns_only_after_its_writes_are_synced(tmp_path):
     code = """
 import os
@@ -283,6 +293,7 @@ for step in (lambda: store.ingest(["a b"], source="x"), lambda: store.ingest(["c
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs timers")
+@pytest.mark.slow
 def test_ctrl_c_stops_a_statement_that_would_never_end(store_t):
     code = """
 import signal
@@ -302,6 +313,7 @@ with Store.open("s.db") as store:
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("stuck_in", ["Revision.write", "journal.checkpoint_if_large"])
+@pytest.mark.slow
 def test_ctrl_c_ends_a_command_that_is_inside_one_long_call(store_t, stuck_in):
     code = f"""
 import hashlib, os, signal, threading
@@ -328,6 +340,8 @@ main()
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_writers_readers_and_kills_under_stress():
     script = [sys.executable, ROOT / "scripts" / "stressing.py"]
-    subprocess.run([*script, "--seconds", "3", "--kills", "24", "--seed", "1"], check=True)
+    sizes = ["--seconds=3", "--kills=24", "--forks=9", "--restores=3", "--seed=1"]
+    subprocess.run([*script, *sizes], check=True)

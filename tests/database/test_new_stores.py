@@ -86,6 +86,7 @@ def test_a_store_made_meanwhile_with_other_options_is_left_alone():
     assert sql("n.db", "SELECT * FROM unigrams") == []
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_each_count_once():
     code = "from ngramstore.__main__ import main; main()"
     names = [write(f"{number}.txt", f"a b\nown{number}").name for number in range(3)]

@@ -65,6 +65,7 @@ def test_the_migrations_make_the_tables_that_the_code_expects(order):
     assert ScriptDirectory(ROOT / "migrations").get_current_head() == CURRENT_FORMAT
 
 
+@pytest.mark.slow
 def test_reading_loads_neither_alembic_nor_numba(store_t):
     code = """
 import sys

@@ -85,6 +85,7 @@ def test_an_interrupted_upgrade_changes_nothing_and_can_be_retried(monkeypatch):
         assert answers(store) == expected("0002")
 
 
+@pytest.mark.slow
 def test_processes_upgrade_one_store_at_once():
     unpack("0002", "s.db")
     code = """
@@ -142,6 +143,7 @@ def test_a_handle_stops_writing_once_a_newer_version_has_upgraded(store_t):
 @pytest.mark.parametrize(
     ("file_mode", "folder_mode"), [(0o444, 0o555), (0o666, 0o555), (0o444, 0o777)]
 )
+@pytest.mark.slow
 def test_a_read_only_file_or_folder_answers_and_gains_no_files(format, file_mode, folder_mode):
     code = """
 import os, sys

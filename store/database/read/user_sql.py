@@ -62,7 +62,7 @@ class _Calls:
         self._returned = 0
         # Some builds of SQLite lack these, and its lower() knows only ASCII.
         for name, function in {"ln": math.log, "log10": math.log10, "sqrt": math.sqrt}.items():
-            self._register(driver, name, 1, partial(self._or_null, function))
+            self._register(driver, name, 1, self._or_null(function))
         self._register(driver, "fold", 1, self._fold)
 
     def add(self, driver: sqlite3.Connection, functions: Functions) -> None:
@@ -83,13 +83,16 @@ class _Calls:
         self._counted[name] = lru_cache(0)(function)
         driver.create_function(name, size, self._counted[name], deterministic=True)
 
-    def _or_null(self, function: Callable[[float], float], number: Any) -> float | None:
-        try:
-            result = function(float(number))
-        except (TypeError, ValueError):
-            result = None
-        self._returned += 1
-        return result
+    def _or_null(self, function: Callable[[float], float]) -> Callable[[Any], float | None]:
+        def call(number: Any) -> float | None:
+            try:
+                result = function(float(number))
+            except (TypeError, ValueError):
+                result = None
+            self._returned += 1
+            return result
+
+        return call
 
     def _fold(self, text: Any) -> Any:
         folded = text.lower() if isinstance(text, str) else text

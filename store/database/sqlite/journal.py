@@ -135,8 +135,9 @@ def flushing(pool: Pool) -> Iterator[None]:
 def checkpoint_if_large(pool: Pool) -> None:
     """Readers that always overlap would keep a WAL growing, so past its limit a writer waits."""
     if wal_bytes(pool.path or "") > WAL_BYTES:
-        stuck_at = pool.stuck_at
-        if not empty_wal(pool, pool.patience, is_erasing=False) and pool.stuck_at != stuck_at:
+        started = time.monotonic()
+        empty_wal(pool, pool.patience, is_erasing=False)
+        if time.monotonic() - started > pool.patience:
             pool.patience *= 2
     finish_erasing(pool)
 
@@ -219,13 +220,13 @@ def _restart_wal(connection: Connection, pool: Pool, deadline: float, *, is_eras
                 is_busy, frames, copied = copier.rows("PRAGMA wal_checkpoint(PASSIVE)")[0]
                 if frames == copied and not is_busy:
                     break
-                if copied == pool.stuck_at:  # The same read, which may never end.
+                if copied == pool.stuck_at.get(is_erasing):  # The same read, which may never end.
                     return False
                 if time.monotonic() > deadline:
-                    pool.stuck_at = copied
+                    pool.stuck_at[is_erasing] = copied
                     return False
                 time.sleep(0.002)
-        pool.stuck_at = None
+        pool.stuck_at.clear()
         # Reads that begin from now on need no WAL. Once the others end, a write starts it afresh.
         connection.roll_back()
         _write_nothing(connection, pause)
@@ -259,7 +260,7 @@ def close(pool: Pool) -> None:
         with suppress(NgramStoreError), closing(Pool(str(path), timeout=0)) as last:
             if _put_to_rest(last):
                 return
-            if not pool.readonly:
+            if not pool.readonly and wal_bytes(path):
                 empty_wal(last)
             finish_erasing(last)
         # If the WAL went with our connection, the other one was closing too.

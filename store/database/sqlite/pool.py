@@ -89,8 +89,8 @@ class Pool:
         # Readies a connection that meets a new schema, or refuses the store that it finds.
         self.adapt: Callable[[Connection], None] | None = None
         self.after_read: Callable[[Pool], None] | None = None
-        # How much of the WAL had been copied when a reader last outlasted our patience.
-        self.stuck_at: int | None = None
+        # How much of the WAL had been copied when a reader outlasted an erasure, or another wait.
+        self.stuck_at: dict[bool, int] = {}
         self.patience = 5.0
         self.eraser: threading.Thread | None = None
         self._idle: list[Connection] = []
@@ -165,7 +165,7 @@ class Pool:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """Everything read in the block comes from one revision of one store."""
-        if self._only and self._only.driver.in_transaction:
+        if self._only:
             with self.borrowed() as connection:
                 if connection.driver.in_transaction:  # The caller is inside another block.
                     yield connection
