@@ -85,6 +85,7 @@ def test_an_interrupted_upgrade_changes_nothing_and_can_be_retried(monkeypatch):
         assert answers(store) == expected("0002")
 
 
+@pytest.mark.slow
 def test_processes_upgrade_one_store_at_once():
     unpack("0002", "s.db")
     code = """
@@ -142,6 +143,7 @@ def test_a_handle_stops_writing_once_a_newer_version_has_upgraded(store_t):
 @pytest.mark.parametrize(
     ("file_mode", "folder_mode"), [(0o444, 0o555), (0o666, 0o555), (0o444, 0o777)]
 )
+@pytest.mark.slow
 def test_a_read_only_file_or_folder_answers_and_gains_no_files(format, file_mode, folder_mode):
     code = """
 import os, sys
@@ -168,3 +170,22 @@ for readonly in (True, False):
     shown = subprocess.check_output(command, text=True)
     assert ["read-only" in line for line in shown.splitlines()] == [True, True]
     assert files() == before
+
+
+@pytest.mark.parametrize("format", OLDER)
+def test_an_upgrade_keeps_the_identity_and_what_sql_sees(format):
+    def seen(store):
+        views = [
+            name for (name,) in sql("s.db", "SELECT name FROM sqlite_master WHERE type='view'")
+        ]
+        assert {"my_counts", "store_info", *views} <= store.tables.keys()
+        with store.engine.connect() as connection:
+            words = connection.execute(store.tables["unigrams"].select()).all()
+            assert connection.execute(store.tables["store_info"].select()).all()
+        rows = [store.sql(f"SELECT * FROM {name} LIMIT 3") for name in ("my_counts", *views)]
+        return store.sql("SELECT identity FROM store_info"), words, rows
+
+    with Store.open(unpack(format, "s.db"), readonly=True) as store:
+        before = seen(store)
+    with Store.open("s.db") as store:
+        assert seen(store) == before
