@@ -79,7 +79,7 @@ def derive(
         ranked = _by_frequency(origin, counts)
         vocabulary = _fixed_vocabulary(origin, ranked, counts, cut)
         settings = replace(settings, fixed_vocabulary=vocabulary is not None)
-        with _new_store(name, settings, database.pool.timeout) as new:
+        with _new_store(name, settings, database) as new:
             with new.writing() as writing:
                 for words in vocabulary or ():
                     VocabularyWriter(writing).enlist(words)
@@ -172,7 +172,9 @@ def _fixed_vocabulary(
     return (words for _, words in spelled_parts(connection, ids[: cut.max_words]))
 
 
-def _new_store(name: str, settings: Settings, timeout: float) -> AbstractContextManager[Database]:
+def _new_store(name: str, settings: Settings, like: Database) -> AbstractContextManager[Database]:
     if name == MEMORY:
-        return nullcontext(create_store(name, asdict(settings), exist_ok=False, timeout=timeout))
-    return drafted_store(name, asdict(settings))
+        return nullcontext(
+            create_store(name, asdict(settings), exist_ok=False, timeout=like.pool.timeout)
+        )
+    return drafted_store(name, asdict(settings), like=like)

@@ -185,7 +185,7 @@ class LivingStore(RuleBasedStateMachine):
         self.store.backup(path)
         self.backups.append((path, copy.deepcopy(self.meant)))
 
-    @precondition(lambda self: self.backups and hasattr(Store, "restore"))
+    @precondition(lambda self: self.backups)
     @rule(data=st.data())
     def restore(self, data):
         """The files go back too, as they would from a backup of the whole disk."""
