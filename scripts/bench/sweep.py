@@ -200,8 +200,9 @@ backup {0}.db {0}.copy;keywords {0}.db tiny.copy;before {0}.db the;after {0}.db 
 collocates {0}.db cat;uncertain {0}.db
 frequency {0}.db the;index {0}.db;index {0}.db --drop;mix x.frozen {0}.db tiny.copy
 derive {0}.db {0}.small --order 2;merge {0}.small {0}.db;forget {0}.copy cat
+restore {0}.copy {0}.db;journal {0}.copy wal
 compact {0}.copy;import {0}.imported x.counts;check {0}.db
-sync {0}.db empty;remove {0}.db {0}.txt"""
+sync {0}.db empty --force;remove {0}.db {0}.txt"""
 
 
 def commands():

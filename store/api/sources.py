@@ -26,7 +26,7 @@ from .store_file import StoreFile
 
 class SourceMethods(StoreFile):
     def sources(self, corpus: Labels | None = None) -> list[SourceInfo]:
-        """The named sources in name order: all, or those with one of these labels."""
+        """The named sources in name order: all, or those with a label in `corpus`."""
         return list_sources(self._database, Selection(None, corpus))
 
     def remove(
@@ -40,8 +40,18 @@ class SourceMethods(StoreFile):
     ) -> RemovalReport:
         """Take sources out, as if they had never been ingested. They must meet every condition.
 
-        A source is given by its name, or by a path to it or to its folder. Its age counts from
-        when its text last changed in the store. A time without a zone is local.
+        Args:
+            *sources: Each is a source's name, or a path to a file or to a folder.
+            corpus: Only sources with this label, or one of these.
+            before: Only sources whose text last changed in the store before this day or time. A
+                time without a zone is local.
+            older_than: The same, as an age.
+            memory: Working memory in bytes. What does not fit goes to temporary files.
+            progress: Called with a stage's name and the share of it that is done, or None.
+
+        >>> _ = store.ingest(["the cat hid"], source="monday")
+        >>> store.remove("monday").tokens, store.count("hid")
+        (3, 0)
         """
         if older_than is not None:
             if before is not None or not isinstance(older_than, timedelta) or older_than.days < 0:
@@ -54,7 +64,16 @@ class SourceMethods(StoreFile):
     def forget(
         self, word: str, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent
     ) -> int:
-        """Erase a word, counting `<unk>` in its place. Return how often it occurred."""
+        """Erase a word, counting `<unk>` in its place. Return how often it occurred.
+
+        Args:
+            word: One token. Nothing that is left in the file depends on it.
+            memory: Working memory in bytes. What does not fit goes to temporary files.
+            progress: Called with a stage's name and the share of it that is done, or None.
+
+        >>> store.forget("dog"), store.count("the <unk> sat")
+        (1, 1)
+        """
         return remove.forget(self._database, word, Budget(memory), progress)
 
     def merge(
@@ -63,7 +82,15 @@ class SourceMethods(StoreFile):
         memory: int = DEFAULT_MEMORY,
         progress: Progress = silent,
     ) -> MergeReport:
-        """Add the counts and sources of other stores, which stay as they are. All, or none."""
+        """Add the counts and sources of other stores, which stay as they are. All, or none.
+
+        A store can be merged again: later versions of its sources then replace the earlier ones.
+
+        Args:
+            *others: Stores, or their paths. They need this store's tokenizer and options.
+            memory: Working memory in bytes. What does not fit goes to temporary files.
+            progress: Called with a stage's name and the share of it that is done, or None.
+        """
 
         def opened(stores: Iterable[object]) -> Generator[Database, None, None]:
             for other in stores:
@@ -96,8 +123,20 @@ class SourceMethods(StoreFile):
     ) -> Self:
         """Make a new store from this one, without the original files, and return it open.
 
-        `min_count`, `max_words` and `vocabulary` fix its words. With `counts_only` it holds no
-        text and no names of sources.
+        Args:
+            path: Where to make it. No file is written over.
+            order: Its order, by default this store's. A higher one needs kept text.
+            sources: Take only these sources, by name or path.
+            corpus: Take only the sources with this label, or one of these.
+            min_count: Count rarer words as `<unk>`.
+            max_words: Count all but this many of the commonest words as `<unk>`.
+            vocabulary: Count all but these words as `<unk>`. A list, or a file of one a line.
+            counts_only: Leave out the kept text and the names of sources.
+            memory: Working memory in bytes. What does not fit goes to temporary files.
+            progress: Called with a stage's name and the share of it that is done, or None.
+
+        >>> store.derive(":memory:", order=2, min_count=2).count("the <unk>")
+        1
         """
         derived = derive.derive(
             self._database,

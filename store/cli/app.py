@@ -78,6 +78,8 @@ _JOBS = {
         "info": "Print the settings and sizes of a store or model file.",
         "check": "Verify a store or model, or repair a store.",
         "backup": "Copy a store, even while it is being written.",
+        "restore": "Put a backup in place of a store, even while it is in use.",
+        "journal": "Show or set the journal mode that a store rests in.",
         "compact": "Give free space back to the disk.",
     },
 }

@@ -1,6 +1,8 @@
-"""`info`, `check`, `backup` and `compact`, which look after a store."""
+"""`info`, `check`, `backup`, `restore`, `journal` and `compact`, which look after a store."""
 
 from dataclasses import asdict
+
+import click
 
 from ..api.store import Store
 from ..formats.recognising import kind_of
@@ -54,6 +56,32 @@ def backup(database: str, out: str) -> None:
     with Store.open(database, readonly=True) as store, progress_bar() as progress:
         store.backup(out, progress=progress)
     print_result({"path": out}, f"Wrote {out}.")
+
+
+@command
+@path("copy")
+def restore(database: str, copy: str) -> None:
+    """COPY is a backup or a rebuilt store. DB may be damaged or missing.
+
+    Example: ngramstore restore news.db news-monday.db
+    """
+    with progress_bar() as progress:
+        Store.restore(database, copy, progress=progress)
+    print_result({"path": database}, f"Restored {database} from {copy}.")
+
+
+@command
+@click.argument("mode", type=click.Choice(["wal", "delete"], case_sensitive=False), required=False)
+def journal(database: str, mode: str | None) -> None:
+    """With wal, another SQLite client's long query never holds up a write. With delete, the
+    default, a closed store is one file that can be read from a read-only folder.
+
+    Example: ngramstore journal news.db wal
+    """
+    with Store.open(database, readonly=not mode) as store:
+        if mode:
+            store.set_journal(mode)
+        print_result({"journal": store.journal}, store.journal)
 
 
 @command

@@ -108,3 +108,20 @@ def test_ingest_works_with_numba_switched_off(cli):
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     cli("ingest", "n.db", "-", stdin="a añadiríamos\nañadiríamos a".encode(), env=environment)
     assert cli("count", "n.db", "añadiríamos").strip() == "2"
+
+
+@pytest.mark.slow
+def test_choosing_for_a_reused_name_and_putting_a_backup_back(cli):
+    cli("ingest", "s.db", write("in/today.txt", "monday"))
+    cli("backup", "s.db", "monday.db")
+    today = write("in/today.txt", "tuesday")
+    assert "--keep-earlier" in cli("ingest", "s.db", today, status=1)
+    assert "not both" in cli("ingest", "s.db", today, "--replace", "--keep-earlier", status=2)
+    cli("ingest", "s.db", today, "--replace")
+    assert cli("count", "s.db", "monday") == "0\n"
+    assert cli("journal", "s.db", "wal") == cli("journal", "s.db") == "wal\n"
+    cli("restore", "s.db", "monday.db")
+    assert cli("count", "s.db", "monday") == "1\n"
+    today.unlink()
+    assert "--force" in cli("sync", "s.db", "in", status=1)
+    assert "Gone" in cli("sync", "s.db", "in", "--force")
