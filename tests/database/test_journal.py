@@ -258,6 +258,22 @@ with Store.open("s.db") as store:
         store.check()
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_large_backup_that_does_not_fit_is_a_disk_error(store_t):
+    code = """
+import pytest, resource
+from ngramstore import DiskError, Store
+with Store.open("s.db", readonly=True) as store:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, -1))
+    pytest.raises(DiskError, store.backup, "copy.db")
+"""
+    store_t.close()
+    sql("s.db", "CREATE TABLE larger_than_the_cache AS SELECT zeroblob(20000000)")
+    output_of(code)
+    assert files() == ["s.db"]
+
+
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 @pytest.mark.slow
 def test_a_call_returns_only_after_its_writes_are_synced(tmp_path):

@@ -13,13 +13,13 @@ from time import perf_counter
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from ...errors import BusyError, NgramStoreError, OptionError, StoreFileError
+from ...errors import BusyError, DiskError, NgramStoreError, OptionError, StoreFileError
 from ...files.sqlite_files import sqlite_uri
 from ...runtime.forks import brief_calls, no_fork, pausing
 from . import inherited
 from .connection import NOT_A_STORE, Connection, Parameters, Rows, allow_interrupts, explained
 from .driver import Driver
-from .replacement import MISSING, disown_wal, has_foreign_wal, remove_wal, signature
+from .replacement import MISSING, Signature, disown_wal, has_foreign_wal, remove_wal, signature
 
 MEMORY = ":memory:"
 MINIMUM_SQLITE = (3, 34, 0)
@@ -173,6 +173,9 @@ class Pool:
         connection = self._snapshot()
         try:
             yield connection
+        except Exception:
+            connection.trusted_until = 0
+            raise
         finally:
             is_brief = perf_counter() < connection.trusted_until
             try:
@@ -191,7 +194,7 @@ class Pool:
                     return connection
             except BaseException as error:
                 self._end_read(connection)
-                self._blame_overwriting(error)
+                self._blame_overwriting(error, connection.signature)
                 raise
             self._end_read(connection)
 
@@ -258,11 +261,13 @@ class Pool:
             "a store that is in use, run `ngramstore restore`."
         )
 
-    def _blame_overwriting(self, error: BaseException) -> None:
-        if self.adapt and self._shared and isinstance(error, NgramStoreError):
+    def _blame_overwriting(self, error: BaseException, before: Signature) -> None:
+        """A file that is half copied fails in many ways, none of which names the cause."""
+        is_from_sqlite = isinstance(error, NgramStoreError) and error.__cause__
+        if self.adapt and self._shared and is_from_sqlite:
             self.require_in_place()
-            is_changed = signature(self._shared) != self._signature
-            if is_changed and not isinstance(error, BusyError | StoreFileError):
+            is_changed = not before == self._signature == signature(self._shared)
+            if is_changed and not isinstance(error, BusyError | DiskError):
                 raise self.overwritten() from error
 
     def drop_stale(self) -> None:
@@ -289,7 +294,9 @@ class Pool:
             with no_fork.lock:
                 return Connection(self._engine.connect(), self.name, before)
         except DBAPIError as error:
-            self._blame_overwriting(failure := explained(error, self.name))
+            failure = explained(error, self.name)
+            failure.__cause__ = error
+            self._blame_overwriting(failure, before)
             raise failure from error
 
     def connect(self) -> Driver:
