@@ -349,11 +349,10 @@ class _SingleReads(Connection):
     """Runs a statement with no transaction round it, and afterwards sees that this was safe."""
 
     def __init__(self, pool: Pool) -> None:
-        self.name, self._pool = pool.name, weakref.ref(pool)
+        self.name, self._pool = pool.name, pool
 
     def rows(self, sql: str, parameters: Parameters = ()) -> Rows:
-        pool = self._pool()
-        assert pool
+        pool = self._pool
         # This is the hottest path, so it does the usual work of `lend` and `receive` itself.
         idle = pool._idle
         try:
