@@ -32,7 +32,7 @@ def derived_change(ngrams: Tally, old: Tally | None, new: Tally) -> DerivedChang
 
 def context_terms(counts: Tally) -> Tally:
     """What each n-gram adds to its context's total, followers, once and twice."""
-    return np.vstack([term for kind in counts for term in (kind, kind > 0, kind == 1, kind == 2)])
+    return np.array([term for kind in counts for term in (kind, kind > 0, kind == 1, kind == 2)])
 
 
 def bucket_sizes(counts: Tally) -> NDArray[np.int64]:
@@ -53,4 +53,4 @@ def suffix_tally(ngrams: Tally, added: Tally, old: Tally | None) -> Tally:
         whole = np.s_[len(added) - old.shape[1] :]
         appeared[whole] = np.sign(old[0] + added[whole]) - np.sign(old[0])
     continuation = np.where(ngrams[0] == NO_WORD, added, appeared)
-    return stack(ngrams[1:], np.vstack([added, continuation]))
+    return stack(ngrams[1:], np.array([added, continuation]))

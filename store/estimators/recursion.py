@@ -82,6 +82,7 @@ class Formula:
                 smoother = self.pruned(smoother, context, cut)
             if self.estimator.skips_unseen:
                 applies = context.total > 0
+            if applies is not True and self.estimator.skips_unseen:
                 context = Context(where(applies, context.total, 1), *context[1:])
             if self.cutoffs and histogram:
                 lower, backoff = self._back_off(n + 1, smoother, context, histogram, lower)
@@ -91,7 +92,9 @@ class Formula:
                 gamma = where(kept, backoff.shared, backoff.weight)
             else:
                 alpha, gamma = smoother.alpha_gamma(count, context)
-            splits.append((where(applies, alpha, 0.0), where(applies, gamma, 1.0)))
+            if applies is not True:
+                alpha, gamma = where(applies, alpha, 0.0), where(applies, gamma, 1.0)
+            splits.append((alpha, gamma))
         return splits
 
     def pruned(self, smoother: Smoother, context: Context, cut: Number) -> Smoother:

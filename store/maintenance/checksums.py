@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Table, func, select, tuple_
 
 from ..counting.changes import LAST_BUCKET
+from ..counting.hashing import hashed
 from ..counting.tallies import ascends
 from ..database.schema import HEAVY_FOLLOWERS, OrderTables
 from ..database.sqlite.bulk import parse_integers
@@ -24,21 +25,10 @@ Rows = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 
 _PAGE_ROWS = 1 << 14
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class MalformedError(Exception):
     """A value is not one that the table can hold."""
-
-
-def _hashed(columns: Rows) -> Hashes:
-    hashes = np.ones(columns.shape[1], np.uint64)
-    for column in columns:
-        hashes += column.astype(np.uint64)
-        for _ in range(2):
-            hashes *= _MIXER
-            hashes ^= hashes >> np.uint64(29)
-    return hashes | np.uint64(1)
 
 
 def _pages(connection: Connection, table: Table) -> Iterator[Rows]:
@@ -91,7 +81,7 @@ class OrderChecksums:
         self._add_contexts(self._open)
         try:
             for page in _pages(connection, tables.contexts):
-                self._add("stored aggregates", _hashed(page))
+                self._add("stored aggregates", hashed(page))
         except MalformedError:
             self.prints["stored aggregates"] = -1
 
@@ -100,11 +90,11 @@ class OrderChecksums:
         self.prints[name] = (self.prints[name] + int(terms.sum())) % 2**64
 
     def _add_links(self, ngrams: Rows, amounts: Rows) -> None:
-        count, suffixes = amounts[0], _hashed(ngrams[1:])
-        self._add("prefix counts", _hashed(ngrams[:-1]), count)
+        count, suffixes = amounts[0], hashed(ngrams[1:])
+        self._add("prefix counts", hashed(ngrams[:-1]), count)
         self._add("suffix counts", suffixes, count)
         self._add("suffixes", suffixes)
-        own, starts, ends = _hashed(ngrams), ngrams[0] == START_ID, ngrams[-1] == END_ID
+        own, starts, ends = hashed(ngrams), ngrams[0] == START_ID, ngrams[-1] == END_ID
         self._add("counts", own, count)
         if len(amounts) > 1:
             self._add("followed counts", own, count * ~ends)
@@ -131,4 +121,4 @@ class OrderChecksums:
             stored = np.vstack([np.full(summed.shape[1], NO_WORD), summed])
         else:
             stored = summed[:, summed[self._n] >= HEAVY_FOLLOWERS]
-        self._add("aggregates", _hashed(stored))
+        self._add("aggregates", hashed(stored))

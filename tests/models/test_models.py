@@ -124,9 +124,8 @@ def test_an_order_that_the_store_lacks(store, order):
 def test_the_vocabulary_may_be_longer_than_any_one_sqlite_value():
     words = [f"é{n:039}" for n in range(30_000)]
     store = memory_store([words], 1)
-    connection = store._database.pool.take()
-    connection.driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 600_000)
-    store._database.pool.give_back(connection)
+    with store._database.pool.borrowed() as connection:
+        connection.driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 600_000)
     assert sorted(KneserNey(store).distribution()[0]) == ["</s>", "<unk>", *words]
 
 

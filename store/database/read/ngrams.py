@@ -36,7 +36,7 @@ def count_of(database: Database, ngram: list[str]) -> int:
             f"{database.settings.order}. Ask for an n-gram of that length."
         )
     sql = _count_sql(len(ngram))
-    count, stamp = database.pool.take().rows(sql, ngram)[0]
+    count, stamp = database.pool.one_statement.rows(sql, ngram)[0]
     if stamp != database.counted_stamp:  # Only a transaction makes sure of the tokenizer.
         with database.reading() as connection:
             count, database.counted_stamp = connection.rows(sql, ngram)[0]

@@ -96,7 +96,7 @@ def fetch_ngram(
     stamp, *figures = connection.rows(_ngram_sql(store_order, kinds[:size], with_cut), ngram)[0]
     counts, aggregates = figures[size : 3 * size : 2], figures[size + 1 : 3 * size : 2]
     levels = [
-        Level(count or 0, Context._make(map(int, text.split())))
+        Level(count or 0, Context(*map(int, text.split())))
         for count, text in zip(counts, aggregates, strict=True)
     ]
     if with_cut:

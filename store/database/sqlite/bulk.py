@@ -72,11 +72,13 @@ class Packed:
         self._constants = []
         # The first column ascends, so it spans few values above its lowest.
         lowest = int(digits[0].min()) if self.size else 0
-        self.has_offset = len(_layout([bases[0] - lowest, *bases[1:]])) < len(_layout(bases))
+        self.layout = _layout(bases)
+        offset = _layout([bases[0] - lowest, *bases[1:]]) if len(self.layout) > 1 else self.layout
+        self.has_offset = len(offset) < len(self.layout)
         if self.has_offset:
             digits[0], bases[0] = digits[0] - lowest, bases[0] - lowest
             self._constants.append(lowest)
-        self.layout = _layout(bases)
+            self.layout = offset
         words = []
         for start, end in pairwise(accumulate(self.layout, initial=0)):
             word, span = digits[start].astype(np.int64), 1
@@ -85,7 +87,7 @@ class Packed:
                 word += np.multiply(digit, span, dtype=np.int64)
                 self._constants += [base_below, span]
             words.append(word)
-        self._words = np.stack(words, axis=1)
+        self._words = np.stack(words, axis=1) if len(words) > 1 else words[0]
 
     def slices(self, most_rows: int) -> Iterator[tuple[int, memoryview]]:
         """Cut into a few fixed numbers of rows, so that prepared statements are used again."""
@@ -138,7 +140,7 @@ class BatchStatement:
         The keys' numbers go in as the last column, and come back first in each result.
         """
         size = keys.shape[1]
-        numbered = np.vstack([keys, np.arange(size, dtype=np.int32)])
+        numbered = np.concatenate([keys, np.arange(size, dtype=np.int32)[None]])
         found = self.integers(connection, numbered, width + 1)
         values = np.zeros((width, size), np.int64)
         values[:, found[0]] = found[1:]

@@ -48,7 +48,7 @@ class Edit:
             keys, values = keys[:, kept], values[:, kept]
         if keep.any():
             put = _put(table, may_exist=bool(existed.any()))
-            self._steps.append((put, Packed(np.vstack([keys, values]))))
+            self._steps.append((put, Packed(np.concatenate([keys, values]))))
 
     def apply(self, connection: Connection) -> None:
         for statement, packed in self._steps:

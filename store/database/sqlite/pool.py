@@ -100,7 +100,8 @@ class Pool:
         # A database in memory lives in one connection, which threads take turns with.
         self._turn = threading.RLock()
         self._only = None if self.path else self._open()
-        self._single = _SingleReads(self)
+        # The cheapest way to read: each call of its `rows` is a whole read.
+        self.one_statement: Connection = _SingleReads(self)
         for other in open_pools():
             # A handle whose file has moved must let go of the WAL before we meet either.
             if self.path and (other.path == self.path or other.file == self.file):
@@ -154,13 +155,6 @@ class Pool:
             _discard(connection)
         else:
             self._idle.append(connection)
-
-    def take(self) -> Connection:
-        """The cheapest way to read: each call of its `rows` is a whole read, of one statement."""
-        return self._single
-
-    def give_back(self, connection: Connection) -> None:
-        """What `take` gives holds nothing between statements."""
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

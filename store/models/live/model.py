@@ -57,11 +57,7 @@ class LiveModel(BaseModel):
         # While the cache holds, one statement answers, with no transaction round it.
         current, pool = self._current, self._database.pool
         if current and not current.formula.cutoffs:
-            connection = pool.take()
-            try:
-                found = self._fetch(connection, word, context, current.formula.needs_cut)
-            finally:
-                pool.give_back(connection)
+            found = self._fetch(pool.one_statement, word, context, current.formula.needs_cut)
             if found.stamp == current.stamp:
                 return float(current.formula.probability(found.levels))
         with ReadScope() as reading:
