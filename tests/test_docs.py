@@ -45,7 +45,7 @@ def test_examples(page):
 
 
 def test_every_command_option_and_public_name_is_documented():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    manual = "".join(page.read_text("utf-8") for page in PAGES if page.name != "reference.md")
     commands = [f"ngramstore {name} " for name in app.commands]
     options = [name for command in app.commands.values() for p in command.params for name in p.opts]
     wanted = [*commands, *(name for name in options if name.startswith("--")), *ngramstore.__all__]

@@ -18,6 +18,7 @@ from sqlalchemy.schema import CreateTable
 from ..database.read.user_sql import add_basics, with_basics
 from ..database.sqlite.connection import PARAMETER, Connection, allow_interrupts, explained, to_sql
 from ..estimators.options import whole
+from ..runtime.forks import no_fork
 
 _PART = re.compile(r"/\*<(\w+)>\*/(.*?)/\*</\1>\*/", re.DOTALL)
 
@@ -65,7 +66,7 @@ def run_on_rows(
     name: str, values: Mapping[str, Any], **parts: Iterable[Sequence[Any]]
 ) -> list[Any]:
     """Run a query on figures that are in no one store: the rows of each of its parts."""
-    with closing(sqlite3.connect(":memory:")) as scratch:
+    with no_fork.lock, closing(sqlite3.connect(":memory:")) as scratch:
         add_basics(scratch)
         allow_interrupts(scratch)
         try:

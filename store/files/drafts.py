@@ -24,6 +24,7 @@ _MARKER = ".lock"
 def drafting(target: Path) -> Iterator[Path]:
     """Give an unused name beside `target`. Whatever has it when the block ends is deleted."""
     clear_abandoned(target.parent)
+    writer = os.getpid()
     while True:
         marker = target.with_name(f"{_PREFIX}{os.urandom(6).hex()}{_MARKER}")
         try:
@@ -33,8 +34,9 @@ def drafting(target: Path) -> Iterator[Path]:
                     yield marker.with_suffix("")
                     return
         finally:
-            with suppress(OSError):
-                _remove(marker)
+            if os.getpid() == writer:  # A forked child that exits leaves its parent's draft alone.
+                with suppress(OSError):
+                    _remove(marker)
 
 
 def marker_of(draft: Path) -> Path:
@@ -47,8 +49,7 @@ def is_draft(path: str) -> bool:
 
 def put_in_place(draft: Path, target: Path, *, replace: bool) -> None:
     """Name a closed draft, durably. Without `replace`, a taken name raises FileExistsError."""
-    with draft.open("rb" if os.name == "posix" else "r+b") as file:
-        _sync(file.fileno())
+    sync_file(draft)
     if replace:
         draft.replace(target)
     else:
@@ -60,20 +61,21 @@ def put_in_place(draft: Path, target: Path, *, replace: bool) -> None:
             draft.rename(target)
         draft.unlink(missing_ok=True)
     with suppress(OSError):  # Not every system can sync a folder.
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            _sync(folder)
-        finally:
-            os.close(folder)
+        sync_file(target.parent)
 
 
-def _sync(descriptor: int) -> None:
-    """On macOS, `fsync` leaves the bytes in the drive's own cache."""
-    if sys.platform != "win32" and hasattr(fcntl, "F_FULLFSYNC"):
-        with suppress(OSError):  # Network disks do not have it.
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-            return
-    os.fsync(descriptor)
+def sync_file(path: Path) -> None:
+    """Send a file to the disk. Not for a database that others use, as it drops our locks."""
+    descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+    try:
+        # On macOS, `fsync` leaves the bytes in the drive's own cache.
+        if sys.platform != "win32" and hasattr(fcntl, "F_FULLFSYNC"):
+            with suppress(OSError):  # Network disks do not have it.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _claim(marker: BinaryIO) -> bool:

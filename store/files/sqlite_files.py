@@ -37,18 +37,6 @@ def descriptors() -> list[tuple[int, tuple[int, int], str]]:
     return found
 
 
-def sync_file(path: Path) -> None:
-    """Send a file to the disk. Not for a database that others use, as it drops our locks."""
-    with path.open("r+b", buffering=0) as file:
-        if sys.platform == "darwin":
-            import fcntl
-
-            with suppress(OSError):  # There, fsync stops at the drive's cache.
-                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
-                return
-        os.fsync(file.fileno())
-
-
 def belongs_to_database(path: PathLike) -> bool:
     """Whether this is a SQLite file, or a name that SQLite uses beside one.
 

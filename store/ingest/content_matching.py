@@ -39,12 +39,12 @@ class ContentMatcher:
 
     def match(self, files: list[FoundFile], look_up: Callable[[str], list[Record]]) -> None:
         """`look_up` gives further candidates, by their digest."""
-        logs = {log.live for log in map(log_name, self._names) if log.number} & self._names
-        by_log = self._grouped(lambda old: log_name(old.last_name).live)
+        logs = {self._live(name) for name in self._names if log_name(name).number} & self._names
+        by_log = self._grouped(lambda old: self._live(old.last_name))
         by_inode = self._grouped(lambda old: old.inode)
         few = list(self._candidates.values()) if len(self._candidates) <= _MOST_PREFIXES else []
         for found in files:
-            live = log_name(found.name).live
+            live = self._live(found.name)
             found.is_in_log = live in logs
             likely = [*few, *by_inode[found.inode or -1], *filter(None, [found.own])]
             with suppress(InputError):  # It is reported with the others when it is read.
@@ -55,6 +55,14 @@ class ContentMatcher:
         self._match_by_time(measured)
         self._match_by_start(measured)
         self._find_rotations(files)
+
+    def _live(self, name: str) -> str:
+        """The file being written. Its old days may be in a folder below it, as in log/old/."""
+        log = log_name(name)
+        if not log.is_suffixed or log.live in self._names:
+            return log.live
+        *folders, file = log.live.split("/")
+        return above if (above := "/".join([*folders[:-1], file])) in self._names else log.live
 
     def _measure(self, found: FoundFile, likely: list[Record]) -> Digest:
         content = found.content()
@@ -116,14 +124,14 @@ class ContentMatcher:
         by_log = defaultdict(list)
         for found in files:
             if found.outcome != "unchanged":
-                by_log[log_name(found.name).live].append(found)
+                by_log[self._live(found.name)].append(found)
         for live, changed in by_log.items():
             moves = {
                 found: found.match.source.last_name
                 for found in changed
                 if found.match and log_name(found.match.source.last_name) != log_name(found.name)
             }
-            has_turned = any(log_name(name).live == live for name in moves.values())
+            has_turned = any(self._live(name) == live for name in moves.values())
             # After several turns, nothing that was ingested may be left to be seen moving.
             is_renewed = len(changed) > 1 and any(
                 found.is_in_log and log_name(found.name).is_suffixed for found in changed

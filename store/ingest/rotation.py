@@ -27,7 +27,8 @@ def log_name(name: str) -> LogName:
 
 def defies_rotation(old: str, new: str) -> bool:
     """Whether no rotation would rename a file so: counters only go up, and dates stay."""
-    before, after = log_name(old), log_name(new)
+    # Old logs may be kept in a folder of their own.
+    before, after = (log_name(name.rpartition("/")[2]) for name in (old, new))
     if before.live != after.live or before.number in ("", after.number):
         return False
     are_counters = all(_COUNTER.fullmatch(name.number) for name in (before, after))
@@ -36,6 +37,6 @@ def defies_rotation(old: str, new: str) -> bool:
 
 def are_batches(one: str, other: str) -> bool:
     """Whether two names differ only in their numbers, as those of daily files do."""
-    is_same_log = log_name(one).live == log_name(other).live
+    first, second = (log_name(name.rpartition("/")[2]) for name in (one, other))
     has_same_letters = _NUMBER.sub("", one) == _NUMBER.sub("", other)
-    return has_same_letters or (is_same_log and log_name(one).number != log_name(other).number)
+    return has_same_letters or (first.live == second.live and first.number != second.number)

@@ -108,10 +108,12 @@ class Overlap(NamedTuple):
         return self.lost == 1 and self.rewording >= 0.66
 
 
-def overlap(old: Sentences, new: Sentences) -> Overlap:
+def overlap(old: Sentences, new: Sentences, *, in_order: bool = False) -> Overlap:
+    """With `in_order`, even a short text whose lines repeat must have them in the same order."""
     before, after = old.hashes, new.hashes
-    if len(before) > 6 * _RUN and 2 * len(np.unique(before)) < len(before):
-        before, after = (_runs(hashes) for hashes in (before, after))
+    if 2 * len(np.unique(before)) < len(before) and (in_order or len(before) > 6 * _RUN):
+        length = min(_RUN, max(3, len(before) // 6))
+        before, after = (_runs(hashes, length) for hashes in (before, after))
     (before, old_numbers), (after, new_numbers) = (
         np.unique(hashes, return_index=True) for hashes in (before, after)
     )
@@ -132,10 +134,10 @@ def overlap(old: Sentences, new: Sentences) -> Overlap:
     return Overlap(*shares, rewording, len(before) - kept, shared)
 
 
-def _runs(hashes: Hashes) -> Hashes:
+def _runs(hashes: Hashes, length: int) -> Hashes:
     """A hash of each sentence together with those just before it."""
-    padded = np.r_[np.zeros(_RUN - 1, np.uint64), hashes]
-    return hashed([padded[start : start + len(hashes)] for start in range(_RUN)])
+    padded = np.r_[np.zeros(length - 1, np.uint64), hashes]
+    return hashed([padded[start : start + len(hashes)] for start in range(length)])
 
 
 def _listed(stream: Ids) -> list[list[int]]:

@@ -39,13 +39,15 @@ def kept_text(writer: SourceWriter, source_id: int) -> Sentences:
     return Sentences(partial(writer.sources.text, source_id))
 
 
-def compare_versions(writer: SourceWriter, old: Record, new_id: int) -> Overlap:
+def compare_versions(
+    writer: SourceWriter, old: Record, new_id: int, *, in_order: bool = False
+) -> Overlap:
     before, after = kept_text(writer, old.id), kept_text(writer, new_id)
     if not old.source.sha256:
         after = masked(
             after, forgotten_words(before, after, writer.revision.vocabulary.first_new_id)
         )
-    return overlap(before, after)
+    return overlap(before, after, in_order=in_order)
 
 
 def replace_version(writer: SourceWriter, old: Record, new_id: int) -> Outcome:
@@ -150,12 +152,9 @@ class VersionMatcher:
             return bool(own and not own.tokens and not own.source.is_imported)
         if self._mirrors and own.source.sha256:
             return True
-        shared = compare_versions(self._writer, own, file.record_id)
-        return (
-            shared.is_sure_edit(among_batches=True)
-            if self._choice(file.found) == "keep"
-            else shared.is_edit_in_place
-        )
+        is_kept = self._choice(file.found) == "keep"
+        shared = compare_versions(self._writer, own, file.record_id, in_order=is_kept)
+        return shared.is_sure_edit(among_batches=True) if is_kept else shared.is_edit_in_place
 
     def _replace(self, old: Record, file: CountedFile) -> None:
         action = f"take back the old version of {file.found.file.label}, which has changed"
@@ -191,7 +190,9 @@ class VersionMatcher:
     def _is_moved_edit(self, old: Record, file: CountedFile) -> bool:
         found = file.found
         among_batches = found.is_rotated or are_batches(old.source.last_name, found.name)
-        shared = compare_versions(self._writer, old, file.record_id)
+        if found.is_rotated and old.source.sha256 and old.source.last_name == found.name:
+            return False  # A rotation leaves no text under the name that it had.
+        shared = compare_versions(self._writer, old, file.record_id, in_order=True)
         return shared.is_sure_edit(among_batches=among_batches)
 
     def _sketches(self, records: list[Record]) -> dict[int, Record]:

@@ -12,8 +12,8 @@ from ..database.sqlite.pool import MEMORY, Pool
 from ..database.sqlite.secure_delete import empty_log
 from ..database.write.create import new_store_file
 from ..errors import OptionError
+from ..files.drafts import sync_file
 from ..files.outputs import STANDARD_OUTPUT
-from ..files.sqlite_files import sync_file
 from ..runtime.forks import no_fork
 from ..runtime.progress import Progress
 

@@ -300,3 +300,24 @@ def test_a_text_that_lies_there_both_plain_and_compressed_counts_once(store, fir
     Path("in/a.txt").unlink()
     store.ingest_files("in")
     assert holds(store, "a b")
+
+
+@pytest.mark.parametrize("folder", ["log", "log/old"])
+@pytest.mark.parametrize(
+    "day",
+    [
+        lambda number: f"user u{number} logged in\n",
+        lambda number: "".join(
+            random.Random(number).choices(["get ok\n", "put ok\n", "get failed\n"], k=9)
+        ),
+    ],
+    ids=["one form", "three lines"],
+)
+def test_a_deleted_day_is_not_taken_for_a_like_day_that_is_new(store, folder, day):
+    for today in (2, 4, 6):  # Two rotations pass between ingests.
+        shutil.rmtree("log", ignore_errors=True)
+        write("log/app.log", day(today))
+        for age in (1, 2):
+            write(f"{folder}/app.log.{age}", day(today - age))
+        store.ingest_files("log")
+    assert holds(store, *map(day, range(7)))

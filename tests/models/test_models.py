@@ -164,7 +164,8 @@ def test_a_model_follows_ingests_here_and_in_other_processes(store_t, model):
 
 
 def test_models_show_only_what_is_documented(store_t):
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    pages = set((ROOT / "docs").glob("*.md")) - {ROOT / "docs" / "reference.md"}  # It lists all.
+    manual = "".join(page.read_text("utf-8") for page in pages)
     model = KneserNey(store_t)
     for one in (model, model.freeze(), ngramstore.Mixture([model]), ngramstore.Cached(model)):
         assert [name for name in dir(one) if name[0] != "_" and name not in manual] == []

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ...errors import BusyError, DiskError, NgramStoreError, ReadOnlyError
-from ...files.sqlite_files import sync_file
+from ...files.drafts import sync_file
 from ...runtime.forks import no_fork
 from .connection import Connection
 from .driver import Driver, open_drivers
