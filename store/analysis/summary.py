@@ -35,6 +35,8 @@ class StoreInfo:
     sources: int
     revision: int
     ngrams: list[int]
+    sentence_rule: str
+    rules: tuple[str, ...]
 
 
 def summarise(database: Database) -> StoreInfo:
@@ -42,8 +44,10 @@ def summarise(database: Database) -> StoreInfo:
     with database.reading() as connection:
         ((sentences, tokens, words, sources, revision),) = run_query(connection, "sizes")
         ngrams = dict(run_query(connection, "orders"))
+    settings = asdict(database.settings)
+    settings["sentence_rule"] = settings.pop("sentences")
     return StoreInfo(
-        **asdict(database.settings),
+        **settings,
         sentences=sentences,
         tokens=tokens,
         words=words,

@@ -35,6 +35,8 @@ class StoreFile:
         language: str | None = None,
         map_digits: bool | None = None,
         drop: str | Iterable[str] | None = None,
+        sentences: str | None = None,
+        rules: str | Iterable[str] | None = None,
         vocabulary: WordList | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
     ) -> Self:
@@ -50,9 +52,13 @@ class StoreFile:
             keep_text: Keep the text of named sources, so that it can be searched and removed.
                 On by default.
             pattern: A regular expression that matches one token.
-            language: The language whose rules split sentences.
+            language: The language whose rules split sentences and lower the case.
             map_digits: Count numbers that differ only in their digits as one word.
             drop: What to leave out: any of punctuation, fillers, fragments and repeats.
+            sentences: `"lines"` takes each line for a sentence, and `"prose"` finds sentences in
+                paragraphs. `"auto"`, the default for words, tells which suits each text.
+            rules: The rules for spelling and word ends that are on: `"all"` (the default),
+                `"none"`, their names, or names to leave out, such as `"no-elisions"`.
             vocabulary: A list of words, or a file of them. All others count as `<unk>`.
             timeout: How many seconds a call waits for another writer. None sets no limit.
 
@@ -69,6 +75,8 @@ class StoreFile:
             "language": language,
             "map_digits": map_digits,
             "drop": drop,
+            "sentences": sentences,
+            "rules": rules,
         }
         name = os.fspath(path)
         return cls(create_store(name, options, vocabulary, exist_ok=exist_ok, timeout=timeout))

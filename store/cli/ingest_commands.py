@@ -39,11 +39,14 @@ _SETTINGS = {
     "tokenizer": _tokenizer("words"),
     "pattern": click.option("--pattern", metavar="REGEX", help="What one token looks like."),
     "language": click.option(
-        "--language", metavar="CODE", help="For prose and fillers.  [default: en]"
+        "--language", metavar="CODE", help="For sentences, case and fillers.  [default: en]"
     ),
     "lowercase": flag("--lowercase", "Count and query in lower case.", default=None),
     "map_digits": flag("--map-digits", "Count every digit as 0.", default=None),
     "drop": repeatable("--drop", metavar="KIND,...", help=f"Leave out: {', '.join(DROPPABLE)}."),
+    "rules": repeatable(
+        "--rules", metavar="RULE,...", help="Rules for words: none, or no-RULE.  [default: all]"
+    ),
     "vocabulary": file_option("--vocabulary", "The words, one a line. Others count as <unk>."),
     "keep_text": click.option(
         "--keep-text/--no-keep-text", default=None, help="Keep files' text in the store."

@@ -8,6 +8,7 @@ from itertools import chain
 from ..errors import InputError
 from ..runtime.futures import Backlog
 from ..runtime.processes import Processes, can_start_python
+from ..text.layout import sampled
 from ..text.passages import Part, Running, is_plain, rendered
 from ..text.slices import cut
 from ..text.tokenizers import Tokenizer
@@ -26,7 +27,7 @@ class ParallelTokenizer:
 
     def __init__(self, tokenizer: Tokenizer, count: int) -> None:
         self._tokenizer = tokenizer
-        self._is_useful = count > 1 and not is_plain(tokenizer) and can_start_python()
+        self._has_cores = count > 1 and can_start_python()
         self._offered = 0
         self._count = count
         self.most_out = 2 * count
@@ -36,57 +37,78 @@ class ParallelTokenizer:
         """The pool, which also reads whole files for the ingest."""
         return Processes(self._count)
 
-    def offer(self, size: int) -> bool:
-        """Announce more text. Return whether there has been enough to start the processes for."""
+    def offer(self, size: int, *, is_slow: bool = False) -> bool:
+        """Announce more text. Return whether there has been enough to start the processes for.
+
+        Text that the tokenizer takes as it stands is no work, unless it `is_slow` to read.
+        """
+        if not self._has_cores or (is_plain(self._tokenizer) and not is_slow):
+            return False
         self._offered += size
-        return self._is_useful and self._offered >= _WORTHWHILE_SIZE
+        return self._offered >= _WORTHWHILE_SIZE
 
-    def text_passages(self, chunks: Iterable[str], name: str) -> Iterator[bytes]:
-        """Tokenise a file's text, given in `chunks`. Errors call the file `name`."""
-        return self.passages(
-            self._slices(chunks, name) if self._is_useful else [Running(chunks, name)]
-        )
+    def text_passages(
+        self, chunks: Iterable[str], name: str, tokenizer: Tokenizer | None = None
+    ) -> Iterator[bytes]:
+        """Tokenise a file's text, given in `chunks`. Errors call the file `name`.
 
-    def passages(self, parts: Iterable[Part]) -> Iterator[bytes]:
-        """Tokenise items of text, each of which ends a sentence."""
-        if not self._is_useful:
-            return rendered(self._tokenizer, parts)
-        return chain.from_iterable(self._in_parallel(parts))
+        `tokenizer` is the store's, with the file's own rule for sentences.
+        """
+        tokenizer = tokenizer or self._tokenizer
+        if tokenizer.sentences == "auto":
+            sample, chunks = sampled(chunks)
+            tokenizer = tokenizer.for_text(sample)
+        if self._has_cores and not is_plain(tokenizer):
+            return self.passages(_slices(chunks, name, tokenizer), tokenizer)
+        return rendered(tokenizer, [Running(chunks, name, 1, tokenizer.sentences == "prose")])
+
+    def passages(
+        self, parts: Iterable[Part], tokenizer: Tokenizer | None = None
+    ) -> Iterator[bytes]:
+        """Tokenise items of text, each of which ends a sentence. `tokenizer` made the parts."""
+        tokenizer = tokenizer or self._tokenizer
+        if not self._has_cores or (tokenizer.is_piecewise and tokenizer.sentences == "lines"):
+            return rendered(tokenizer, parts)
+        return chain.from_iterable(self._in_parallel(parts, tokenizer))
 
     def close(self) -> None:
         """End the processes, if there are any."""
         if "processes" in vars(self):
             self.processes.close()
 
-    def _slices(self, chunks: Iterable[str], name: str) -> Iterator[Running]:
-        blocks = cut(map(str.encode, chunks), BATCH_SIZE, self._tokenizer)
-        line = 1
-
-        def rest_of_slice(block: bytes | None) -> Iterator[str]:
-            nonlocal line
-            while block is not None:
-                line += block.count(b"\n")
-                yield block.decode()
-                block = next(blocks)
-
-        for block in blocks:
-            first_line, texts = line, rest_of_slice(block)
-            head, size = [], 0
-            while size <= LONGEST_SENT and (text := next(texts, None)) is not None:
-                head.append(text)
-                size += len(text)
-            whole = "".join(head) if size <= LONGEST_SENT else chain(head, texts)
-            yield Running(whole, name, first_line)
-
-    def _in_parallel(self, parts: Iterable[Part]) -> Iterator[Iterable[bytes]]:
+    def _in_parallel(
+        self, parts: Iterable[Part], tokenizer: Tokenizer
+    ) -> Iterator[Iterable[bytes]]:
         out: Backlog[Future[list[bytes]], list[bytes]] = Backlog(self.most_out, Future.result)
         for batch, size in _batches(parts):
-            if size is not None and self.offer(size):
-                yield from out.put(self.processes.submit(_passages_of, self._tokenizer, batch))
+            is_slow = not is_plain(tokenizer) or Running in map(type, batch)
+            if size is not None and is_slow and self.offer(size, is_slow=True):
+                yield from out.put(self.processes.submit(_passages_of, tokenizer, batch))
             else:
                 yield from out.results()
-                yield rendered(self._tokenizer, batch)
+                yield rendered(tokenizer, batch)
         yield from out.results()
+
+
+def _slices(chunks: Iterable[str], name: str, tokenizer: Tokenizer) -> Iterator[Running]:
+    blocks = cut(map(str.encode, chunks), BATCH_SIZE, tokenizer)
+    line = 1
+
+    def rest_of_slice(block: bytes | None) -> Iterator[str]:
+        nonlocal line
+        while block is not None:
+            line += block.count(b"\n")
+            yield block.decode()
+            block = next(blocks)
+
+    for block in blocks:
+        first_line, texts = line, rest_of_slice(block)
+        head, size = [], 0
+        while size <= LONGEST_SENT and (text := next(texts, None)) is not None:
+            head.append(text)
+            size += len(text)
+        whole = "".join(head) if size <= LONGEST_SENT else chain(head, texts)
+        yield Running(whole, name, first_line, tokenizer.sentences == "prose")
 
 
 def _batches(parts: Iterable[Part]) -> Iterator[tuple[list[Part], int | None]]:

@@ -8,12 +8,13 @@ from typing import Any
 from sqlalchemy import func, insert, select
 
 from ..errors import DamagedStoreError, OptionError
+from ..text.rules import RULES
 from ..text.tokenizers import Tokenizer
 from .schema import MAX_ORDER, store_info
 from .sqlite.connection import Connection
 
-# The options whose names SQL reserves.
-_COLUMNS = {"order": "max_order", "drop": "dropped"}
+# The options whose columns have other names.
+_COLUMNS = {"order": "max_order", "drop": "dropped", "sentences": "sentence_rule"}
 
 
 def checked_order(order: Any, highest: int, limit: str) -> int:
@@ -36,21 +37,35 @@ class Settings:
     map_digits: bool = False
     drop: tuple[str, ...] = ()
     fixed_vocabulary: bool = False
+    sentences: str = ""
+    rules: tuple[str, ...] = RULES
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", checked_order(self.order, MAX_ORDER, "a store can count"))
         tokenizer = self.make_tokenizer()
-        for option in ("lowercase", "language", "map_digits", "drop"):
+        for option in ("lowercase", "language", "map_digits", "drop", "sentences", "rules"):
             object.__setattr__(self, option, getattr(tokenizer, option))
 
     def make_tokenizer(self) -> Tokenizer:
         return Tokenizer(
-            self.tokenizer, self.lowercase, self.pattern, self.language, self.map_digits, self.drop
+            self.tokenizer,
+            self.lowercase,
+            self.pattern,
+            self.language,
+            self.map_digits,
+            self.drop,
+            self.sentences,
+            self.rules,
         )
 
     def require(self, options: dict[str, Any], store_name: str) -> None:
         for option, wanted in options.items():
-            if option in ("language", "drop"):  # These have several spellings.
+            if option in (
+                "language",
+                "drop",
+                "sentences",
+                "rules",
+            ):  # These have several spellings.
                 wanted = getattr(replace(self, **{option: wanted}), option)
             if wanted != (actual := getattr(self, option)):
                 raise OptionError(
@@ -71,6 +86,7 @@ def read_settings(connection: Connection) -> Settings:
 def write_settings(connection: Connection, settings: Settings) -> None:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), keep_text=bool(settings.keep_text))
+    row.update(rules=",".join(settings.rules))
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..text.lines import line_feeds
 from ..text.marks import Bytes
-from ..text.prose import sentence_lines
 from ..text.sentences import marked_tokens
 from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
 from .table import read_only
@@ -35,11 +33,11 @@ class Cutting(NamedTuple):
 
 def of_strings(tokenizer: Tokenizer) -> Cutting:
     kinds = partial(_kinds, tokenizer, spaces=" \t", line_ends="\r\n")
-    if tokenizer.name == "chars":
+    if tokenizer.name == "chars" and tokenizer.sentences == "lines":
         return Cutting(kinds(""), tokenizer.characters_of_piece, None, tokenizer.lone_token)
     if not tokenizer.is_piecewise:
         return _after_tokenising(tokenizer)
-    rewrite = partial(_sentence_lines, tokenizer.language) if tokenizer.name == "prose" else None
+    rewrite = partial(_sentence_lines, tokenizer) if tokenizer.sentences != "lines" else None
     return Cutting(kinds(tokenizer.plain_characters), tokenizer.split, rewrite)
 
 
@@ -75,8 +73,9 @@ def _kinds(
     return read_only(kinds)
 
 
-def _sentence_lines(language: str | None, item: Any) -> str:
-    return "".join(sentence_lines([line_feeds(str.strip(item))], language)).strip()
+def _sentence_lines(tokenizer: Tokenizer, item: Any) -> str:
+    text = str.strip(item)
+    return tokenizer.found_sentences(text) if tokenizer.is_prose(item) else text
 
 
 def _separated(tokens: Any) -> str:

@@ -104,7 +104,7 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
         table, personal = _table(file, fields), fields.get("personal_words", 0)
         if not (isinstance(personal, int) and 0 <= personal <= len(table.counts) - len(FIXED_IDS)):
             raise ValueError("it has fewer words than its header says")
-        tokenizer = Tokenizer(**fields["tokenizer"]) if fields["tokenizer"] else None
+        tokenizer = _tokenizer(fields["tokenizer"]) if fields["tokenizer"] else None
         estimator, revision = str(fields["estimator"]), fields["revision"]
     except (EOFError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         fault = "cut short" if isinstance(error, EOFError) else f"damaged: {error}"
@@ -112,6 +112,12 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
     if verify:
         file.verify()
     return table, Provenance(tokenizer, estimator, revision, personal, access_of(path))
+
+
+def _tokenizer(options: dict[str, Any]) -> Tokenizer:
+    """A file that names no rules was made with none."""
+    sentences = "prose" if options["name"] == "prose" else "lines"
+    return Tokenizer(**{"sentences": sentences, "rules": (), **options})
 
 
 def _mapped(path: PathLike) -> MappedFile:

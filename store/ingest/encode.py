@@ -13,7 +13,6 @@ from ..database.tables.words import token_ids
 from ..database.write.revision import Revision
 from ..runtime.worker import Worker
 from ..text.marks import Ids
-from ..text.sample import Sample
 
 if TYPE_CHECKING:
     from ..text.encoder import Encoder, Numbered, Vocabulary
@@ -31,14 +30,14 @@ class NewText(NamedTuple):
 
 
 def encode(
-    texts: Iterable[NewText | None], revision: Revision, sample: Sample
+    texts: Iterable[NewText | None], revision: Revision
 ) -> Generator[tuple[Ids, OpenRecord | None], None, None]:
     """Yield token streams, adding new words to the store. At a None, nothing is held back."""
     encoder = cache(lambda: _encoder(revision, revision.vocabulary))
     with closing(Worker()) as worker:
         # The worker finds the pieces of one batch while the caller counts the one before.
         ahead: list[tuple[tuple[OpenRecord | None, ...], Future[Numbered]]] = []
-        for batch, is_full in _batches(texts, revision.block_size * _BYTES_PER_TOKEN, sample):
+        for batch, is_full in _batches(texts, revision.block_size * _BYTES_PER_TOKEN):
             if is_full:
                 worker.start()
             due = [(records, numbered.result()) for records, numbered in ahead]
@@ -50,16 +49,13 @@ def encode(
                 yield from zip(encoder().streams(numbered), records, strict=True)
 
 
-def _batches(
-    texts: Iterable[NewText | None], most_bytes: int, sample: Sample
-) -> Iterator[tuple[Batch, bool]]:
+def _batches(texts: Iterable[NewText | None], most_bytes: int) -> Iterator[tuple[Batch, bool]]:
     """Each with whether it is full. An empty one follows each that ends the text for now."""
     batch: Batch = []
     size = 0
     for text in chain(texts, [None]):
         for passage in text.passages if text else ():
             assert text
-            sample.add(passage)
             if not batch or batch[-1][0] is not text.record:
                 batch.append((text.record, bytearray()))
             batch[-1][1].extend(passage)

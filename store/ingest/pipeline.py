@@ -1,6 +1,6 @@
 """The steps of every ingest: read, encode, count and write."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -11,14 +11,7 @@ from ..database.write.sources import SourceWriter
 from ..reports import IngestReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
-from ..text.prose import looks_like_prose
-from ..text.sample import Sample
 from .encode import NewText, encode
-
-_PROSE_NOTE = (
-    "Each line was counted as a sentence, but this looks like running prose. To have its "
-    "sentences found, make a new store with --tokenizer prose."
-)
 
 
 class Ingest(NamedTuple):
@@ -27,7 +20,6 @@ class Ingest(NamedTuple):
     revision: Revision
     writer: SourceWriter
     tokenizer: ParallelTokenizer
-    sample: Sample
     report: IngestReport
 
 
@@ -38,11 +30,11 @@ Reader = Callable[[Ingest], Generator[NewText | None, None, None]]
 def ingest(database: Database, read: Reader, budget: Budget, progress: Progress) -> IngestReport:
     """Commit all that `read` gives, or nothing."""
     with revise(database, budget) as revision:
-        writer, sample, report = SourceWriter(revision), Sample(), IngestReport()
+        writer, report = SourceWriter(revision), IngestReport()
         with (
             closing(ParallelTokenizer(database.tokenizer, budget.processes)) as tokenizer,
-            closing(read(Ingest(revision, writer, tokenizer, sample, report))) as texts,
-            closing(encode(texts, revision, sample)) as streams,
+            closing(read(Ingest(revision, writer, tokenizer, report))) as texts,
+            closing(encode(texts, revision)) as streams,
         ):
             for word_ids, record in streams:
                 revision.count(word_ids, 1)
@@ -50,11 +42,4 @@ def ingest(database: Database, read: Reader, budget: Budget, progress: Progress)
         writer.flush()
         revision.write(progress)
     report.sentences, report.tokens = writer.sentences, writer.tokens
-    report.notes += _advice(database, sample)
     return report
-
-
-def _advice(database: Database, sample: Sample) -> Iterable[str]:
-    by_lines = database.tokenizer.name in ("words", "whitespace")
-    if by_lines and looks_like_prose(sample.start.decode(errors="ignore")):
-        yield _PROSE_NOTE

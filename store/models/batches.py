@@ -29,9 +29,7 @@ def batches(
     keep_blank: bool = False,
 ) -> Iterator[Batch]:
     batch = Batch()
-    if tokenizer.name == "prose" and not keep_blank:
-        items = rejoined(items)
-    for item in each_sentence(items):
+    for item in each_sentence(items) if keep_blank else rejoined(tokenizer, items):
         marked = marked_tokens(tokenizer, item, bos=bos, eos=eos)
         if keep_blank or marked != [START, END]:
             batch.tokens.append(BREAK)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ..errors import OptionError
 from .patterns import compiled_pattern
+from .rules import listed_names
 
 DROPPABLE = ("punctuation", "fillers", "fragments", "repeats")
 
@@ -20,8 +21,7 @@ _LONGEST_REPEAT = 3
 
 def checked_kinds(drop: str | Iterable[str]) -> tuple[str, ...]:
     """Put the `drop` option, a list or a string with commas, in one form."""
-    listed = drop if isinstance(drop, Iterable) and not isinstance(drop, str) else [drop]
-    kinds = {kind.strip() for item in listed for kind in str(item).split(",")} - {""}
+    kinds = set(listed_names(drop))
     if unknown := kinds.difference(DROPPABLE):
         raise OptionError(f"Cannot drop {min(unknown)!r}. Choose from {', '.join(DROPPABLE)}.")
     return tuple(kind for kind in DROPPABLE if kind in kinds)

@@ -8,11 +8,17 @@ from ..errors import InputError
 # The one line of the text8 corpus has 100 million.
 MAX_LINE_CHARACTERS = 1 << 27
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 class Line(str):
     """A line of a file. Unlike other items, it may end inside a sentence of prose."""
+
+    __slots__ = ()
+
+
+class Split(str):
+    """Text whose sentences have been found. Each line is one, whatever the tokenizer's rule."""
 
     __slots__ = ()
 
@@ -24,7 +30,7 @@ def line_feeds(text: str) -> str:
 
 def without_colours(text: str) -> str:
     """Take out the codes that text saved from a terminal has."""
-    return _COLOUR_CODE.sub("", text)
+    return COLOUR_CODE.sub("", text)
 
 
 def within_line_limit(

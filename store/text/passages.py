@@ -11,9 +11,9 @@ from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .lines import MAX_LINE_CHARACTERS, Line, line_feeds, split_lines, within_line_limit
+from .layout import SAMPLE_CHARACTERS
+from .lines import MAX_LINE_CHARACTERS, Line, Split, line_feeds, split_lines, within_line_limit
 from .marks import Text
-from .prose import sentence_lines
 from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require_storable
 
 QUOTE = "\0"
@@ -30,6 +30,7 @@ class Running(NamedTuple):
     text: str | Iterable[str]
     name: str
     first_line: int = 1
+    is_prose: bool = False
 
 
 # A string is a line that the interner can read as it stands.
@@ -38,7 +39,7 @@ Part = str | Running
 
 def is_plain(tokenizer: Tokenizer) -> bool:
     """Whether its text goes to the interner as it is, with no work for each line."""
-    return tokenizer.is_piecewise and tokenizer.name != "prose"
+    return tokenizer.is_piecewise and tokenizer.sentences != "prose"
 
 
 def rendered(tokenizer: Tokenizer, parts: Iterable[Part]) -> Iterator[bytes]:
@@ -57,13 +58,13 @@ def rendered(tokenizer: Tokenizer, parts: Iterable[Part]) -> Iterator[bytes]:
 
 
 def _passages(tokenizer: Tokenizer, running: Running) -> Iterator[bytes]:
-    text, name, first_line = running
+    text, name, first_line, is_prose = running
     if isinstance(whole := text, str):
         starts = range(0, len(whole), _PASSAGE_CHARACTERS)
         text = (whole[start : start + _PASSAGE_CHARACTERS] for start in starts)
     chunks = within_line_limit(text, name, MAX_LINE_CHARACTERS, first_line)
-    if tokenizer.name == "prose":
-        chunks = sentence_lines(chunks, tokenizer.language)
+    if is_prose:
+        chunks = tokenizer.sentence_lines(chunks)
     if tokenizer.is_piecewise:
         return _cut_at_white_space(chunks, name, first_line)
     lines = split_lines(chunks, name, MAX_TOKEN_CHARACTERS, first_line)
@@ -126,31 +127,49 @@ class _Paragraph:
             yield chunk
 
 
-def _with_paragraphs(sentences: Any) -> Iterator[Text | _Paragraph]:
+def _with_paragraphs(tokenizer: Tokenizer, sentences: Any) -> Iterator[Text | _Paragraph]:
+    """Where the items are a file's lines, read them as that file would be."""
     items = each_sentence(sentences)
+    if tokenizer.sentences == "lines":
+        return items
     if isinstance(sentences, io.TextIOBase):
         items = (Line(str(line).rstrip("\r\n")) for line in items)
-    for is_wrapped, run in groupby(items, lambda item: type(item) is Line and bool(item.strip())):
-        if is_wrapped:
-            yield _Paragraph(run)
-        else:
-            yield from run
+    runs = groupby(items, type)
+    return chain.from_iterable(
+        _of_file(tokenizer, run) if kind is Line else run for kind, run in runs
+    )
 
 
-def rejoined(sentences: Any) -> Iterator[Text]:
-    """Where the items are a file's lines, give its paragraphs."""
-    for item in _with_paragraphs(sentences):
-        yield "".join(item.chunks()) if isinstance(item, _Paragraph) else item
+def _of_file(tokenizer: Tokenizer, lines: Iterator[Any]) -> Iterator[Split | _Paragraph]:
+    head, size = [], 0
+    while size < SAMPLE_CHARACTERS and (line := next(lines, None)) is not None:
+        head.append(line)
+        size += len(line) + 1
+    lines = chain(head, lines)
+    if tokenizer.for_text("\n".join(head)).sentences == "lines":
+        return map(Split, lines)
+    runs = groupby(lines, lambda line: bool(line.strip()))
+    return (_Paragraph(run) for has_text, run in runs if has_text)
+
+
+def rejoined(tokenizer: Tokenizer, sentences: Any) -> Iterator[Text]:
+    """Where the items are the lines of a file of prose, give each paragraph's sentences."""
+    if tokenizer.sentences == "lines":
+        return each_sentence(sentences)
+    return (
+        tokenizer.found_sentences("".join(item.chunks())) if isinstance(item, _Paragraph) else item
+        for item in _with_paragraphs(tokenizer, sentences)
+    )
 
 
 def sentence_parts(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[Part]:
     stands = is_plain(tokenizer)
-    items = _with_paragraphs(sentences) if tokenizer.name == "prose" else each_sentence(sentences)
+    items = _with_paragraphs(tokenizer, sentences)
     for number, item in enumerate(items, 1):
         if isinstance(item, _Paragraph):
             head = list(islice(chunks := item.chunks(), 2))
             text = chain(head, chunks) if head[1:] else head[0]
-            yield Running(text, f"Paragraph at item {number}")
+            yield Running(text, f"Paragraph at item {number}", is_prose=True)
             continue
         try:
             if not isinstance(item, str):
@@ -159,10 +178,11 @@ def sentence_parts(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[
             require_storable(item)
         except InputError as error:
             raise InputError(f"Sentence {number}: {error}") from None
-        if stands and len(item) <= _PASSAGE_CHARACTERS:
+        is_prose = tokenizer.is_prose(item)
+        if stands and not is_prose and len(item) <= _PASSAGE_CHARACTERS:
             yield item
         else:
-            yield Running(line_feeds(item), f"Sentence {number}")
+            yield Running(line_feeds(item), f"Sentence {number}", is_prose=is_prose)
 
 
 def _tokenised(tokenizer: Tokenizer, line: str) -> str:

@@ -2,7 +2,6 @@
 
 from .lines import line_feeds
 from .marks import END, START, Text
-from .prose import sentence_lines
 from .tokenizers import Tokenizer, require_storable
 
 
@@ -12,7 +11,9 @@ def marked_tokens(tokenizer: Tokenizer, text: Text, *, bos: bool, eos: bool) -> 
     `bos` and `eos` add the first and last mark. A mark written in the text always counts.
     """
     if isinstance(text, str):
-        tokens = tokenizer.trim(_tokens_with_line_ends(tokenizer, text.strip()))
+        tokens = tokenizer.trim(
+            _tokens_with_line_ends(tokenizer, _by_lines(tokenizer, text).strip())
+        )
     else:
         tokens = tokenizer.tokens(text)
     if START not in tokens and END not in tokens:
@@ -36,19 +37,24 @@ def marked_tokens(tokenizer: Tokenizer, text: Text, *, bos: bool, eos: bool) -> 
     return marked + [END] * (eos and inside)
 
 
+def _by_lines(tokenizer: Tokenizer, text: str) -> str:
+    if not tokenizer.is_prose(text):
+        return text
+    require_storable(text)
+    return tokenizer.found_sentences(text)
+
+
 def _tokens_with_line_ends(tokenizer: Tokenizer, text: Text) -> list[str]:
-    if isinstance(text, str):
-        if tokenizer.name == "prose":
-            require_storable(text)
-            text = "".join(sentence_lines([line_feeds(text)], tokenizer.language))
-        if "\n" in text or "\r" in text:
-            text = text.strip("\r\n" if tokenizer.name == "chars" else None)
-            text = line_feeds(text).replace("\n", f" {START} ")
+    if isinstance(text, str) and ("\n" in text or "\r" in text):
+        text = text.strip("\r\n" if tokenizer.name == "chars" else None)
+        text = line_feeds(text).replace("\n", f" {START} ")
     return tokenizer.tokens(text)
 
 
 def context_tokens(tokenizer: Tokenizer, context: Text, length: int) -> list[str]:
     """Keep the last `length` tokens, and none before a `<s>`."""
+    if isinstance(context, str):
+        context = _by_lines(tokenizer, context)
     tokens = _tokens_with_line_ends(tokenizer, context)[-length:] if length else []
     while START in tokens[1:]:
         del tokens[0]

@@ -11,7 +11,7 @@ _BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
 
 def cut(blocks: Iterable[bytes], size: int, tokenizer: Tokenizer) -> Iterator[bytes | None]:
     """Pass plain text on, with None where a slice ends: once past `size`, between sentences."""
-    boundary = _BLANK_LINE if tokenizer.name == "prose" else _LINE_END
+    boundary = _BLANK_LINE if tokenizer.sentences == "prose" else _LINE_END
     length = 0
     for block in blocks:
         while found := boundary.search(block, max(size - length, 0)):

@@ -2,51 +2,34 @@
 
 import re
 import string
-import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ..errors import InputError, OptionError
-from . import filters
-from .lines import without_colours
+from . import filters, hyphens, prose
+from .layout import looks_like_prose
+from .lines import COLOUR_CODE, Split, line_feeds, without_colours
 from .marks import END, MARK_SPELLINGS, START, UNKNOWN, Text
 from .patterns import compiled_pattern
+from .rules import RULES, SENTENCE_RULES, WORD_RULES, checked_language, checked_rules
+from .spans import Span, line_starts, located
+from .spelling import TURKIC, composed, respelled, turkic_lower
+from .words import UNSPACED, word_finder
 
-TOKENIZERS = ("words", "prose", "whitespace", "chars", "regex")
+TOKENIZERS = ("words", "prose", "whitespace", "chars", "regex", "icu")
 
 MAX_TOKEN_CHARACTERS = 1 << 22
-# Normalising a run of marks, and pairing flag letters, take time in the square of its length.
-MAX_MARKS = 2000
-
-_MARK = r"[\p{M}\p{Regional_Indicator}]"
-_LONG_RUN = f"(?<!{_MARK}){_MARK}{{{MAX_MARKS + 1}}}"
 
 _BYTE_ORDER_MARK = "\ufeff"
 # A consonant that some scripts join to what is before it.
 _JOINABLE = "क"
 
-_WORD = r"""(?x)
-    (?i: [a-z][a-z0-9+]{1,15}:// | www\. )            # a URL,
-    (?: [^<>"“”«»()\[\]。，、] | \([^()]{0,200}\) )+   # with brackets only in pairs,
-    (?<! [.,;:!?'’*…] )                               # less the punctuation after it
-  | (?: \p{L}\p{M}*\. ){2,8} (?! [\p{L}\p{N}] )       # U.S.  e.g.
-  | [\p{L}\p{N}]
-    (?: [\p{L}\p{N}\p{M}\u200c\u200d׳]++              # vowel signs and joiners stay in a word
-      | (?: ['’.@·״\-‐‑] | _++ ) (?= [\p{L}\p{N}] )   # it's  well-known  3.5  a@b.org
-      | (?<= \d ) [,:/٫٬] (?= \d )                    # 1,000  12:30  1/2
-    )*+
-  | \.{2,} | -{2,}
-  | \X                                                # any other character, an emoji whole
-"""
-
-# Soft hyphens and direction marks are layout, not spelling. A zero-width space ends a word.
-_INVISIBLE = {"\u200b": " ", **dict.fromkeys("\u00ad\u200e\u200f\u2060\ufeff", "")}
-
 _STANDING_MARK = re.compile(r"(?<!\S)(</?s>|<unk>|<UNK>)(?!\S)")
 _WHITE_SPACE = re.compile(r"\s+")
 _DIGIT = re.compile(r"\d")
-_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
+_UNSEEN = re.compile(f"{COLOUR_CODE.pattern}|{_BYTE_ORDER_MARK}")
+_WRAP_IN_RUN = rf"(?<={UNSPACED})\n(?={UNSPACED})"
 
 
 @dataclass(frozen=True)
@@ -59,9 +42,11 @@ class Tokenizer:
         name: One of `TOKENIZERS`.
         lowercase: Whether to lower-case all text.
         pattern: For `regex`, a regular expression that matches one token.
-        language: A code such as `es`, for the sentences of `prose` and for fillers.
+        language: A code such as `es`, for sentences, letter case and fillers.
         map_digits: Whether every digit counts as `0`.
         drop: What to leave out: any of `punctuation`, `fillers`, `fragments` and `repeats`.
+        sentences: `lines`, `prose`, or `auto` to tell them apart. By default as suits `name`.
+        rules: Which of `RULES` are on. Those that mean nothing to this tokenizer are left out.
     """
 
     name: str = "words"
@@ -70,6 +55,8 @@ class Tokenizer:
     language: str | None = None
     map_digits: bool = False
     drop: tuple[str, ...] = ()
+    sentences: str = ""
+    rules: tuple[str, ...] = RULES
 
     def __post_init__(self) -> None:
         if self.name not in TOKENIZERS:
@@ -80,7 +67,8 @@ class Tokenizer:
         object.__setattr__(self, "lowercase", bool(self.lowercase))
         object.__setattr__(self, "map_digits", bool(self.map_digits))
         object.__setattr__(self, "drop", filters.checked_kinds(self.drop))
-        object.__setattr__(self, "language", self._checked_language())
+        object.__setattr__(self, "sentences", self._checked_sentences())
+        self._settle_rules_and_language()
         if self.name == "chars" and set(self.drop) - {"punctuation"}:
             raise OptionError("The chars tokenizer sees no words. Drop only punctuation with it.")
         if (self.name == "regex") != bool(self.pattern):
@@ -91,15 +79,102 @@ class Tokenizer:
         if self.pattern:
             compiled_pattern(self.pattern)
 
-    def _checked_language(self) -> str | None:
-        tag = _LANGUAGE_TAG.fullmatch(str(self.language or "en").lower())
-        if not tag:
-            raise OptionError(f"Unknown language {self.language!r}. Use a code such as en or es.")
-        return tag[1] if self.name == "prose" or "fillers" in self.drop else None
+    def _checked_sentences(self) -> str:
+        if self.sentences not in (None, "", *SENTENCE_RULES):
+            raise OptionError(
+                f"Unknown sentences {self.sentences!r}. Use one of {', '.join(SENTENCE_RULES)}."
+            )
+        if self.name != "whitespace":
+            usual = {"words": "auto", "icu": "auto", "prose": "prose"}.get(self.name, "lines")
+            return self.sentences or usual
+        if self.sentences == "prose":
+            raise OptionError(
+                "The whitespace tokenizer takes each line for a sentence, as KenLM does. To have "
+                "sentences found, use the words tokenizer."
+            )
+        return "lines"
+
+    def _settle_rules_and_language(self) -> None:
+        """Keep only what can make a difference."""
+        rules = set(checked_rules(self.rules))
+        language = checked_language(self.language, shorten=bool(rules))
+        if not (self.lowercase and language in TURKIC):
+            rules.discard("casing")
+        if self.name == "whitespace":
+            rules &= {"casing"}
+        elif self.name in ("chars", "regex"):
+            rules -= WORD_RULES
+        elif self.name == "icu":
+            rules.discard("characters")
+        matters = rules or self.sentences != "lines" or "fillers" in self.drop or self.name == "icu"
+        object.__setattr__(self, "rules", checked_rules(rules))
+        object.__setattr__(self, "language", language if matters else None)
 
     def __str__(self) -> str:
-        options = (f"{name}={value!r}" for name, value in list(vars(self).items())[1:] if value)
-        return ", ".join([self.name, *options])
+        usual = Tokenizer(self.name, self.lowercase, self.pattern, self.language)
+        shown = {name: value for name, value in list(vars(self).items())[1:-2] if value}
+        if self.language == "en" and self.name != "prose":
+            del shown["language"]
+        if self.sentences != usual.sentences:
+            shown["sentences"] = self.sentences
+        if self.rules != usual.rules:
+            shown["rules"] = ",".join(self.rules) or "none"
+        return ", ".join([self.name, *(f"{name}={value!r}" for name, value in shown.items())])
+
+    def with_sentences(self, rule: str | None) -> Self:
+        """The same tokenizer with another of `SENTENCE_RULES`. None changes nothing."""
+        return self if rule in (None, self.sentences) else replace(self, sentences=str(rule))
+
+    def for_text(self, sample: str) -> Self:
+        """Settle `auto` as `lines` or `prose`, by the start of a text."""
+        if self.sentences != "auto":
+            return self
+        return self.with_sentences("prose" if looks_like_prose(sample) else "lines")
+
+    def is_prose(self, item: str) -> bool:
+        """Whether a string's sentences have to be found. If not, they are its lines."""
+        if self.sentences == "lines" or type(item) is Split:
+            return False
+        return self.sentences == "prose" or looks_like_prose(item)
+
+    def sentence_lines(self, chunks: Iterable[str]) -> Iterator[str]:
+        """Rewrite running prose, whose lines end in line feeds, with one sentence a line."""
+        if "hyphens" in self.rules and "fragments" not in self.drop:
+            chunks = hyphens.mended(chunks)
+        if self.name == "icu":
+            chunks = _unwrapped(chunks)
+        return prose.sentence_lines(chunks, self._splitter())
+
+    def found_sentences(self, text: str) -> Split:
+        """Rewrite a string of prose with one sentence a line."""
+        return Split("".join(self.sentence_lines([line_feeds(text)])).strip())
+
+    def sentence_starts(self, text: str) -> list[int]:
+        """Where each sentence of a string starts, as ingest would find them.
+
+        The last is `len(text)` if a capitalised word typed there would start a sentence.
+        """
+        seen = _UNSEEN.sub(lambda found: " " * len(found[0]), text) + "Then"
+        lines = line_feeds(seen)
+        if self.is_prose(seen):
+            lines = "".join(prose.sentence_lines([lines], self._splitter()))
+        return [at for at in line_starts(lines.split("\n"), seen) if at <= len(text)]
+
+    def spans(self, text: str) -> list[Span]:
+        """The tokens of a string, each with its start and end in it."""
+        tokens = self.tokens(text)
+        if not self.drop:
+            return list(located(tokens, text, self._fold))
+        # Or a token might be found inside one that was dropped.
+        wanted, spans = tokens[::-1], []
+        for span in replace(self, drop=()).spans(text):
+            if wanted and span.token == wanted[-1]:
+                spans.append(span)
+                wanted.pop()
+        return spans
+
+    def _splitter(self) -> prose.Splitter:
+        return prose.splitter(self.language or "en", in_quotations="quotations" in self.rules)
 
     @property
     def is_piecewise(self) -> bool:
@@ -176,17 +251,19 @@ class Tokenizer:
             pieces = [MARK_SPELLINGS.get(piece, piece) for piece in unmarked if piece]
         if self.name == "whitespace":
             return pieces
-        tokens = []
+        tokens, icu_language = [], self.language if self.name == "icu" else None
         for piece in pieces:
-            if piece.isalnum() or piece in MARK_SPELLINGS:
+            # Scripts without spaces start with Thai.
+            is_word = piece.isalnum() and (piece.isascii() or max(piece) < "\u0e00")
+            if is_word or piece in MARK_SPELLINGS:
                 tokens.append(piece)
             else:
-                tokens += compiled_pattern(_WORD).findall(piece)
+                tokens += word_finder(self.rules, icu_language)(piece)
         return tokens
 
     def _spanning(self, text: str) -> list[str]:
         """Tokenise the stretches between marks, in which white space may be part of a token."""
-        text = _composed(text)
+        text = composed(text, self.rules)
         parts = ["", *(_STANDING_MARK.split(text) if "<" in text else [text]), ""]
         tokens: list[str] = []
         for before, stretch, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
@@ -203,23 +280,20 @@ class Tokenizer:
 
     def _fold(self, text: str) -> str:
         if self.lowercase:
-            text = text.lower()
+            text = turkic_lower(text) if "casing" in self.rules else text.lower()
         if self.map_digits:
             text = _DIGIT.sub("0", text)
-        return text if self.name == "whitespace" else _composed(text)
+        return text if self.name == "whitespace" else respelled(text, self.rules)
 
 
-def _composed(text: str) -> str:
-    if text.isascii():
-        return text
-    for invisible, left in _INVISIBLE.items():
-        text = text.replace(invisible, left)
-    if len(text) > MAX_MARKS and compiled_pattern(_LONG_RUN).search(text):
-        raise InputError(
-            f"The text has more than {MAX_MARKS:,} combining marks or flag letters in a row. "
-            "Remove them, or use the whitespace tokenizer."
-        )
-    return unicodedata.normalize("NFC", text)
+def _unwrapped(chunks: Iterable[str]) -> Iterator[str]:
+    """Where there are no spaces, a line may end inside a word."""
+    rest = ""
+    for chunk in chunks:
+        text = compiled_pattern(_WRAP_IN_RUN).sub("", rest + chunk)
+        yield text[:-2]
+        rest = text[-2:]
+    yield rest
 
 
 def _matches(pattern: str, text: str) -> list[str]:

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from support import all_counts, memory_store, write
 
 from ngramstore import InputError, KneserNey, OptionError, Store, read_lines
-from ngramstore.text.prose import sentence_lines
 from ngramstore.text.sentences import marked_tokens
 from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
 
@@ -142,9 +141,9 @@ def test_prose_by_language(language, text):
 )
 def test_prose_loses_nothing_and_ignores_where_chunks_end(parts, size):
     text = "".join(parts)
-    whole = "".join(sentence_lines([text], "en"))
+    whole = "".join(Tokenizer().sentence_lines([text]))
     chunks = [text[start : start + size] for start in range(0, len(text), size)]
-    assert "".join(sentence_lines(chunks, "en")) == whole
+    assert "".join(Tokenizer().sentence_lines(chunks)) == whole
     assert "".join(whole.split()) == "".join(text.split())
 
 

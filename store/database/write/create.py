@@ -14,6 +14,7 @@ from ...files.sqlite_files import COMPANION_SUFFIXES, belongs_to_database, compa
 from ...runtime import commits
 from ...runtime.forks import no_fork
 from ...text.filters import checked_kinds
+from ...text.rules import checked_rules
 from ..handle import Database
 from ..settings import Settings, write_settings
 from ..sqlite.migrate import migrate, stored_format
@@ -41,7 +42,11 @@ def create_store(
     if vocabulary is not None:
         options = {**options, "fixed_vocabulary": True}
         vocabulary = read_words(vocabulary)
+    if "rules" in options:
+        options["rules"] = checked_rules(options["rules"])
     settings = Settings(**options)
+    if settings.tokenizer == "icu":
+        settings.make_tokenizer().split(".")  # Says so if ICU is missing, before there is a file.
     if name.endswith(COMPANION_SUFFIXES) and belongs_to_database(name.rpartition("-")[0]):
         raise StoreFileError(f"SQLite needs the name {name} for a journal. Choose another.")
     pool = Pool(name, create=True, timeout=timeout, draft=draft)

@@ -116,7 +116,6 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         if self.errors:
             return
         yield None  # The words of the text before it come first.
-        self.ingest.sample.add(summary.sample)
         # A task, and not scattered data, which would be lost with its worker.
         ids = cluster.submit(np.asarray, self._store_ids(summary.words))
         keep_text = self._revision.database.settings.keep_text

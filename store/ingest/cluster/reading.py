@@ -14,7 +14,6 @@ from ...database.tables.sources import pack_ids, unpack_ids
 from ...database.write.sources import KeptPart
 from ...runtime.memory import Budget
 from ...text.marks import END_ID, FIXED_IDS, Ids
-from ...text.sample import Sample
 from ...text.tokenizers import Tokenizer
 from .shuffle import summed
 
@@ -39,7 +38,6 @@ class Summary:
 
     verdicts: list[Verdict]
     words: str
-    sample: bytes
     batches: int
 
 
@@ -74,7 +72,7 @@ class _OwnWords:
 def read_part(shares: list[Share], tokenizer: Tokenizer, order: int, batch_tokens: int) -> Part:
     from ...text.encoder import Encoder  # It loads numba, which only workers have a use for.
 
-    words, sample = _OwnWords(), Sample()
+    words = _OwnWords()
     encoder = Encoder(tokenizer, words, Budget().vocabulary)
     batches: list[Batch] = []
     lead = np.array([END_ID], np.int32)
@@ -82,7 +80,7 @@ def read_part(shares: list[Share], tokenizer: Tokenizer, order: int, batch_token
     def encode(number: int, passages: Iterator[bytes]) -> None:
         nonlocal lead
         while several := list(islice(passages, _PASSAGES_AT_ONCE)):
-            sample.add(text := b"".join(several))
+            text = b"".join(several)
             if len(stream := encoder.encode([text])[0]):
                 if not batches or batches[-1].tokens >= batch_tokens:
                     batches.append(Batch(lead))
@@ -94,7 +92,7 @@ def read_part(shares: list[Share], tokenizer: Tokenizer, order: int, batch_token
         read_share(share, tokenizer, partial(encode, number)) for number, share in enumerate(shares)
     ]
     listed = "".join(word + WORD_END for word in islice(words.numbers, len(FIXED_IDS), None))
-    return Part(Summary(verdicts, listed, sample.start, len(batches)), batches)
+    return Part(Summary(verdicts, listed, len(batches)), batches)
 
 
 def summary_of(part: Part) -> Summary:

@@ -93,7 +93,7 @@ class FrozenTexts:
             return int(np.count_nonzero(ids == END_ID)), *self._scorer.figures(ids)
 
         totals = Totals(self._scorer.table.order)
-        items = rejoined(items) if self._tokenizer.name == "prose" else items
+        items = rejoined(self._tokenizer, items)
         for part in self._each(figures, items, BOS | EOS | SKIP_BLANK, threads):
             totals.add(*part)
         return totals.evaluation()
