@@ -115,8 +115,7 @@ class Model(BaseModel):
 
     def advance(self, state: State, word: Text) -> tuple[float, State]:
         """The log10 probability of `word` after `state`, and the hashable state that follows."""
-        token = self._one_token(word)
-        return self.logprob([token], state), prediction.next_state(self, state, token)
+        return prediction.advance(self, state, word)
 
     def rank(self, candidates: Scored, weight: float = 1.0, bonus: float = 0.0) -> list[Ranked]:
         """Sort a recogniser's guesses by channel + weight * log10 P(text) + bonus * tokens.

@@ -36,6 +36,7 @@ from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
 from .catalogue import delete_model, load_model, save_model, saved_models
 from .comparing import compare
+from .hot_words import with_hot_words
 from .mixing import mix
 from .model import FrozenModel, Model
 from .models import (
@@ -125,4 +126,5 @@ __all__ = [
     "split",
     "split_file",
     "where",
+    "with_hot_words",
 ]

@@ -4,8 +4,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import chain
 from typing import Self
+from weakref import finalize
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer, first_unstorable
+from .advancing import Advance, Advancer, Outcome, State, StepMemory
 from .batches import Batch, batches
 from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
@@ -25,6 +28,9 @@ from .steps import NgramSteps, Steps
 
 # One threshold for all orders, or one for each from the unigrams up.
 MinCounts = int | Sequence[int] | None
+
+# By each model's id, so that neither a copy nor a pickle takes them along.
+_step_memories: dict[int, StepMemory] = {}
 
 
 class BaseModel(ABC):
@@ -71,6 +77,25 @@ class BaseModel(ABC):
     def _word_probability(self, word: str, context: Text) -> float:
         with ReadScope() as reading:
             return float(self._scorer(reading).after(context).probabilities([word])[0][0])
+
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        """Right for any model. One that knows its n-grams can keep shorter states."""
+        model = copy(self)
+
+        def advance(state: State, token: str) -> Outcome:
+            with ReadScope() as reading:
+                probabilities, unknown = model._scorer(reading).after(state).probabilities([token])
+            needed = model._history_needed([*state, token])
+            return Outcome(float(probabilities[0]), bool(unknown[0]), None, needed)
+
+        return advance
+
+    def _advance(self, state: State, token: str) -> Advance:
+        """Take a step with a token that is already spelled, and is not `<s>`."""
+        if not (memory := _step_memories.get(id(self))):
+            memory = _step_memories[id(self)] = StepMemory(self._origins)
+            finalize(self, _step_memories.pop, id(self), None)
+        return memory.advance(self._advancer, state, token)
 
     def _require_distribution(self, purpose: str) -> None:
         if not self.is_distribution:

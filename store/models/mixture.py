@@ -14,6 +14,7 @@ from ..estimators.search import Floats, mixture_weights
 from ..frozen.workspace import Workspace
 from ..text.marks import UNKNOWN, Text
 from ..text.tokenizers import Tokenizer
+from .advancing import Advancer, Outcome, State
 from .base import BaseModel, MinCounts
 from .joint import JointVocabulary, Places, Widened, comparable, unknown_to_all
 from .reading import Origin, ReadScope, Vocabulary
@@ -66,6 +67,23 @@ class MixedModel(BaseModel):
             return super()._steps(reading)
         scorer = self._scorer(reading)
         return _MixedSteps(scorer, [self.models[place]._steps(reading) for place in scorer.places])
+
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        scorer = self._scorer(reading)
+        parts = [self.models[place]._advancer(reading) for place in scorer.places]
+        shares = list(zip(scorer.weights.tolist(), (p.part for p in scorer.parts), strict=True))
+
+        def advance(state: State, token: str) -> Outcome:
+            found = [part(state, token) for part in parts]
+            probability = sum(
+                weight * (own.probability * part if own.unknown else own.probability)
+                for own, (weight, part) in zip(found, shares, strict=True)
+            )
+            _, unknown, matched, needed = zip(*found, strict=True)
+            longest = None if None in matched else max(matched)
+            return Outcome(probability, all(unknown), longest, max(needed))
+
+        return advance
 
     def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """A part that is still empty keeps its weight, for when it has text."""

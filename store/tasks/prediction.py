@@ -1,18 +1,17 @@
 """The exact likeliest words after a context, and the state that a decoder carries."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..estimators.options import whole
 from ..estimators.search import Floats
+from ..models.advancing import State as State
 from ..models.base import BaseModel
 from ..models.reading import ReadScope
 from ..models.scores import Next
 from ..text.marks import END, START, Text
 from ..text.tokenizers import checked_tokens
-
-# The tokens that bear on what comes next. Hypotheses with equal states can be merged.
-State = tuple[str, ...]
 
 _LEAST_DEPTH = 16
 
@@ -61,3 +60,13 @@ def next_state(model: BaseModel, state: Sequence[str], *tokens: str) -> State:
     """After `</s>`, a new sentence starts."""
     context = [*state, *(START if token == END else token for token in tokens)]
     return tuple(context[max(len(context) - model._history_needed(context), 0) :])
+
+
+def advance(model: BaseModel, state: Text, word: Text) -> tuple[float, State]:
+    token = model._one_token(word)
+    if type(state) is not tuple:
+        state = tuple(model.tokenizer.tokens(state))
+    logprob, after, _ = (-math.inf, state, None) if token == START else model._advance(state, token)
+    if token in (START, END):
+        after = next_state(model, state if model._spans_sentences else (), token)
+    return logprob, after

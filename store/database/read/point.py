@@ -24,6 +24,7 @@ from ..tables.imports import imported, may_be_pruned, require_estimable
 from ..tables.words import all_words
 
 _STATE = to_sql(select(store_info.c.stamp, store_info.c.revision, store_info.c.vocabulary_size))
+_STAMP = to_sql(select(store_info.c.stamp))
 _BUCKETS = to_sql(select(count_buckets).where(count_buckets.c.n <= PARAMETER))
 
 word_id = select(words.c.id).where(words.c.word == PARAMETER).scalar_subquery()
@@ -39,6 +40,11 @@ def fetch_state(connection: Connection) -> tuple[int, int, int]:
     """The stamp that caches are keyed by, the revision, and V."""
     stamp, revision, vocabulary_size = connection.rows(_STATE)[0]
     return stamp, revision, vocabulary_size
+
+
+def fetch_stamp(connection: Connection) -> int:
+    stamp: int = connection.rows(_STAMP)[0][0]
+    return stamp
 
 
 def fetch_statistics(connection: Connection, kinds: tuple[Kind, ...]) -> Statistics:

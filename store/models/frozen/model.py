@@ -14,6 +14,7 @@ from ...frozen.table import Table
 from ...frozen.workspace import Workspace
 from ...text.marks import END_ID, Text
 from ...text.tokenizers import Tokenizer
+from ..advancing import Advancer
 from ..base import BaseModel, MinCounts
 from ..evaluation import Evaluation
 from ..reading import ReadScope
@@ -61,6 +62,11 @@ class TableModel(BaseModel):
     def _scorer(self, reading: ReadScope) -> "FrozenScorer":
         self._table.require_unchanged()
         return self._table_scorer
+
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        from .steps import FrozenSteps
+
+        return FrozenSteps(self._table, self.tokenizer).outcome
 
     def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """It has no parameters left to fit."""

@@ -1,6 +1,7 @@
 """An estimator joined to a store. It answers from the counts as they are now."""
 
 from copy import copy
+from operator import ge
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from ...estimators.recursion import Formula
 from ...frozen.file import Provenance
 from ...frozen.table import Table
 from ...frozen.workspace import Workspace
-from ...text.marks import UNKNOWN, Text
+from ...text.marks import UNKNOWN, UNKNOWN_ID, Text
 from ...text.sentences import context_tokens
+from ..advancing import Advancer, Outcome, State
 from ..base import BaseModel
 from ..reading import ReadScope, Snapshot, StoreSnapshot, Vocabulary
 from ..scores import Scores, Term
@@ -54,15 +56,36 @@ class LiveModel(BaseModel):
         return {**vars(self), "_current": None}
 
     def _word_probability(self, word: str, context: Text) -> float:
+        formula, found = self._point(word, context)
+        return float(formula.probability(found.levels))
+
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        self._scorer(reading)  # Which refuses an empty store.
+        model = copy(self)
+        # Else the score depends on how many contexts were unseen, or on words that were dropped.
+        forgets = self.estimator.skips_unseen and not self.tokenizer.drop
+
+        def advance(state: State, token: str) -> Outcome:
+            formula, (_, ids, levels) = model._point(token, state)
+            counts = [level.occurrences for level in levels]
+            seen = len(counts) - counts.count(0)
+            matched = sum(map(ge, counts, formula.cutoffs)) if formula.cutoffs else seen
+            needed = min(seen, model.order - 1) if forgets else model.order - 1
+            probability = float(formula.probability(levels))
+            return Outcome(probability, ids[-1] == UNKNOWN_ID, matched, needed)
+
+        return advance
+
+    def _point(self, word: str, context: Text) -> tuple[Formula, NgramEvidence]:
         # While the cache holds, one statement answers, with no transaction round it.
         current, pool = self._current, self._database.pool
         if current and not current.formula.cutoffs:
             found = self._fetch(pool.one_statement, word, context, current.formula.needs_cut)
             if found.stamp == current.stamp:
-                return float(current.formula.probability(found.levels))
+                return current.formula, found
         with ReadScope() as reading:
             scorer = self._scorer(reading)
-            return float(scorer.formula.probability(scorer.evidence(word, context).levels))
+            return scorer.formula, scorer.evidence(word, context)
 
     def _fetch(
         self, connection: Connection, word: str, context: Text, with_cut: bool = False

@@ -1,0 +1,60 @@
+"""Scoring one word after a decoder's hypothesis, in one call of a kernel."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.tuple import tuple_setitem
+from numpy import uint64 as U
+
+from ..runtime.jit import compiled, with_types_of
+from .lookup import Bounds, _float, _follower, _width
+from .table import ABSENT, BACKOFF, LOGPROB, WIDE, WORD_BITS, Cells, Table
+
+# The ids of the words that bear on the next, latest first, and then zeros.
+History = tuple[int, ...]
+# From a history and a word's id: its log probability, the order matched, and the next history.
+Kernel = Callable[[History, int], tuple[float, int, History]]
+
+# Each length is compiled apart, so the usual orders share two.
+_LENGTHS = (2, 5)
+
+
+@compiled
+def _step(cells: Cells, bounds: Bounds, history: Any, word: int) -> tuple[float, int, History]:
+    """As in KenLM, a word stays in the history only while it can change a later score."""
+    order, entry = len(bounds) - 1, word * WIDE
+    logprob, matched, kept = np.float64(0), 0, 0
+    for n in range(1, order + 1):
+        if n > 1:
+            context = history[U(n - 2)] * WIDE
+            if not 0 < context < bounds[1]:
+                break
+            for k in range(2, n):
+                if context != ABSENT:
+                    before = history[U(n - 1 - k)]
+                    context = _follower(cells, context, before, bounds[k - 1], bounds[k], WIDE)
+            if context == ABSENT:
+                continue
+            entry = _follower(cells, context, word, bounds[n - 1], bounds[n], _width(bounds, n))
+            if entry == ABSENT:
+                logprob += _float(cells, context + BACKOFF)
+                continue
+        logprob, matched = np.float64(_float(cells, entry + LOGPROB)), n
+        if n < order and (cells[U(entry)] >> WORD_BITS or _float(cells, entry + BACKOFF)):
+            kept = n
+    after = history
+    for place in range(len(history)):
+        after = tuple_setitem(after, place, word if place < kept else 0)
+        word = history[place]
+    return logprob, matched, after
+
+
+def no_history(order: int) -> History:
+    return (0,) * next(length for length in (*_LENGTHS, order) if length >= order - 1)
+
+
+def step_kernel(table: Table) -> Kernel:
+    arrays = table.cells, table.bounds
+    return partial(with_types_of(_step, *arrays, no_history(table.order), 0), *arrays)
