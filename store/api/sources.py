@@ -87,7 +87,8 @@ class SourceMethods(StoreFile):
         A store can be merged again: later versions of its sources then replace the earlier ones.
 
         Args:
-            *others: Stores, or their paths. They need this store's tokenizer and options.
+            *others: Stores, or their paths. They need this store's tokenizer and options, but
+                may have other rules.
             memory: Working memory in bytes. What does not fit goes to temporary files.
             progress: Called with a stage's name and the share of it that is done, or None.
         """
@@ -118,6 +119,7 @@ class SourceMethods(StoreFile):
         max_words: int | None = None,
         vocabulary: WordList | None = None,
         counts_only: bool = False,
+        rules: str | Iterable[str] | None = None,
         memory: int = DEFAULT_MEMORY,
         progress: Progress = silent,
     ) -> Self:
@@ -132,6 +134,7 @@ class SourceMethods(StoreFile):
             max_words: Count all but this many of the commonest words as `<unk>`.
             vocabulary: Count all but these words as `<unk>`. A list, or a file of one a line.
             counts_only: Leave out the kept text and the names of sources.
+            rules: Its rules for words, as in `create`. Words are spelled and split anew by them.
             memory: Working memory in bytes. What does not fit goes to temporary files.
             progress: Called with a stage's name and the share of it that is done, or None.
 
@@ -145,6 +148,7 @@ class SourceMethods(StoreFile):
             selection=Selection(sources, corpus),
             cut=derive.Cut(min_count, max_words, vocabulary),
             counts_only=counts_only,
+            rules=rules,
             budget=Budget(memory),
             progress=progress,
         )

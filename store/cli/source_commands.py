@@ -120,6 +120,7 @@ def merge(database: str, others: tuple[str, ...], **given: Any) -> None:
 @click.option("--min-count", type=int, help="Count rarer words as <unk>.")
 @click.option("--max-words", type=int, help="Keep only this many of the commonest words.")
 @file_option("--vocabulary", "Keep only these words, one a line.")
+@repeatable("--rules", metavar="RULE,...", help="Spell and split its words by these rules.")
 @flag("--counts-only", "Leave out all text and sources' names.")
 @memory
 def derive(database: str, new: str, **given: Any) -> None:

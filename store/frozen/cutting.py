@@ -23,12 +23,14 @@ class Cutting(NamedTuple):
 
     `tokens` gives a piece's tokens, or None if they depend on its neighbours. Where tokens are
     characters, a space stands between pieces, and `lone_token` spares learning most pieces.
+    `if_prose` is a `rewrite` that only strings with a stop or a line end inside them need.
     """
 
     kinds: Bytes
     tokens: Callable[[str], list[str] | None]
     rewrite: Callable[[Any], str] | None = None
     lone_token: Callable[[str], str | None] | None = None
+    if_prose: Callable[[str], str] | None = None
 
 
 def of_strings(tokenizer: Tokenizer) -> Cutting:
@@ -37,8 +39,13 @@ def of_strings(tokenizer: Tokenizer) -> Cutting:
         return Cutting(kinds(""), tokenizer.characters_of_piece, None, tokenizer.lone_token)
     if not tokenizer.is_piecewise:
         return _after_tokenising(tokenizer)
-    rewrite = partial(_sentence_lines, tokenizer) if tokenizer.sentences != "lines" else None
-    return Cutting(kinds(tokenizer.plain_characters), tokenizer.split, rewrite)
+    by_lines = partial(_sentence_lines, tokenizer)
+    return Cutting(
+        kinds(tokenizer.plain_characters),
+        tokenizer.split,
+        rewrite=by_lines if tokenizer.sentences == "prose" else None,
+        if_prose=by_lines if tokenizer.sentences == "auto" else None,
+    )
 
 
 def of_token_lists(tokenizer: Tokenizer) -> Cutting:
@@ -74,8 +81,9 @@ def _kinds(
 
 
 def _sentence_lines(tokenizer: Tokenizer, item: Any) -> str:
-    text = str.strip(item)
-    return tokenizer.found_sentences(text) if tokenizer.is_prose(item) else text
+    if not isinstance(item, str):
+        raise TypeError
+    return tokenizer.found_sentences(item) if tokenizer.is_prose(item) else item
 
 
 def _separated(tokens: Any) -> str:

@@ -18,11 +18,13 @@ from ..text.growing import extended
 from ..text.marks import BREAK, END_ID, NO_WORD, START_ID, UNKNOWN_ID, Bytes, Ids
 from . import word_index
 from .cutting import Cutting
+from .inner_stops import BYTE_PAIRS, doubtful_items
 from .lookup import WALKS, Bounds, score_into
 from .table import ABSENT, WIDE, Cells, Slots, Table
 from .word_index import END, ITEM_END, KEY, KIND, ODD, PLAIN, START
 
-BOS, EOS, SKIP_BLANK = 1, 2, 4
+# With SIFT, `score` gives up on an item that may be prose.
+BOS, EOS, SKIP_BLANK, SIFT = 1, 2, 4, 8
 
 # What the kernel returns in place of a size.
 _NEW_PIECES, _NEEDS_PYTHON = -1, -2
@@ -151,11 +153,14 @@ def _score_one(
     ids: Ids,
     logprobs: NDArray[np.float64],
     matched: NDArray[np.int8],
+    pairs: Bytes,
     item: bytes,
     options: int,
 ) -> float:
     """Read and score in one call, since a call costs as much as five tokens. NaN if it cannot."""
     if len(item) > _MOST_BYTES_OF_ONE:
+        return np.nan
+    if options & SIFT and doubtful_items(item, pairs, pieces[0]):
         return np.nan
     size, items = _read(
         item, options, ids, bounds, words, word_slots, kinds, met, met_slots, met_ids, lone, pieces
@@ -258,7 +263,7 @@ class TextReader:
         self.score: Callable[[bytes, int], float] = self._first_score
 
     def _first_score(self, item: bytes, options: int) -> float:
-        arguments = self._table.cells, *self._arguments, *self._room_for_one
+        arguments = self._table.cells, *self._arguments, *self._room_for_one, BYTE_PAIRS
         self._score_one = self._score_one or with_types_of(_score_one, *arguments, b"", 0)
         self.score = partial(self._score_one, *arguments)
         return float(self.score(item, options))

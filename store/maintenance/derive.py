@@ -1,6 +1,6 @@
 """Making a new store from what one holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from numbers import Integral
@@ -27,6 +27,7 @@ from ..errors import OptionError
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
 from ..text.marks import UNKNOWN_ID, Ids
+from ..text.rules import checked_rules
 from .transfer import Origin, Transfer
 
 
@@ -57,6 +58,7 @@ def derive(
     selection: Selection,
     cut: Cut,
     counts_only: bool,
+    rules: str | Iterable[str] | None,
     budget: Budget,
     progress: Progress,
 ) -> Database:
@@ -66,6 +68,13 @@ def derive(
         order=settings.order if order is None else order,
         keep_text=settings.keep_text and not counts_only,
     )
+    if rules is not None:
+        settings = replace(settings, rules=checked_rules(rules, start=settings.rules))
+    if settings.rules != database.settings.rules and (cut.is_given or settings.fixed_vocabulary):
+        raise OptionError(
+            "Rules change which words there are, so they cannot be changed together with a fixed "
+            "vocabulary. Derive a store with the new rules from one without, and cut that."
+        )
     if name != MEMORY:
         require_free(name)
     with database.reading() as connection:

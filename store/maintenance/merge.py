@@ -56,7 +56,7 @@ def _is_same(one: Database, other: Database) -> bool:
 
 def _require_compatible(origin: Origin, revision: Revision) -> None:
     ours, theirs = revision.database, origin.database
-    if ours.tokenizer != theirs.tokenizer:
+    if not ours.tokenizer.is_akin(theirs.tokenizer):
         raise OptionError(
             f"Cannot merge {origin.name}: its tokenizer is ({theirs.tokenizer}), but that of "
             f"{ours.pool.name} is ({ours.tokenizer}). Ingest its text instead."
@@ -237,6 +237,12 @@ class _Merge:
             sizes[0] + sum(r.sentences for r, _ in new) - sum(r.sentences for r in left_out)
         )
         report.tokens += sizes[1] + sum(r.tokens for r, _ in new) - sum(r.tokens for r in left_out)
+        if origin.database.tokenizer.rules != self._revision.database.tokenizer.rules:
+            report.tokens += transfer.gained_tokens
+            report.notes.append(
+                f"{origin.name} was made with other rules, so its words were spelled anew. What "
+                "it had cut apart, such as # and a word, stays apart."
+            )
 
     def _settle(self, source: Source) -> None:
         """Take back the version that a new source replaces, if there is one."""

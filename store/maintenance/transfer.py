@@ -1,8 +1,9 @@
 """Carrying text and counts from one store into a revision of another."""
 
 import hashlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,10 @@ from ..database.write.sources import SourceWriter
 from ..errors import OptionError
 from ..files import paths
 from ..text.marks import END_ID, UNKNOWN_ID, Ids
+from .respelling import Respelling
+
+# In place of an id, for a word that has become several tokens, or none.
+_NOT_ONE = -2
 
 
 class Origin:
@@ -116,6 +121,8 @@ class Origin:
 
         old = record.source
         source = old._replace(lineage=self.lineage_of(old), origin=old.origin or self.identity)
+        if (own := self.database.tokenizer.sentences) not in ("auto", target.tokenizer.sentences):
+            source = source._replace(sentence_rule=old.sentence_rule or own)
         if not source.is_file:
             return source
         return source._replace(
@@ -137,13 +144,28 @@ class Transfer:
         self._imports = imports
         self._ids = np.full(len(origin.word_counts), -1, np.int32)
         self._ids[: UNKNOWN_ID + 1] = range(UNKNOWN_ID + 1)
+        old, new = origin.database.tokenizer, revision.database.tokenizer
+        self._respelling = Respelling(origin.name, old, new) if old.rules != new.rules else None
+        self.gained_tokens = 0
+        self._several: dict[int, Ids] = {}
 
     def learn(self, ids: Tally) -> None:
         """Translate these words now, and number the new ones in this order."""
         vocabulary = self._revision.vocabulary
         for part, words in spelled_parts(self._origin.connection, ids):
-            self._ids[part] = vocabulary.ids(words)
+            if self._respelling:
+                self._learn_respelled(part, list(map(self._respelling.tokens, words)))
+            else:
+                self._ids[part] = vocabulary.ids(words)
             vocabulary.trim_cache(self._revision.budget.vocabulary)
+
+    def _learn_respelled(self, old_ids: Iterable[int], spelled: list[list[str]]) -> None:
+        ids, at = self._revision.vocabulary.ids(list(chain.from_iterable(spelled))), 0
+        for old, size in zip(old_ids, map(len, spelled), strict=True):
+            self._ids[old] = ids[at] if size == 1 else _NOT_ONE
+            if size != 1:
+                self._several[int(old)] = ids[at : at + size]
+            at += size
 
     def carry_sources(self, chosen: list[tuple[Record, Source | None]]) -> None:
         """Count what sources kept, each under a new record or without a name."""
@@ -197,14 +219,37 @@ class Transfer:
                 self._imports.add(new_id, self._translated_tally(kept.read(part)))
 
     def _translated_tally(self, tally: Tally) -> Tally:
-        return np.vstack([self._translated(tally[:-1]), tally[-1:]])
+        ids = self._translated(tally[:-1])
+        if self._respelling and len(split := tally[:-1][ids == _NOT_ONE]):
+            _, (word,) = next(iter(spelled_parts(self._origin.connection, split[:1])))
+            self._respelling.refuse_counts(word)
+        return np.vstack([ids, tally[-1:]])
 
     def _text(self, record: Record) -> Iterator[Ids]:
-        return map(self._translated, self._origin.sources.text(record.id))
+        last = END_ID
+        for old in self._origin.sources.text(record.id):
+            stream = self._translated(old)
+            if self._several:
+                stream = self._expanded(old, stream)
+                # A sentence may have lost its only word.
+                stream = stream[(stream != END_ID) | (np.r_[last, stream[:-1]] != END_ID)]
+                self.gained_tokens += int((stream != END_ID).sum() - (old != END_ID).sum())
+            if len(stream):
+                last = stream[-1]
+                yield stream
+
+    def _expanded(self, old: Ids, stream: Ids) -> Ids:
+        is_split = stream == _NOT_ONE
+        parts = list(map(self._several.__getitem__, old[is_split].tolist()))
+        sizes = np.ones(len(stream), np.intp)
+        sizes[is_split] = list(map(len, parts))
+        expanded = stream.repeat(sizes)
+        expanded[expanded == _NOT_ONE] = np.concatenate([stream[:0], *parts])
+        return expanded
 
     def _translated(self, ids: Tally) -> Ids:
         translated: Ids = self._ids.take(ids)
-        if (is_new := translated < 0).any():
+        if (is_new := translated == -1).any():
             fresh = ids[is_new]
             self.learn(np.unique(fresh))
             translated[is_new] = self._ids.take(fresh)

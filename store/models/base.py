@@ -54,7 +54,7 @@ class BaseModel(ABC):
         """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
 
     def _adopting(self, tokenizer: Tokenizer) -> Self:
-        """For a model that knows no tokenizer: itself as it reads text beside others."""
+        """Itself as it reads text beside others, if it has other rules or knows no tokenizer."""
         return self
 
     def _apart(self) -> Self:

@@ -15,19 +15,25 @@ from .scores import Candidates, Flags, Next, Scorer, Scores
 Places = slice | NDArray[np.intp]
 
 
-def comparable(models: Sequence[BaseModel], purpose: str) -> list[BaseModel]:
-    """The models, all with one tokenizer."""
+def comparable(
+    models: Sequence[BaseModel], purpose: str, *, any_rules: bool = False
+) -> list[BaseModel]:
+    """The models, all with the first one's tokenizer. With `any_rules`, rules may differ."""
     if not models or not all(isinstance(model, BaseModel) for model in models):
         raise OptionError(f"Cannot use {models!r} for {purpose}. Give a list of models.")
     tokenizer = next((model for model in models if model._knows_tokenizer), models[0]).tokenizer
-    adopted = [model if model._knows_tokenizer else model._adopting(tokenizer) for model in models]
-    for model in adopted:
+    adopted = []
+    for model in models:
         model._require_distribution(purpose)
-        if model.tokenizer != tokenizer:
+        own = model.tokenizer
+        has_same_rules = any_rules or own.rules == tokenizer.rules
+        if model._knows_tokenizer and not (own.is_akin(tokenizer) and has_same_rules):
             raise OptionError(
-                f"Cannot use different tokenizers for {purpose}: {tokenizer} and "
-                f"{model.tokenizer}. Make the stores with the same options."
+                f"Cannot use different tokenizers for {purpose}: {tokenizer} and {own}. Make the "
+                "stores with the same options; `ngramstore derive --rules` changes the rules."
             )
+        is_ready = model._knows_tokenizer and own == tokenizer
+        adopted.append(model if is_ready else model._adopting(tokenizer))
     return adopted
 
 

@@ -23,7 +23,9 @@ from .steps import Move, Step, Steps
 
 class MixedModel(BaseModel):
     def __init__(self, models: Iterable[BaseModel], weights: Sequence[float] | None = None) -> None:
-        self.models = comparable(list(models) if is_list(models) else [], "a mixture")
+        self.models = comparable(
+            list(models) if is_list(models) else [], "a mixture", any_rules=True
+        )
         self.weights = checked_weights(weights, len(self.models), "one for each model")
         self.order = max(model.order for model in self.models)
         self.tokenizer = self.models[0].tokenizer

@@ -6,15 +6,17 @@ space, a line end, or a caller's ready token between two NULs, which text itself
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..errors import InputError
 from .layout import SAMPLE_CHARACTERS
 from .lines import MAX_LINE_CHARACTERS, Line, Split, line_feeds, split_lines, within_line_limit
 from .marks import Text
 from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require_storable
+
+T = TypeVar("T")
 
 QUOTE = "\0"
 
@@ -127,7 +129,9 @@ class _Paragraph:
             yield chunk
 
 
-def _with_paragraphs(tokenizer: Tokenizer, sentences: Any) -> Iterator[Text | _Paragraph]:
+def _with_paragraphs(
+    tokenizer: Tokenizer, sentences: Any, use: Callable[[_Paragraph], T]
+) -> Iterator[Text | T]:
     """Where the items are a file's lines, read them as that file would be."""
     items = each_sentence(sentences)
     if tokenizer.sentences == "lines":
@@ -136,11 +140,13 @@ def _with_paragraphs(tokenizer: Tokenizer, sentences: Any) -> Iterator[Text | _P
         items = (Line(str(line).rstrip("\r\n")) for line in items)
     runs = groupby(items, type)
     return chain.from_iterable(
-        _of_file(tokenizer, run) if kind is Line else run for kind, run in runs
+        _of_file(tokenizer, run, use) if kind is Line else run for kind, run in runs
     )
 
 
-def _of_file(tokenizer: Tokenizer, lines: Iterator[Any]) -> Iterator[Split | _Paragraph]:
+def _of_file(
+    tokenizer: Tokenizer, lines: Iterator[Any], use: Callable[[_Paragraph], T]
+) -> Iterator[Split | T]:
     head, size = [], 0
     while size < SAMPLE_CHARACTERS and (line := next(lines, None)) is not None:
         head.append(line)
@@ -149,22 +155,19 @@ def _of_file(tokenizer: Tokenizer, lines: Iterator[Any]) -> Iterator[Split | _Pa
     if tokenizer.for_text("\n".join(head)).sentences == "lines":
         return map(Split, lines)
     runs = groupby(lines, lambda line: bool(line.strip()))
-    return (_Paragraph(run) for has_text, run in runs if has_text)
+    return (use(_Paragraph(run)) for has_text, run in runs if has_text)
 
 
 def rejoined(tokenizer: Tokenizer, sentences: Any) -> Iterator[Text]:
     """Where the items are the lines of a file of prose, give each paragraph's sentences."""
-    if tokenizer.sentences == "lines":
-        return each_sentence(sentences)
-    return (
-        tokenizer.found_sentences("".join(item.chunks())) if isinstance(item, _Paragraph) else item
-        for item in _with_paragraphs(tokenizer, sentences)
+    return _with_paragraphs(
+        tokenizer, sentences, lambda lines: tokenizer.found_sentences("".join(lines.chunks()))
     )
 
 
 def sentence_parts(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[Part]:
     stands = is_plain(tokenizer)
-    items = _with_paragraphs(tokenizer, sentences)
+    items = _with_paragraphs(tokenizer, sentences, lambda paragraph: paragraph)
     for number, item in enumerate(items, 1):
         if isinstance(item, _Paragraph):
             head = list(islice(chunks := item.chunks(), 2))

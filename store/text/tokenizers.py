@@ -125,6 +125,16 @@ class Tokenizer:
         """The same tokenizer with another of `SENTENCE_RULES`. None changes nothing."""
         return self if rule in (None, self.sentences) else replace(self, sentences=str(rule))
 
+    def is_akin(self, other: "Tokenizer") -> bool:
+        """Whether the two differ at most in their rules, their sentences and their language."""
+
+        def essence(one: Tokenizer) -> tuple[object, ...]:
+            name = "words" if one.name == "prose" else one.name
+            fillers = "fillers" in one.drop and one.language
+            return name, one.lowercase, one.pattern, one.map_digits, one.drop, fillers
+
+        return essence(self) == essence(other)
+
     def for_text(self, sample: str) -> Self:
         """Settle `auto` as `lines` or `prose`, by the start of a text."""
         if self.sentences != "auto":

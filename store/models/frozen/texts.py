@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from ...estimators.search import Floats
 from ...frozen import lookup
 from ...frozen.cutting import Cutting, of_strings, of_token_lists
+from ...frozen.inner_stops import BYTE_PAIRS, doubtful_items
 from ...frozen.table import Table
-from ...frozen.text_reader import BOS, EOS, SKIP_BLANK, TextReader
+from ...frozen.text_reader import BOS, EOS, SIFT, SKIP_BLANK, TextReader
 from ...runtime.lanes import in_order
 from ...text.marks import END_ID, NO_WORD, Ids, Text
 from ...text.passages import each_sentence, rejoined
-from ...text.tokenizers import Tokenizer
+from ...text.tokenizers import Tokenizer, first_unstorable
 from ..batches import batches
 from ..evaluation import Evaluation, Totals
 from ..scores import Flags
@@ -37,13 +38,16 @@ class _Readers:
     def __init__(self, table: Table, cutting: Cutting) -> None:
         self._table = table
         self._cutting = cutting
-        self.rewrite = cutting.rewrite
+        self.rewrite, self.if_prose = cutting.rewrite, cutting.if_prose
+        self.sift = SIFT if cutting.if_prose else 0
         # The readers that no thread is using.
         self.idle: list[TextReader] = []
 
     def ids(self, items: list[Any], options: int) -> Ids | None:
         try:
             text = "\0".join(map(self.rewrite, items) if self.rewrite else items).encode()
+            if self.if_prose:
+                text = _with_sentences_found(text, items, self.if_prose)
         except (TypeError, ValueError):  # Another kind, or something for the tokenizer to refuse.
             return None
         if len(text) > _MOST_BYTES:
@@ -55,6 +59,18 @@ class _Readers:
         ids = reader.ids(text, len(items), options)
         self.idle.append(reader)
         return ids
+
+
+def _with_sentences_found(text: bytes, items: list[str], if_prose: Callable[[str], str]) -> bytes:
+    found = np.empty(len(items), np.int64)
+    rewritten = None
+    for number in found[: doubtful_items(text, BYTE_PAIRS, found)].tolist():
+        if number >= len(items):  # One of them holds a NUL.
+            raise ValueError
+        if (item := if_prose(items[number])) is not items[number]:
+            rewritten = rewritten or list(items)
+            rewritten[number] = item
+    return "\0".join(rewritten).encode() if rewritten else text
 
 
 class FrozenTexts:
@@ -77,7 +93,9 @@ class FrozenTexts:
         except (TypeError, ValueError, IndexError):
             pass
         else:
-            score = reader.score(item, options)
+            score = reader.score(item, options | readers.sift)
+            if score != score and readers.if_prose and first_unstorable(sentence) < 0:
+                score = reader.score(readers.if_prose(sentence).encode(), options)
             readers.idle.append(reader)
             if score == score:
                 return score

@@ -19,6 +19,7 @@ from ...frozen.table import Table
 from ...frozen.workspace import Workspace
 from ...text.marks import UNKNOWN, Text
 from ...text.sentences import context_tokens
+from ...text.tokenizers import Tokenizer
 from ..base import BaseModel
 from ..reading import ReadScope, Snapshot, StoreSnapshot, Vocabulary
 from ..scores import Scores, Term
@@ -52,6 +53,11 @@ class LiveModel(BaseModel):
     def __getstate__(self) -> dict[str, object]:
         """Neither a pickle nor a tuned copy takes the cache with it."""
         return {**vars(self), "_current": None}
+
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
+        adopted = copy(self)
+        adopted.tokenizer = tokenizer
+        return adopted
 
     def _word_probability(self, word: str, context: Text) -> float:
         # While the cache holds, one statement answers, with no transaction round it.
