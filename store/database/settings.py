@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, insert, literal_column, select
 
 from ..errors import DamagedStoreError, OptionError
-from ..text.rules import RULES
+from ..text.rules import RULES, ruleless
 from ..text.tokenizers import Tokenizer
 from .schema import MAX_ORDER, store_info
 from .sqlite.connection import Connection
@@ -75,12 +75,15 @@ class Settings:
 
 
 def read_settings(connection: Connection) -> Settings:
-    names = [field.name for field in fields(Settings)]
-    columns = (store_info.c[_COLUMNS.get(name, name)] for name in names)
-    row = connection.execute(select(*columns)).first()
+    """Those of a store in any format. One that records no rules was made with none."""
+    everything = select(literal_column("*")).select_from(store_info)
+    row = connection.execute(everything).mappings().first()
     if row is None:
         raise DamagedStoreError(f"{connection.name} has lost its store_info row. Restore a copy.")
-    return Settings(*row)
+    found: dict[str, Any] = {
+        field.name: row.get(_COLUMNS.get(field.name, field.name)) for field in fields(Settings)
+    }
+    return Settings(**{**found, **(ruleless(row["tokenizer"]) if found["rules"] is None else {})})
 
 
 def write_settings(connection: Connection, settings: Settings) -> None:

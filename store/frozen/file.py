@@ -16,6 +16,7 @@ from ..files.outputs import Access, access_of, replacing
 from ..files.paths import PathLike, label
 from ..files.sqlite_files import belongs_to_database
 from ..text.marks import FIXED_IDS
+from ..text.rules import ruleless
 from ..text.tokenizers import Tokenizer
 from .mapping import MappedFile, crc32
 from .table import WIDE, Table, WordIndex, read_only
@@ -115,9 +116,7 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
 
 
 def _tokenizer(options: dict[str, Any]) -> Tokenizer:
-    """A file that names no rules was made with none."""
-    sentences = "prose" if options["name"] == "prose" else "lines"
-    return Tokenizer(**{"sentences": sentences, "rules": (), **options})
+    return Tokenizer(**{**ruleless(options["name"]), **options})
 
 
 def _mapped(path: PathLike) -> MappedFile:

@@ -17,6 +17,8 @@ _INNER_STOP = re.compile(
     rf"[{STOPS}](?<=\S.)(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)"
     rf"(?:(?<=[{STOPS[:3]}])[^\w\n]*|[{CLOSERS}]*[ \t\xa0][^\w\n]{{0,4}})([^\W\d_a-z])"
 )
+_LOWERED_STOP = re.compile(r"[.!?](?<=\w{4}.) +\w")
+_SEVERAL = 5
 _SHORTEST_WRAP = 12
 _LONGEST_WORD = 15
 
@@ -40,11 +42,17 @@ def looks_like_prose(text: str) -> bool:
     ended = [bool(_LAST_STOP.search(line[-12:])) for line, _ in pairs]
     unended = [pair for pair, ends in zip(pairs, ended, strict=True) if pair[1] and not ends]
     inner = _inner_stops(sample)
-    if inner >= len(pairs) / 2 and (len(unended) < len(pairs) / 2 or inner >= 2 * len(pairs)):
+    if sample.islower() and (lowered := len(_LOWERED_STOP.findall(sample))) >= _SEVERAL:
+        inner = lowered
+    has_paragraphs = inner >= len(pairs) / (4 if inner >= _SEVERAL else 2)
+    # Joining lines does harm where most have no stop, as in a chat.
+    if has_paragraphs and (len(unended) < len(pairs) / 2 or inner >= 2 * len(pairs)):
         return True
     # Transcripts, titles and lists have few stops, and those only at the ends of lines.
     stops, ends = len(_STOP.findall(sample)), sum(ended)
-    is_punctuated = ends and (ends >= len(pairs) / 5 or stops - ends >= max(ends, len(pairs) / 20))
+    is_punctuated = ends and (
+        ends >= len(pairs) / 5 or stops - ends >= max(ends / 4, len(pairs) / 30)
+    )
     if not is_punctuated or (sample.islower() and stops < 2):
         return False
     return _is_wrapped([line for line, _ in pairs], unended, has_case=not sample.isupper())

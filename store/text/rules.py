@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from ..errors import OptionError
 
@@ -57,6 +58,11 @@ def checked_rules(given: str | Iterable[str], start: Iterable[str] = RULES) -> t
                 "turns one off."
             )
     return tuple(rule for rule in RULES if rule in chosen)
+
+
+def ruleless(name: str) -> dict[str, Any]:
+    """What a tokenizer's options are in a file that records neither rules nor sentences."""
+    return {"sentences": "prose" if name == "prose" else "lines", "rules": ()}
 
 
 def checked_language(language: str | None, *, shorten: bool) -> str:
