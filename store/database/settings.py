@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
-from sqlalchemy import func, insert, literal_column, select
+from sqlalchemy import Text, func, insert, literal_column, select
 
 from ..errors import DamagedStoreError, OptionError
 from ..text.rules import RULES, ruleless
@@ -76,7 +76,7 @@ class Settings:
 
 def read_settings(connection: Connection) -> Settings:
     """Those of a store in any format. One that records no rules was made with none."""
-    everything = select(literal_column("*")).select_from(store_info)
+    everything = select(literal_column("*", Text)).select_from(store_info)
     row = connection.execute(everything).mappings().first()
     if row is None:
         raise DamagedStoreError(f"{connection.name} has lost its store_info row. Restore a copy.")
