@@ -1,6 +1,7 @@
 """From text to a queryable file, and adding to one."""
 
 import statistics
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 
@@ -25,10 +26,22 @@ def build(bench: Bench) -> Iterator[Row]:
         if corpus == "mixed":
             words = bench.median(partial(bench.time_ingest, corpus, order, "words"))
             yield Row("the same, `words` tokenizer", words, "ours, `whitespace`", ours, 1 / 1.2)
+            wrapped = bench.median(partial(bench.time_ingest, _wrapped(bench), order, "words"))
+            yield Row("the same, hard-wrapped", wrapped, "ours, `whitespace`", ours, 1 / 1.4)
     ours, peer = (
         path.stat().st_size for path in (bench.store("mixed", 3), bench.kenlm("mixed", 3))
     )
     yield Row("file size, order 3", ours, "KenLM's binary", peer, 1, "B")
+
+
+def _wrapped(bench: Bench) -> str:
+    """Make a corpus of `mixed` in paragraphs of six sentences, 72 columns wide, and name it."""
+    path = bench.folder / "wrapped.train.txt"
+    if not path.exists():
+        lines = bench.lines("mixed.train")
+        paragraphs = (" ".join(lines[start : start + 6]) for start in range(0, len(lines), 6))
+        path.write_text("\n\n".join(textwrap.fill(text, 72) for text in paragraphs), "utf-8")
+    return "wrapped"
 
 
 def grow(bench: Bench) -> Iterator[Row]:

@@ -9,7 +9,7 @@ import kenlm
 from harness import Bench, Row, seconds
 from peers import KENLM_BIN
 
-from ngramstore import FrozenModel
+from ngramstore import FrozenModel, KneserNey, Store
 
 COMMAND = [sys.executable, "-m", "ngramstore"]
 
@@ -66,6 +66,14 @@ def _scoring(bench: Bench, order: int) -> Iterator[Row]:
     yield Row(
         "`score` loop", timed(lambda lines: list(map(ours.score, lines))), "the same", loop, 1
     )
+
+    bench.time_ingest("mixed", order, "words")
+    with Store.open(bench.folder / f"mixed{order}.words.db") as store:
+        KneserNey(store).freeze().save(bench.folder / "words.frozen")
+    words = FrozenModel.load(bench.folder / "words.frozen")
+    words.threads = ours.threads = 1
+    times = timed(words.score_many), "ours, `whitespace`", timed(ours.score_many)
+    yield Row("`score_many`, `words` tokenizer", *times, 1 / 1.5)
 
     def process(*command: object) -> float:
         with bench.text("mixed.train").open() as text:

@@ -19,7 +19,8 @@ def _byte_pairs() -> Bytes:
     """What each byte is, given the one before it."""
     pairs = np.zeros((256, 256), np.uint8)
     for *lead, last in map(str.encode, STOPS):
-        pairs[lead[-1] if lead else slice(_SPACE + 1, None), last] = _BREAK if lead else _ASCII_STOP
+        pairs[lead[-1] if lead else slice(None), last] = _BREAK if lead else _ASCII_STOP
+    pairs[_SPACE] = 0
     pairs[:, list(b"\r\n")], pairs[:, 0] = _BREAK, _ITEM_END
     return read_only(pairs.reshape(-1))
 

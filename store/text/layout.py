@@ -15,7 +15,7 @@ _LAST_STOP = re.compile(rf"[{STOPS}][{CLOSERS} ]*$")
 # A stop that stands alone is in text that has been tokenised, and so split, before.
 _INNER_STOP = re.compile(
     rf"[{STOPS}](?<=\S.)(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)"
-    rf"(?:(?<=[{STOPS[:3]}])[^\w\n]*|[{CLOSERS}]*[ \t\xa0][^\w\n]{{0,4}})([^\W\d_a-z])"
+    rf"(?:(?<=[{STOPS[:3]}])[^\w\n]{{0,8}}|[{CLOSERS}]*[ \t\xa0][^\w\n]{{0,4}})([^\W\d_a-z])"
 )
 _LOWERED_STOP = re.compile(r"[.!?](?<=\w{4}.) +\w")
 _SEVERAL = 5

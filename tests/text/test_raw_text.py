@@ -65,7 +65,7 @@ def test_the_textbook_token_counts(tokenizer, drop, tokens):
 )
 def test_options(options, text, tokens):
     expected = [token.replace("_", " ") for token in tokens.split()]
-    Store.create("s.db", 2, **options).close()
+    Store.create("s.db", 2, sentences="lines", **options).close()
     with Store.open("s.db") as store:
         store.ingest_files(write("t.txt", text))
         assert store.tokenize(text) == expected
@@ -96,6 +96,9 @@ def test_a_line_too_long_to_read_whole():
         {"drop": "vowels"},
         {"tokenizer": "chars", "drop": "repeats"},
         {"tokenizer": "prose", "language": "Spanish"},
+        {"rules": "no-vowels"},
+        {"sentences": "verse"},
+        {"tokenizer": "whitespace", "sentences": "prose"},
     ],
 )
 def test_bad_options(options):
@@ -105,8 +108,8 @@ def test_bad_options(options):
 
 def test_tokenizers_are_equal_if_they_tokenise_alike():
     assert Tokenizer("prose") == Tokenizer("prose", language="en-GB") != Tokenizer("words")
-    assert Tokenizer(drop=("repeats", "fragments")) == Tokenizer(
-        drop="fragments,repeats", language="es"
+    assert Tokenizer("whitespace", drop=("repeats", "fragments")) == Tokenizer(
+        "whitespace", drop="fragments,repeats", language="es", rules=()
     )
     assert Tokenizer("prose") != Tokenizer("prose", language="es")
 
@@ -147,13 +150,6 @@ def test_prose_loses_nothing_and_ignores_where_chunks_end(parts, size):
     assert "".join(whole.split()) == "".join(text.split())
 
 
-def test_prose_is_suggested_for_lines_that_are_not_sentences():
-    with Store.create(":memory:") as store:
-        assert store.ingest(SENTENCES * 9).notes == []
-        (note,) = store.ingest(textwrap.wrap(" ".join(SENTENCES * 9))).notes
-        assert "--tokenizer prose" in note
-
-
 pieces = [
     "a",
     "a",
@@ -177,6 +173,8 @@ pieces = [
     st.lists(st.lists(st.sampled_from(pieces), max_size=15).map("".join), max_size=8),
     st.sampled_from(
         [
+            {"name": "words"},
+            {"name": "chars", "sentences": "auto"},
             {"name": "prose", "drop": ("fillers", "fragments")},
             {"name": "chars", "drop": ("punctuation",), "lowercase": True},
             {"name": "regex", "pattern": r"\w+-?| ", "map_digits": True, "drop": ("fragments",)},

@@ -15,14 +15,14 @@ from ngramstore.text.tokenizers import Tokenizer
     ("text", "tokens"),
     [
         ("freedom, (and) «more»!", "freedom , ( and ) « more » !"),
-        ("it's l’homme 'quoted' well-known", "it's l’homme ' quoted ' well-known"),
+        ("it's l’homme 'quoted' well-known", "it's l' homme ' quoted ' well-known"),
         ("3.5, 1,000 at 12:30. $5", "3.5 , 1,000 at 12:30 . $ 5"),
         ("see https://a.org/x?y=1&z=2#f.", "see https://a.org/x?y=1&z=2#f ."),
         ("(www.a.org/b_(c)), me@a.org;", "( www.a.org/b_(c) ) , me@a.org ;"),
         ("The U.S. won... well--no", "The U.S. won ... well -- no"),
-        ("_very_ snake_case", "_ very _ snake_case"),
+        ("_very_ snake_case", "very snake_case"),
         ("¿Qué? नमस्ते। می\u200cخواهم، שָׁלוֹם", "¿ Qué ? नमस्ते । می\u200cخواهم ، שָׁלוֹם"),
-        ("你好，世界。", "你好 ， 世界 。"),
+        ("你好，世界。", "你 好 ， 世 界 。"),
         ("ok👍🏽👨\u200d👩\u200d👧", "ok 👍🏽 👨\u200d👩\u200d👧"),
         ("\x1b[1;32mgreen\x1b[0m text", "green text"),
         ("co\u00adop a\u200bb", "coop a b"),
@@ -30,7 +30,7 @@ from ngramstore.text.tokenizers import Tokenizer
     ],
 )
 def test_words(text, tokens):
-    with memory_store(text, 1, tokenizer="words") as store:
+    with memory_store(text, 1, tokenizer="words", sentences="lines") as store:
         assert store.tokenize(text) == tokens.split()
         assert all_counts(store) == reference.count_ngrams([tokens.split()], 1)
 
@@ -76,12 +76,12 @@ def test_ready_tokens_are_not_split():
         assert all_counts(store) == reference.count_ngrams([tokens], 2)
 
 
-awkward = st.text("aB1é\u0301Σ.,'-<>/ \t\x0b\u00a0\u200b\ufeff\x01😀", max_size=30)
+awkward = st.text("aB1é\u0301Σ.,'-<>/ \t\x0b\u00a0\u200b\ufeff\x01😀’`_#ﬁ好", max_size=30)
 
 
 @given(st.lists(awkward, max_size=12), st.sampled_from(["words", "whitespace"]), st.booleans())
 def test_ingest_splits_as_queries_do(lines, tokenizer, lowercase):
-    with memory_store(lines, tokenizer=tokenizer, lowercase=lowercase) as store:
+    with memory_store(lines, tokenizer=tokenizer, lowercase=lowercase, sentences="lines") as store:
         tokenised = filter(None, map(store.tokenize, lines))
         assert all_counts(store) == reference.count_ngrams(tokenised, 2)
 
