@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from ..corpus.readers.documents import ReadOptions
+from ..corpus.readers.options import ReadOptions
 from ..database.handle import Database
 from ..files.discovery import Patterns, find_inputs
 from ..files.paths import PathLike

@@ -9,7 +9,7 @@ import click
 
 from ..api.filling import Report, fill
 from ..api.store import Store
-from ..corpus.readers.documents import FORMATS
+from ..corpus.readers.options import FORMATS
 from ..database.schema import MAX_ORDER
 from ..database.sqlite.pool import MEMORY
 from ..files.discovery import find_inputs, require_paths

@@ -7,7 +7,8 @@ from ..errors import InputError
 from ..files.content import Content
 from ..files.decoding import digest_of
 from ..text.tokenizers import Tokenizer
-from .readers.documents import Document, ReadOptions
+from .readers.documents import Document
+from .readers.options import ReadOptions
 
 _MOST_LOADED = 1 << 25
 

@@ -10,6 +10,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from ..errors import InputError
+from .content import Content
 from .drafts import is_draft
 from .paths import STANDARD_INPUT, PathLike, file_errors, label, storable
 from .urls import Url, is_url, local_path
@@ -41,6 +42,10 @@ class Input(NamedTuple):
     def size(self) -> int | None:
         """In bytes, or None for a stream."""
         return self.status.st_size if self.status else None
+
+    def content(self) -> Content:
+        """Its bytes, wherever they are."""
+        return Content.of(self.path, self.size, self.url)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from ..corpus.readers.documents import Document, ReadOptions
+from ..corpus.readers.documents import Document
+from ..corpus.readers.options import ReadOptions
 from ..database.tables.sources import Record, Source, Sources, new_lineage
 from ..database.write.sources import SourceWriter
 from ..files import paths
@@ -81,7 +82,9 @@ class ChangeDetector:
             modified=found.modified,
             mount=None if file.url else self._mount_point(os.path.dirname(file.real)),
             reused=found.own.source.reused if found.own else None,
-            **options._asdict(),
+            encoding=options.encoding,
+            format=options.format,
+            field=options.field,
         )
         if found.match and not _reads_alike(found, options, options_of(old)):
             self.claimed.remove(found.match.id)

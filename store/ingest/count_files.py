@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..corpus.readers.documents import ReadOptions
+from ..corpus.readers.options import ReadOptions
 from ..database.handle import Database
 from ..database.tables.imports import UNNAMED, imported
 from ..database.tables.sources import IMPORTED, Record

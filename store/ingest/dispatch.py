@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Generic, TypeVar
 
-from ..corpus.readers.documents import Document, ReadOptions
+from ..corpus.readers.documents import Document
+from ..corpus.readers.options import ReadOptions
 from ..corpus.shares import Share, Verdict
 from ..database.tables.sources import OpenRecord
 from ..errors import InputError

@@ -8,7 +8,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ..corpus.readers.documents import Document, ReadOptions
+from ..corpus.readers.documents import Document
+from ..corpus.readers.options import ReadOptions
 from ..database.handle import Database
 from ..database.tables.sources import Source
 from ..errors import InputError, OptionError

@@ -3,7 +3,7 @@
 import os
 from typing import Literal
 
-from ..corpus.readers.documents import ReadOptions
+from ..corpus.readers.options import ReadOptions
 from ..database.tables.sources import Record, Source
 from ..files.content import Content
 from ..files.digests import Digest

@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from importlib import import_module
 
 from ..corpus.parallel import BATCH_SIZE, LONGEST_SENT
-from ..corpus.readers.documents import ReadOptions
+from ..corpus.readers.options import ReadOptions
 from ..corpus.shares import Share, Verdict, passages_of
 from ..files.content import Content
 from ..files.decoding import OnRead, decompressed, decompressor

@@ -3,22 +3,19 @@
 import os
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
 
-from ...errors import OptionError
 from ...files.content import Content
-from ...files.decoding import OnRead, codec_name, decode, decompressor
+from ...files.decoding import OnRead, decode, decompressor
 from ...files.paths import label
-from ...text.lines import split_lines
+from ...text.lines import Line, split_lines
 from ...text.marks import Text
 from ...text.passages import sentence_parts
 from ...text.tokenizers import Tokenizer
 from ..parallel import ParallelTokenizer
 from .json_records import json_texts, looks_like_json
+from .options import ReadOptions
 from .parquet import MAGIC, parquet_texts
 from .tables import looks_like_table, table_texts
-
-FORMATS = ("text", "jsonl", "csv", "tsv", "parquet")
 
 _SUFFIXES = {
     **dict.fromkeys([".jsonl", ".ndjson", ".jsonlines", ".json"], "jsonl"),
@@ -26,30 +23,6 @@ _SUFFIXES = {
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
     ".csv": "csv",
 }
-
-
-class ReadOptions(NamedTuple):
-    """How the user asked for a file to be read. None leaves it to the file."""
-
-    encoding: str | None = None
-    format: str | None = None
-    field: str | None = None
-
-    def checked(self) -> "ReadOptions":
-        if self.format not in (None, *FORMATS):
-            raise OptionError(f"Unknown format {self.format!r}. Use one of {', '.join(FORMATS)}.")
-        encoding = None if self.encoding is None else codec_name(self.encoding)
-        return ReadOptions(encoding, self.format, None if self.field is None else str(self.field))
-
-    def over(self, earlier: "ReadOptions") -> "ReadOptions":
-        """Fill in what was left out from how the file was last read."""
-        # Asking for a field takes back an earlier order to read the file as plain text.
-        kept_format = None if self.field and earlier.format == "text" else earlier.format
-        return ReadOptions(
-            self.encoding or earlier.encoding or "utf-8",
-            self.format or kept_format,
-            self.field or earlier.field,
-        )
 
 
 class Document:
@@ -72,6 +45,12 @@ class Document:
         if self.format == "text":
             return parallel.text_passages(self._chunks, self._name)
         return parallel.passages(sentence_parts(tokenizer, self._texts()))
+
+    def texts(self) -> Iterator[Text]:
+        """Yield the file's text: each `Line` of plain text, or else its paragraphs or records."""
+        if self.format != "text":
+            return self._texts()
+        return (Line(line.removeprefix("\ufeff")) for line in split_lines(self._chunks, self._name))
 
     def _format_by_name(self) -> str | None:
         stem, suffix = os.path.splitext(self._content.path.lower())

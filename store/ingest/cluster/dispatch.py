@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...corpus.readers.documents import Document, ReadOptions
+from ...corpus.readers.documents import Document
+from ...corpus.readers.options import ReadOptions
 from ...corpus.shares import Share, Verdict
 from ...database.tables.sources import OpenRecord
 from ...database.write.sources import KeptPart
