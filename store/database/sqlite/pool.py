@@ -13,13 +13,13 @@ from time import perf_counter
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from ...errors import BusyError, NgramStoreError, OptionError, StoreFileError
+from ...errors import BusyError, DiskError, NgramStoreError, OptionError, StoreFileError
 from ...files.sqlite_files import sqlite_uri
 from ...runtime.forks import brief_calls, no_fork, pausing
 from . import inherited
 from .connection import NOT_A_STORE, Connection, Parameters, Rows, allow_interrupts, explained
 from .driver import Driver
-from .replacement import MISSING, disown_wal, has_foreign_wal, remove_wal, signature
+from .replacement import MISSING, Signature, disown_wal, has_foreign_wal, remove_wal, signature
 
 MEMORY = ":memory:"
 MINIMUM_SQLITE = (3, 34, 0)
@@ -100,7 +100,8 @@ class Pool:
         # A database in memory lives in one connection, which threads take turns with.
         self._turn = threading.RLock()
         self._only = None if self.path else self._open()
-        self._single = _SingleReads(self)
+        # The cheapest way to read: each call of its `rows` is a whole read.
+        self.one_statement: Connection = _SingleReads(self)
         for other in open_pools():
             # A handle whose file has moved must let go of the WAL before we meet either.
             if self.path and (other.path == self.path or other.file == self.file):
@@ -155,13 +156,6 @@ class Pool:
         else:
             self._idle.append(connection)
 
-    def take(self) -> Connection:
-        """The cheapest way to read: each call of its `rows` is a whole read, of one statement."""
-        return self._single
-
-    def give_back(self, connection: Connection) -> None:
-        """What `take` gives holds nothing between statements."""
-
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """Everything read in the block comes from one revision of one store."""
@@ -173,6 +167,9 @@ class Pool:
         connection = self._snapshot()
         try:
             yield connection
+        except Exception:
+            connection.trusted_until = 0
+            raise
         finally:
             is_brief = perf_counter() < connection.trusted_until
             try:
@@ -191,7 +188,7 @@ class Pool:
                     return connection
             except BaseException as error:
                 self._end_read(connection)
-                self._blame_overwriting(error)
+                self._blame_overwriting(error, connection.signature)
                 raise
             self._end_read(connection)
 
@@ -258,11 +255,13 @@ class Pool:
             "a store that is in use, run `ngramstore restore`."
         )
 
-    def _blame_overwriting(self, error: BaseException) -> None:
-        if self.adapt and self._shared and isinstance(error, NgramStoreError):
+    def _blame_overwriting(self, error: BaseException, before: Signature) -> None:
+        """A file that is half copied fails in many ways, none of which names the cause."""
+        is_from_sqlite = isinstance(error, NgramStoreError) and error.__cause__
+        if self.adapt and self._shared and is_from_sqlite:
             self.require_in_place()
-            is_changed = signature(self._shared) != self._signature
-            if is_changed and not isinstance(error, BusyError | StoreFileError):
+            is_changed = not before == self._signature == signature(self._shared)
+            if is_changed and not isinstance(error, BusyError | DiskError):
                 raise self.overwritten() from error
 
     def drop_stale(self) -> None:
@@ -289,7 +288,9 @@ class Pool:
             with no_fork.lock:
                 return Connection(self._engine.connect(), self.name, before)
         except DBAPIError as error:
-            self._blame_overwriting(failure := explained(error, self.name))
+            failure = explained(error, self.name)
+            failure.__cause__ = error
+            self._blame_overwriting(failure, before)
             raise failure from error
 
     def connect(self) -> Driver:
@@ -342,11 +343,10 @@ class _SingleReads(Connection):
     """Runs a statement with no transaction round it, and afterwards sees that this was safe."""
 
     def __init__(self, pool: Pool) -> None:
-        self.name, self._pool = pool.name, weakref.ref(pool)
+        self.name, self._pool = pool.name, pool
 
     def rows(self, sql: str, parameters: Parameters = ()) -> Rows:
-        pool = self._pool()
-        assert pool
+        pool = self._pool
         # This is the hottest path, so it does the usual work of `lend` and `receive` itself.
         idle = pool._idle
         try:
