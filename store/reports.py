@@ -19,6 +19,9 @@ class IngestReport:
         ignored: Files that are databases, and not text.
         notes: What the user may not expect, such as records without the field.
         kept: The files whose name had another text, which stays counted.
+        prose: The files whose sentences were found in running text. In the others, each line
+            was a sentence.
+        relabelled: Those that were already in, and now have another corpus label.
     """
 
     sentences: int = 0
@@ -32,6 +35,8 @@ class IngestReport:
     ignored: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
+    prose: list[str] = field(default_factory=list)
+    relabelled: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -67,6 +67,9 @@ class Ingesting:
         reused: Reused | None = None,
         field: str | None = None,
         format: str | None = None,
+        sentences: str | None = None,
+        strip: str | None = None,
+        skip_ids: bool | None = None,
         include: Patterns = (),
         exclude: Patterns = (),
         label_folders: bool = False,
@@ -76,20 +79,24 @@ class Ingesting:
     ) -> IngestReport:
         """Count files. Of one that is already in, only what has changed is counted.
 
-        All are committed, or none. `encoding`, `corpus`, `reused`, `field` and `format` are
-        remembered for each file.
+        All are committed, or none. `encoding`, `corpus`, `reused` and the options from `field` to
+        `skip_ids` are remembered for each file.
 
         Args:
-            paths: Files, folders, glob patterns or URLs. `-` is standard input.
+            paths: Files, folders, archives, glob patterns or URLs. `-` is standard input.
             encoding: The files' encoding, at first UTF-8. It is never guessed.
             corpus: A label for these files, to choose them by later.
             reused: What to do when a file's name now holds a quite different text: "replace"
                 drops the earlier text, and "keep" counts both. Without it, that is refused.
-            field: The field or column that holds the text, in JSON Lines, CSV or Parquet.
-            format: "text", "jsonl", "csv", "tsv" or "parquet", if a file does not show it.
+            field: The field, column or element that holds the text, in records, XML or CoNLL-U.
+            format: Such as "text", "csv" or "html", if a file does not show it.
+            sentences: "lines" if each line is a sentence, "prose" to find them in running text, or
+                "auto" to tell from each file's start. At first the store's own rule.
+            strip: The markup to take out of each field: "html" or "markdown".
+            skip_ids: Leave out the first word of each line of plain text, as Kaldi's files need.
             include: Glob patterns for the files to read.
             exclude: Glob patterns for the files and folders to skip.
-            label_folders: Label each file with the name of its top subfolder.
+            label_folders: Label each file with the name of its top subfolder, or else of its folder.
             memory: Working memory in bytes. What does not fit goes to temporary files.
             progress: Called with a stage's name and the share of it that is done, or None.
             scheduler: The address of a Dask cluster, whose workers then read and count.
@@ -101,7 +108,7 @@ class Ingesting:
         >>> store.ingest_files("tea.txt").unchanged
         ['tea.txt']
         """
-        read = ReadOptions(encoding, format, field).checked()
+        read = ReadOptions(encoding, format, field, strip, skip_ids, sentences).checked()
         options = FileOptions(read, corpus, label_folders, reused)
         files = find_inputs(paths, include, exclude)
         with _on(scheduler, options) as options:
@@ -117,6 +124,9 @@ class Ingesting:
         force: bool = False,
         field: str | None = None,
         format: str | None = None,
+        sentences: str | None = None,
+        strip: str | None = None,
+        skip_ids: bool | None = None,
         include: Patterns = (),
         exclude: Patterns = (),
         label_folders: bool = False,
@@ -132,7 +142,8 @@ class Ingesting:
             force: Go on even if every source of the folder has gone, or a drive in it is not
                 mounted. Without it, that is refused.
         """
-        options = FileOptions(ReadOptions(encoding, format, field).checked(), corpus, label_folders)
+        read = ReadOptions(encoding, format, field, strip, skip_ids, sentences).checked()
+        options = FileOptions(read, corpus, label_folders)
         listing = Folder(folder, include, exclude, force)
         if dry_run:
             return plan_sync(self._database, listing, options, progress)

@@ -9,7 +9,7 @@ import click
 
 from ..api.filling import Report, fill
 from ..api.store import Store
-from ..corpus.readers.options import FORMATS
+from ..corpus.readers.options import FORMATS, MARKUPS, SENTENCE_RULES
 from ..database.schema import MAX_ORDER
 from ..database.sqlite.pool import MEMORY
 from ..files.discovery import find_inputs, require_paths
@@ -19,6 +19,7 @@ from ..reports import ImportReport, IngestReport
 from ..runtime.memory import Budget
 from ..text.filters import DROPPABLE
 from ..text.tokenizers import TOKENIZERS
+from .encoding_remedy import encoding_remedy
 from .options import Decorator, command, file_option, flag, memory, path, repeatable, together
 from .output import print_result, progress_bar
 from .tables import outcome_lines, plural
@@ -58,10 +59,22 @@ _any_files = together(
 )
 _text_files = together(
     *_SETTINGS.values(),
-    click.option("--field", help="The field or column with the text, in JSON, CSV or Parquet."),
-    click.option("--format", type=click.Choice(FORMATS), help="The files' format, if not guessed."),
+    click.option("--field", help="The field, column or element with the text."),
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help=f"The files' format, if not guessed: {', '.join(FORMATS)}.",
+    ),
+    click.option(
+        "--sentences",
+        type=click.Choice(SENTENCE_RULES),
+        help="Take each line as a sentence, or find them in prose.  [default: by each file]",
+    ),
+    click.option("--strip", type=click.Choice(MARKUPS), help="Take markup out of the field."),
+    click.option("--skip-ids/--no-skip-ids", default=None, help="Leave out each line's first word."),
     _any_files,
-    flag("--label-folders", "Label files by their subfolder's name."),
+    flag("--label-folders", "Label files by their folder's name."),
     click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster."),
 )
 
@@ -84,7 +97,8 @@ def ingest(
         raise click.UsageError("Give either --replace or --keep-earlier, not both.")
     given["reused"] = "replace" if replace else "keep" if keep_earlier else None
     require_paths(paths)  # First, so that a mistyped path creates no store.
-    report = _fill(database, Store.ingest_files, paths, given)
+    with encoding_remedy(database, paths):
+        report = _fill(database, Store.ingest_files, paths, given)
     print_result(asdict(report), _ingested(report))
 
 
@@ -101,7 +115,8 @@ def sync(database: str, folder: str, **given: Any) -> None:
     paths = [require_folder(folder)]
     if given["dry_run"] and not os.path.lexists(database):
         database = MEMORY
-    report = _fill(database, lambda store, _, **named: store.sync(folder, **named), paths, given)
+    with encoding_remedy(database, paths):
+        report = _fill(database, lambda to, _, **named: to.sync(folder, **named), paths, given)
     print_result(asdict(report), _planned(report) if given["dry_run"] else _ingested(report))
 
 
@@ -153,9 +168,12 @@ def _order_of(paths: tuple[str, ...], given: dict[str, Any]) -> int | None:
 
 
 def _ingested(report: IngestReport) -> Iterator[str]:
+    relabelled = set(report.relabelled)
     outcomes = {
-        "Skipped, already in and unchanged": report.unchanged,
+        "Skipped, already in and unchanged": [n for n in report.unchanged if n not in relabelled],
         "Skipped, already in under another name": report.moved,
+        "Already in, and given the new label": report.relabelled,
+        "Read as prose, so its sentences were found": report.prose,
         "Skipped, a database and not text": report.ignored,
         "Appended to, so only its new end was counted": report.appended,
         "Changed, so its earlier text was replaced": report.replaced,
@@ -173,6 +191,7 @@ def _planned(report: IngestReport) -> Iterator[str]:
         "Would add the new end of": report.appended,
         "Would replace": report.replaced,
         "Would record the new name of": report.moved,
+        "Would give a new label to": report.relabelled,
         "Would remove": report.removed,
         "Note": report.notes,
     }

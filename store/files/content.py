@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, Self
 
@@ -12,6 +12,7 @@ from .paths import STANDARD_INPUT, file_errors
 from .urls import Url
 
 _HELD_BYTES = 1 << 20
+_MAGIC_BYTES = 16
 
 
 class Prefix(io.RawIOBase):
@@ -41,8 +42,9 @@ class Content(NamedTuple):
     """The first `size` bytes, so that a file which grows meanwhile is counted as it was hashed.
 
     With no size, it is a stream that is read once, to its end. With a `start`, it is a slice of
-    the file. With a `url`, the path only names it. `text_size` cuts it short once it is
-    decompressed, and a `digest` is given those bytes as they are read.
+    the file. With a `url`, or with `member` to open it in its archive, the path only names it.
+    `text_size` cuts it short once it is decompressed, and a `digest` is given those bytes as they
+    are read.
     """
 
     path: str
@@ -52,14 +54,15 @@ class Content(NamedTuple):
     start: int = 0
     text_size: int | None = None
     digest: Digest | None = None
+    member: Callable[[], io.RawIOBase] | None = None
 
-    @classmethod
-    def of(cls, path: str, size: int | None, url: Url | None = None) -> Self:
+    def held_if_small(self) -> Self:
         """Read a small file once and for all."""
+        path, size = self.path, self.size
         if size is None or size > _HELD_BYTES:
-            return cls(path, size, url=url)
-        if url:
-            return cls(path, size, url=url).loaded()
+            return self
+        if self.url or self.member:
+            return self.loaded()
         # Three system calls, against seven through a file object. Each hands over the GIL.
         with file_errors(path):
             descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
@@ -69,7 +72,7 @@ class Content(NamedTuple):
                     held += more
             finally:
                 os.close(descriptor)
-        return cls(path, len(held), held)
+        return type(self)(path, len(held), held)
 
     def loaded(self) -> Self:
         with self.opened() as file:
@@ -94,13 +97,15 @@ class Content(NamedTuple):
                     yield io.BufferedReader(file if self.size is None else Prefix(file, self.size))
 
     def whole_file(self, *, seekable: bool = True) -> io.RawIOBase:
+        if self.member:
+            return self.member()
         return self.url.open(seekable=seekable) if self.url else io.FileIO(self.path)
 
-    def starts_with(self, magic: bytes) -> bool:
+    def starts_with(self, magic: bytes | tuple[bytes, ...]) -> bool:
         """Never true of a stream, which cannot be looked into."""
         if self.size is None:
             return False
         if self.held is not None:
             return self.held.startswith(magic)
         with self.opened() as file:
-            return file.read(len(magic)) == magic
+            return file.read(_MAGIC_BYTES).startswith(magic)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
-from typing import IO, AnyStr, BinaryIO, cast
+from itertools import chain
+from typing import BinaryIO, cast
 
 from ..errors import InputError, OptionError
 from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines, within_line_limit
@@ -17,6 +18,7 @@ from ..text.tokenizers import first_unstorable
 from .content import Content, Prefix
 from .digests import Digest
 from .paths import STANDARD_INPUT, PathLike, label
+from .refusals import Undecodable, UndecodableError
 from .sqlite_files import belongs_to_database
 
 OnRead = Callable[[int], None]
@@ -24,8 +26,7 @@ OnRead = Callable[[int], None]
 ZSTD_MODULE = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 _DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": ZSTD_MODULE}
-_CHUNK_CHARACTERS = 1 << 17
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 17
 
 # A bad byte becomes a lone surrogate, so that its line can be counted in the decoded text.
 _MARK_BAD_BYTES = "ngramstore.mark"
@@ -71,11 +72,11 @@ def _named_text(path: PathLike, encoding: str, newline: str | None = None) -> It
 
 
 @contextmanager
-def _unpacked(content: Content) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """The file, and its bytes once decompressed."""
+def unpacked(content: Content, suffix: str | None = None) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """The file, and its bytes once decompressed as its own suffix, or the one given, says."""
     with ExitStack() as opened:
         stream = raw = opened.enter_context(content.opened())
-        if name := decompressor(content.path):
+        if name := decompressor(suffix or content.path):
             module, options = import_module(name), {}
             if name == ZSTD_MODULE:  # Large dumps are made with `zstd --long=31`.
                 window = module.DecompressionParameter.window_log_max
@@ -86,11 +87,11 @@ def _unpacked(content: Content) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         yield raw, stream
 
 
-def _read(stream: IO[AnyStr], size: int, path: str) -> AnyStr:
+def _read(stream: BinaryIO, size: int, path: str) -> bytes:
     try:
         return stream.read(size)
     except Exception as error:  # The four decompressors share no error class.
-        if isinstance(error, UnicodeError) or not decompressor(path):
+        if not decompressor(path):
             raise
         name = label(path)
         raise InputError(
@@ -99,9 +100,12 @@ def _read(stream: IO[AnyStr], size: int, path: str) -> AnyStr:
         ) from error
 
 
-def decompressed(content: Content) -> Iterator[bytes]:
-    with _unpacked(content) as (_, stream):
+def decompressed(content: Content, on_read: OnRead | None = None) -> Iterator[bytes]:
+    """`on_read` is told how many bytes of the file have been read, where that can be known."""
+    with unpacked(content) as (raw, stream):
         while chunk := _read(stream, _CHUNK_BYTES, content.path):
+            if on_read:
+                on_read(0 if content.size is None else raw.tell())
             yield chunk
 
 
@@ -122,59 +126,41 @@ def digest_of(content: Content, sizes: Iterable[int] = (), *, unpack: bool = Tru
 def decode(
     content: Content, encoding: str, on_read: OnRead | None = None, newline: str | None = None
 ) -> Iterator[str]:
-    """Yield a file's text in chunks, decompressed, by default with line feeds for line ends.
+    """Yield a file's text in chunks, decompressed, by default with line feeds for line ends."""
+    return decoded(decompressed(content, on_read), label(content.path), encoding, newline)
 
-    `on_read` is told how many bytes of the file have been read, where that can be known.
-    """
-    name = label(content.path)
-    with ExitStack() as stack:
-        raw, stream = stack.enter_context(_unpacked(content))
-        text = io.TextIOWrapper(stream, codec_name(encoding), _MARK_BAD_BYTES, newline)
-        # Leaves standard input open. The collector may have closed an abandoned file first.
-        stack.callback(lambda: text.closed or text.detach())
-        line = 1
-        while chunk := _read_chunk(text, content.path):
-            bad = first_unstorable(chunk)
-            if bad >= 0:
-                cause = "holds a NUL character" if chunk[bad] == "\0" else f"is not {encoding} text"
-                line += chunk.count("\n", 0, bad)
-                raise UndecodableError(f"{name}, line {line}: {cause}")
-            line += chunk.count("\n")
-            if on_read:
-                on_read(0 if content.size is None else raw.tell())
+
+def decoded(
+    blocks: Iterable[bytes], name: str, encoding: str, newline: str | None = None
+) -> Iterator[str]:
+    """Yield the text of a file's bytes. A byte order mark outranks `encoding`."""
+    decoder = text_decoder(encoding)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=newline is None)
+    line = 1
+    for block in chain(filter(None, blocks), [b""]):
+        try:
+            chunk = line_ends.decode(decoder(block, not block), not block)
+        except UnicodeError as error:
+            raise UndecodableError([Undecodable(name, 1, encoding)]) from error
+        if (bad := first_unstorable(chunk)) >= 0:
+            line += chunk.count("\n", 0, bad)
+            raise UndecodableError([Undecodable(name, line, encoding, chunk[bad] == "\0")])
+        line += chunk.count("\n")
+        if chunk:
             yield chunk
 
 
-def _read_chunk(text: io.TextIOWrapper, path: str) -> str:
-    try:
-        return _read(text, _CHUNK_CHARACTERS, path)
-    except UnicodeError as error:
-        cause = f"is not {text.encoding} text ({error})"
-        raise UndecodableError(f"{label(path)}, line 1: {cause}") from error
+def text_decoder(encoding: str) -> Callable[[bytes, bool], str]:
+    """Give a function of the next bytes and whether they are the last."""
+    import webencodings
 
-
-class UndecodableError(InputError):
-    """Its one argument says where and why, so that several files can share the remedy."""
-
-    def __str__(self) -> str:
-        return (
-            f"{self.args[0]}. If this is a text file, name its encoding with --encoding "
-            "(encoding= in Python), such as latin-1, cp1252, utf-16 or utf-16-le."
-        )
-
-
-def all_at_once(errors: list[InputError]) -> InputError:
-    """One error that names every file, so that the user need not try again for each."""
-    if len(errors) == 1:
-        return errors[0]
-    places = [error.args[0] for error in errors if isinstance(error, UndecodableError)]
-    messages = [str(error) for error in errors if not isinstance(error, UndecodableError)]
-    if places:
-        messages.append(
-            f"{'; '.join(places)}. Ingest those that are text by themselves, with --encoding "
-            "(encoding= in Python), which is remembered. Leave the rest out with --exclude."
-        )
-    return InputError(f"{len(errors):,} files cannot be ingested. {' '.join(messages)}")
+    codec = codecs.lookup(codec_name(encoding))
+    if codec.name.startswith("utf-32"):  # Its mark starts as that of UTF-16 does.
+        return codec.incrementaldecoder(_MARK_BAD_BYTES).decode
+    named = webencodings.Encoding(codec.name, codec)
+    return cast(
+        Callable[[bytes, bool], str], webencodings.IncrementalDecoder(named, _MARK_BAD_BYTES).decode
+    )
 
 
 def read_lines(

@@ -4,12 +4,13 @@ import glob
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import filterfalse
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError
+from .archives import Archive, Member, is_archive, split_at_archive
 from .content import Content
 from .drafts import is_draft
 from .paths import STANDARD_INPUT, PathLike, file_errors, label, storable
@@ -23,7 +24,7 @@ class Input(NamedTuple):
 
     `link` is where the file was found, if that is a link to it. `below` is its path from the
     folder that was searched, and empty for a file that was named itself. Of a `url`, only the size
-    is known, and the paths hold no credentials.
+    is known, and the paths hold no credentials. A `member` has the status of its archive.
     """
 
     path: str
@@ -32,6 +33,7 @@ class Input(NamedTuple):
     link: str | None = None
     below: str = ""
     url: Url | None = None
+    member: Member | None = None
 
     @property
     def label(self) -> str:
@@ -41,11 +43,15 @@ class Input(NamedTuple):
     @property
     def size(self) -> int | None:
         """In bytes, or None for a stream."""
+        if self.member:
+            return self.member.archive.sizes[self.member.name]
         return self.status.st_size if self.status else None
 
-    def content(self) -> Content:
-        """Its bytes, wherever they are."""
-        return Content.of(self.path, self.size, self.url)
+    def content(self, *, hold: bool = True) -> Content:
+        """Its bytes, wherever they are. With `hold`, a small file is read once and for all."""
+        member = self.member.open if self.member else None
+        content = Content(self.path, self.size, url=None if member else self.url, member=member)
+        return content.held_if_small() if hold else content
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,8 @@ class _Filter:
     exclude: list[str]
 
     def admits(self, below: str) -> bool:
-        is_included = not self.include or _matches(below, self.include)
+        """Like a folder, an archive is looked into for the files to include."""
+        is_included = not self.include or _matches(below, self.include) or is_archive(below)
         return is_included and not (self.exclude and _matches(below, self.exclude))
 
 
@@ -81,11 +88,51 @@ def find_inputs(
     """List each file once, however many paths lead to it. Folders are read in name order."""
     wanted = _Filter(_listed(include), _listed(exclude))
     found: dict[str, Input] = {}
+    archives: dict[str, Archive] = {}
+    spools: dict[str, Any] = {}
     for path in _expanded_paths(paths):
+        outer, inner = split_at_archive(path) or (path, "")
         with file_errors(path):
-            for file in _inputs(path, wanted):
-                found.setdefault(file.real, file)
+            for file in _inputs(outer, wanted):
+                if not (file.status and is_archive(file.path)):
+                    found.setdefault(file.real, file)
+                    continue
+                if file.real not in archives:
+                    archives[file.real] = Archive(file.content(hold=False), spools)
+                for member in _members(file, archives[file.real], inner.strip("/"), wanted):
+                    found.setdefault(member.real, member)
     return list(found.values())
+
+
+def _members(file: Input, archive: Archive, inner: str, wanted: _Filter) -> Iterator[Input]:
+    """The files of an archive, or those at the path `inner` in it, as a folder would give them."""
+    if inner in archive.sizes:
+        names = [inner]
+    else:
+        inside = f"{inner}/" if inner else ""
+        names = [name for name in archive.sizes if name.startswith(inside)]
+        if inner and not names:
+            raise InputError(f"Cannot read {file.label}: it has no member {inner}. Check the path.")
+    whole = file.below or os.path.basename(file.path)
+    if _matches(whole, wanted.include):
+        wanted = replace(wanted, include=[])
+    for name in sorted(names, key=lambda name: name.split("/")):
+        rest = name[len(inner) :].lstrip("/")
+        # macOS adds a folder of its own to the archives that it makes.
+        if "/." in f"/{rest}" or rest.startswith("__MACOSX/"):
+            continue
+        if wanted.admits(f"{whole}/{name}") and not (
+            is_archive(name) and wanted.include and not _matches(name, wanted.include)
+        ):
+            archive.wanted.add(name)
+            ending = f"/{name}" if file.url else os.sep + name.replace("/", os.sep)
+            yield file._replace(
+                path=file.path + ending,
+                real=file.real + ending,
+                link=file.link and file.link + ending,
+                below=f"{file.below}/{rest}" if file.below else rest,
+                member=Member(archive, name),
+            )
 
 
 def require_paths(paths: PathLike | Iterable[PathLike]) -> None:
@@ -97,7 +144,8 @@ def require_paths(paths: PathLike | Iterable[PathLike]) -> None:
 def has_pipe(paths: Iterable[PathLike]) -> bool:
     """Whether any of these can be read only once."""
     return any(
-        path == STANDARD_INPUT or not (is_url(path) or os.path.isfile(path) or os.path.isdir(path))
+        path == STANDARD_INPUT
+        or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
         for path in _expanded_paths(paths)
     )
 
@@ -112,7 +160,7 @@ def _expanded_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:
 
 
 def _expanded(path: str) -> list[str]:
-    if path == STANDARD_INPUT or is_url(path) or os.path.exists(path):
+    if path == STANDARD_INPUT or is_url(path) or os.path.exists(path) or split_at_archive(path):
         return [path]
     if glob.escape(path) == path:
         with file_errors(path):
@@ -149,10 +197,15 @@ def _remote(given: Url, wanted: _Filter) -> Iterator[Input]:
             yield Input(url.bare, url.name, status, None, below, url)
 
 
+def _is_hidden(name: str) -> bool:
+    """Office keeps a file that starts with ~$ beside each one that is open."""
+    return name.startswith(".") or (name.startswith("~$") and name.endswith((".docx", ".xlsx")))
+
+
 def _walk(shown: str, real: str, below: str, wanted: _Filter) -> Iterator[Input]:
     """The three prefixes each end with a separator, or are empty."""
     with os.scandir(shown or os.curdir) as scan:
-        entries = {entry.name: entry for entry in scan if not entry.name.startswith(".")}
+        entries = {entry.name: entry for entry in scan if not _is_hidden(entry.name)}
     for name, entry in sorted(entries.items()):
         path, place, inner = shown + name, real + name, below + name
         if entry.is_dir(follow_symlinks=False):

@@ -7,16 +7,17 @@ import os
 import time
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 from ..corpus.readers.documents import Document
 from ..corpus.readers.options import ReadOptions
-from ..database.tables.sources import Record, Source, Sources, new_lineage
+from ..database.handle import Database
+from ..database.tables.sources import IMPORTED, Record, Source, Sources, new_lineage
 from ..database.write.sources import SourceWriter
 from ..files import paths
 from ..files.discovery import Input
 from .content_matching import ContentMatcher, mark_spare_copies
-from .found_file import FoundFile, options_of
+from .found_file import FoundFile, options_of, with_options
+from .unpacked_copies import Whereabouts, mark_unpacked_copies, unpacked_members
 
 # Past this many, the files that may have moved are looked for by folder, digest and file number.
 _LATEST_SEARCHED = 2000
@@ -25,9 +26,11 @@ _LATEST_SEARCHED = 2000
 class ChangeDetector:
     """Matches each of the files of one call with at most one record, and no record twice."""
 
-    def __init__(self, sources: Sources, folder: Path | None, files: list[Input]) -> None:
+    def __init__(self, sources: Sources, database: Database, files: list[Input]) -> None:
         self._sources = sources
-        self._folder = folder
+        self._folder = folder = database.folder
+        self._tokenizer = database.tokenizer
+        self._whereabouts = Whereabouts(files)
         self._mount_point = cache(paths.mount_point)
         now = time.time_ns()  # Before any file is read, so that a later write gives a later time.
         self.found = {
@@ -49,10 +52,12 @@ class ChangeDetector:
             else:
                 self._changed.append(found)
         mark_spare_copies(self.found.values())
+        unpacked = self._match_archives() if self._changed else []
         self._changed = [found for found in self._changed if not found.is_spare_copy]
         # The records of files that have changed or gone, whose text may be elsewhere now.
         self.candidates = {found.own.id: found.own for found in self._changed if found.own}
         if self._changed:
+            self.candidates.update((record.id, record) for record in unpacked)
             self._add_departed()
         if self.candidates or (self._changed and self._is_partly_searched):
             matcher = ContentMatcher(self.candidates, self.claimed, self._present)
@@ -61,7 +66,7 @@ class ChangeDetector:
     def source(self, found: FoundFile, asked: ReadOptions, corpus: str | None) -> Source:
         """What to record of a file. What is not asked for is as it was last time."""
         file, last = found.file, found.match or found.own
-        old = last.source if last else Source("", True, "", 0)
+        old = last.source if last else Source("", True, "", 0, read_options="{}")
         if (
             found.match
             and not found.digest
@@ -71,7 +76,7 @@ class ChangeDetector:
             if is_as_asked and corpus in (None, old.corpus) and old.name == found.name:
                 return old
         options = asked.over(options_of(old))
-        source = old._replace(
+        source = with_options(old, options)._replace(
             name=found.name,
             earlier_name=None,
             corpus=corpus or old.corpus,
@@ -82,11 +87,8 @@ class ChangeDetector:
             modified=found.modified,
             mount=None if file.url else self._mount_point(os.path.dirname(file.real)),
             reused=found.own.source.reused if found.own else None,
-            encoding=options.encoding,
-            format=options.format,
-            field=options.field,
         )
-        if found.match and not _reads_alike(found, options, options_of(old)):
+        if found.match and not self._reads_alike(found, options, old):
             self.claimed.remove(found.match.id)
             self.candidates[found.match.id] = found.reread = found.match
             found.match = None
@@ -116,7 +118,7 @@ class ChangeDetector:
             # An imported file is often deleted once it is in.
             if record.id in self.claimed or source.is_imported or not place.startswith(inside):
                 continue
-            if source.earlier_name or paths.is_gone(place):
+            if source.earlier_name or self._whereabouts.is_gone(place, source):
                 gone.append(record)
             else:
                 staying = True
@@ -133,7 +135,32 @@ class ChangeDetector:
         source = record.source
         if not source.is_file or source.name in self._present or record.id in self.claimed:
             return False
-        return bool(source.earlier_name) or paths.is_gone(paths.located(source.name, self._folder))
+        place = paths.located(source.name, self._folder)
+        return bool(source.earlier_name) or self._whereabouts.is_gone(place, source)
+
+    def _match_archives(self) -> list[Record]:
+        """Mark the spare copies. Return the members' records that unpacked files may take over."""
+        new = [found for found in self._changed if not found.own]
+        others = set(self._latest) - self._present if self._has_others and new else set()
+        if any(found.file.member for found in self.found.values()):
+            endings = {os.path.basename(found.name) for found in new if found.file.member}
+            listed = self._others(name for name in others if os.path.basename(name) in endings)
+            mark_unpacked_copies(self.found.values(), [r for r in listed if not self._has_left(r)])
+        return list(self._others(unpacked_members(others, new)))
+
+    def _reads_alike(self, found: FoundFile, new: ReadOptions, source: Source) -> bool:
+        old = options_of(source)
+        if new == old or new.encoding != old.encoding or IMPORTED in (new.format, old.format):
+            return new == old
+        content, tokenizer = found.content(), self._tokenizer
+        before, after = Document(content, old), Document(content, new)
+        if before.format != after.format or old.used_by(before.format) != new.used_by(after.format):
+            return False
+        if new.sentences == old.sentences:
+            return True
+        return after.sentence_rule(tokenizer) == (
+            source.sentence_rule or before.sentence_rule(tokenizer)
+        )
 
     def _record_by_path(self, found: FoundFile) -> Record | None:
         """If the store has moved by itself, the name leads nowhere, but the path still fits."""
@@ -166,11 +193,3 @@ class ChangeDetector:
     def _by_digest(self, sha256: str) -> list[Record]:
         found = self._sources.where(sha256=sha256) if self._is_partly_searched else []
         return list(filter(self._has_left, found))
-
-
-def _reads_alike(found: FoundFile, new: ReadOptions, old: ReadOptions) -> bool:
-    if new == old or new.encoding != old.encoding:
-        return new == old
-    content = found.content()
-    new_format, old_format = Document(content, new).format, Document(content, old).format
-    return new_format == old_format and (new_format == "text" or new.field == old.field)

@@ -74,7 +74,7 @@ class _Import:
         self._options = options
         self._writer = SourceWriter(revision)
         self._imports = ImportWriter(revision, progress)
-        self._detector = ChangeDetector(self._writer.sources, revision.database.folder, files)
+        self._detector = ChangeDetector(self._writer.sources, revision.database, files)
         self._report = ImportReport(rows=[0] * revision.database.settings.order)
 
     def read(self, file: Input, on_read: OnRead) -> None:

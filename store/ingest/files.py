@@ -1,8 +1,10 @@
 """Ingesting files: each is skipped, counted from where it ended, or counted whole."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
 
@@ -14,10 +16,12 @@ from ..database.handle import Database
 from ..database.tables.sources import Source
 from ..errors import InputError, OptionError
 from ..files import paths
+from ..files.archives import without_archive_suffix
 from ..files.content import Content
-from ..files.decoding import OnRead, all_at_once, digest_of
+from ..files.decoding import OnRead, digest_of
 from ..files.digests import Digest
 from ..files.discovery import Input
+from ..files.refusals import all_at_once
 from ..reports import IngestReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
@@ -33,6 +37,8 @@ from .process_dispatch import ProcessDispatcher
 from .store_files import is_database, without_open_stores
 from .versions import CountedFile, Reused, VersionMatcher
 
+_MOST_UNDECIDED_BYTES = 1 << 16
+
 
 @dataclass(frozen=True)
 class FileOptions:
@@ -41,15 +47,37 @@ class FileOptions:
     label_folders: bool
     reused: Reused | None = None
     dispatcher: Callable[[Ingest], FileDispatcher[Any]] = ProcessDispatcher
+    # Whether files that lie directly in a named folder are labelled with its name.
+    labels_tops: bool = False
 
     def __post_init__(self) -> None:
         require_names(corpus=self.corpus, field=self.read.field)
         if self.reused not in (None, *get_args(Reused)):
             raise OptionError(f'Cannot use reused={self.reused!r}. Give "replace" or "keep".')
 
+    def settled(self, files: list[Input], database: Database) -> "FileOptions":
+        """Refuse what applies to none of the files, and see how they are to be labelled."""
+        if self.read.sentences == "prose" and database.tokenizer.name == "whitespace":
+            raise OptionError(
+                "The whitespace tokenizer always takes each line as a sentence. Leave out "
+                "--sentences prose, or make a store with another tokenizer."
+            )
+        with suppress(InputError):  # It is reported with the others when it is read.
+            if all(file.status for file in files):
+                self.read.require_used(Document(one.content(), self.read).format for one in files)
+        if not self.label_folders or self.corpus:
+            return self
+        tops = {os.path.dirname(file.path) for file in files if "/" not in file.below}
+        # Beside the subfolders of a lone folder, its own files belong to none of them.
+        return replace(self, labels_tops=len(tops) > 1 or all("/" not in f.below for f in files))
+
     def label_of(self, file: Input) -> str | None:
-        subfolder, separator, _ = file.below.partition("/")
-        return paths.storable(subfolder) if self.label_folders and separator else self.corpus
+        folder, separator, _ = file.below.partition("/")
+        if not (self.label_folders and (separator or self.labels_tops)):
+            return self.corpus
+        if not separator:
+            folder = os.path.basename(os.path.dirname(os.path.abspath(file.path)))
+        return paths.storable(without_archive_suffix(folder)) or None
 
 
 def ingest_files(
@@ -85,6 +113,12 @@ def is_ignored(found: FoundFile, content: Content) -> bool:
     return True
 
 
+def _as_read(source: Source) -> ReadOptions:
+    """Its options, with the sentence rule that was decided for it."""
+    options = options_of(source)
+    return options._replace(sentences=source.sentence_rule or options.sentences)
+
+
 class FileReader:
     """Goes through the files of one call. With `mirrors`, no name keeps an earlier text."""
 
@@ -94,9 +128,9 @@ class FileReader:
         self._work = work
         self._database = work.revision.database
         self._files = without_open_stores(files)
-        self._options = options
+        self._options = options.settled(self._files, self._database)
         self._dispatcher = options.dispatcher(work)
-        self.detector = ChangeDetector(work.writer.sources, self._database.folder, self._files)
+        self.detector = ChangeDetector(work.writer.sources, self._database, self._files)
         self._versions = VersionMatcher(work.writer, self.detector, options.reused, mirrors=mirrors)
         self._outcomes: dict[FoundFile, Outcome] = {}
         self._counted: list[CountedFile] = []
@@ -134,7 +168,11 @@ class FileReader:
         if not file.status:  # A pipe cannot be read twice, so it is unnamed text.
             require_unlabelled(file.label, options.corpus)
             yield from self._dispatcher.drain()
-            yield NewText(self._passages(Content(file.path, None), options.read, on_read), None)
+            document = Document(Content(file.path, None), options.read, on_read)
+            if not any(other.status for other in self._files):
+                options.read.require_used([document.format])
+            self._report_rule(file, document.sentence_rule(self._database.tokenizer))
+            yield NewText(self._passages_of(document), None)
             return
         found = self.detector.found[file.real]
         if found.is_spare_copy:
@@ -149,6 +187,11 @@ class FileReader:
             yield from self._read_whole(found, source, on_read)
             return
         self._outcomes[found] = found.outcome
+        if source.corpus != match.source.corpus:
+            self._work.report.relabelled.append(file.label)
+        if found.has_grown:
+            source = source._replace(sentence_rule=self._rule_once_grown(found, source))
+            self._report_rule(file, source.sentence_rule)
         if source != match.source or found.digest:
             writer.sources.rewrite(match.id, source)
         if own and own.id != match.id:
@@ -159,10 +202,10 @@ class FileReader:
             # The earlier version is still there, as the file's start. Neither is cut into slices,
             # so that the two give the same bytes.
             start = content._replace(text_size=text_size(match.source))
-            before = Document(start, options_of(source)).passages(self._database.tokenizer)
+            before = Document(start, _as_read(match.source)).passages(self._database.tokenizer)
             after = self._passages(
                 content._replace(digest=(digest := Digest())),
-                options_of(source),
+                _as_read(source),
                 on_read,
                 is_sliced=False,
             )
@@ -178,6 +221,11 @@ class FileReader:
         if is_ignored(found, content):
             self._work.report.ignored.append(found.file.label)
             return
+        if found.own and not found.own.source.sha256 and options == options_of(found.own.source):
+            options = _as_read(found.own.source)  # A forgotten word is found by its sentence.
+        options = Document(content, options).decided(self._database.tokenizer)
+        source = source._replace(sentence_rule=options.sentences)
+        self._report_rule(found.file, options.sentences)
         is_shared = not self._errors and self._dispatcher.takes(content, options)
         # A large file is hashed as it is read.
         digest = digest_of(content) if is_shared or content.held is not None else Digest()
@@ -198,6 +246,26 @@ class FileReader:
             yield NewText(self._passages(content._replace(digest=digest), options, on_read), record)
             self._work.writer.sources.rewrite(record.id, self._measure(found, source, digest))
 
+    def _rule_once_grown(self, found: FoundFile, source: Source) -> str | None:
+        """A file keeps its rule, unless all that it had so far reads the same under both."""
+        tokenizer, content = self._database.tokenizer, found.content()
+        assert found.match
+        size, old = text_size(found.match.source), source.sentence_rule
+        if not old or size > _MOST_UNDECIDED_BYTES:
+            return old
+        new = Document(content, options := options_of(source)).sentence_rule(tokenizer)
+
+        def sentences(rule: str) -> list[list[bytes]]:
+            start = Document(content._replace(text_size=size), options._replace(sentences=rule))
+            lines = b"".join(start.passages(tokenizer)).splitlines()
+            return list(filter(None, map(bytes.split, lines)))
+
+        return new if new == old or sentences(new) == sentences(old) else old
+
+    def _report_rule(self, file: Input, rule: str | None) -> None:
+        if rule == "prose":
+            self._work.report.prose.append(file.label)
+
     def _measure(self, found: FoundFile, source: Source, digest: Digest) -> Source:
         if self._errors:
             return source
@@ -213,7 +281,10 @@ class FileReader:
     def _passages(
         self, content: Content, options: ReadOptions, on_read: OnRead, *, is_sliced: bool = True
     ) -> Iterator[bytes]:
-        document = Document(content, options, on_read)
+        # A generator, so that the file's errors come when its passages are asked for.
+        yield from self._passages_of(Document(content, options, on_read), is_sliced=is_sliced)
+
+    def _passages_of(self, document: Document, *, is_sliced: bool = True) -> Iterator[bytes]:
         parallel = self._work.tokenizer if is_sliced and not self._errors else None
         yield from document.passages(self._database.tokenizer, parallel)
         self._work.report.notes += document.notes

@@ -1,7 +1,10 @@
 """A file as it is now, and what is known of the source that it is."""
 
+import json
 import os
-from typing import Literal
+import zlib
+from functools import cache
+from typing import Any, Literal
 
 from ..corpus.readers.options import ReadOptions
 from ..database.tables.sources import Record, Source
@@ -16,7 +19,24 @@ _SECOND = 10**9
 
 
 def options_of(source: Source) -> ReadOptions:
-    return ReadOptions(source.encoding, source.format, source.field)
+    """How the user has asked for a source to be read."""
+    return ReadOptions(source.encoding, source.format, source.field, **_parsed(source.read_options))
+
+
+@cache
+def _parsed(read_options: str | None) -> dict[str, Any]:
+    return {"keeps_markup": True} if read_options is None else json.loads(read_options)
+
+
+def with_options(source: Source, options: ReadOptions) -> Source:
+    """Three options have columns of their own, and the rest share one."""
+    others = {name: value for name, value in list(options._asdict().items())[3:] if value}
+    return source._replace(
+        encoding=options.encoding,
+        format=options.format,
+        field=options.field,
+        read_options=json.dumps(others) if others else "{}",
+    )
 
 
 def text_size(source: Source) -> int:
@@ -41,21 +61,24 @@ class FoundFile:
     def __init__(self, file: Input, name: str, now: int) -> None:
         assert file.status
         self.file, self.name, self.status = file, name, file.status
-        self.inode = file.status.st_ino % 2**63  # SQLite's integers are signed.
+        self.size = file.size or 0
+        # The members of an archive share its number, and must be told apart.
+        within = zlib.crc32(os.fsencode(file.member.name)) << 31 if file.member else 0
+        self.inode = (file.status.st_ino ^ within) % 2**63  # SQLite's integers are signed.
         self.modified = None if file.url else file.status.st_mtime_ns % 2**63
-        self.stamp = None if file.url else _stamp(file.status, now)
+        self.stamp = None if file.url else stamp_of(file.status, now)
 
     def content(self) -> Content:
-        return Content.of(self.file.path, self.status.st_size, self.file.url)
+        return self.file.content()
 
     def measured(self, source: Source, digest: Digest) -> Source:
         return source._replace(
-            sha256=digest.sha256, bytes=self.status.st_size, text_bytes=digest.size
+            sha256=digest.sha256, bytes=self.size, text_bytes=digest.size
         )
 
     def is_vouched_for(self, old: Source) -> bool:
         """Whether its status alone shows that it still holds what `old` did."""
-        is_same_size = old.bytes == self.status.st_size or not old.sha256
+        is_same_size = old.bytes == self.size or not old.sha256
         return (
             bool(self.stamp) and (old.stamp, old.inode) == (self.stamp, self.inode) and is_same_size
         )
@@ -86,7 +109,7 @@ class FoundFile:
         return "appended" if self.has_grown else "unchanged" if is_own else "moved"
 
 
-def _stamp(status: os.stat_result, now: int) -> str | None:
+def stamp_of(status: os.stat_result, now: int) -> str | None:
     """A file's times vouch for its content only once the file system's clock has moved on."""
     tick = _SECOND // 20 if status.st_mtime_ns % (_SECOND // 100) else 2 * _SECOND
     if max(status.st_mtime_ns, status.st_ctime_ns) > now - tick:

@@ -4,10 +4,11 @@ from concurrent.futures import Future
 from importlib import import_module
 
 from ..corpus.parallel import BATCH_SIZE, LONGEST_SENT
-from ..corpus.readers.options import ReadOptions
+from ..corpus.readers.options import PROSE_FORMATS, ReadOptions
 from ..corpus.shares import Share, Verdict, passages_of
 from ..files.content import Content
 from ..files.decoding import OnRead, decompressed, decompressor
+from ..runtime.processes import can_start_python
 from .dispatch import FileDispatcher, SharedFile, Texts
 from .encode import NewText
 from .pipeline import Ingest
@@ -15,29 +16,42 @@ from .pipeline import Ingest
 Ticket = Future[list[tuple[Verdict, list[bytes]]]]
 
 _USUAL_COMPRESSION = 3
+_WORTHWHILE_MARKUP, _LARGEST_MARKUP = 1 << 20, 1 << 24
 
 
 class ProcessDispatcher(FileDispatcher[Ticket]):
     def __init__(self, ingest: Ingest) -> None:
         self._parallel = ingest.tokenizer
-        self._taken_size = 0
+        self._has_cores = ingest.revision.budget.processes > 1 and can_start_python()
+        self._taken_size = self._marked_up_size = 0
         super().__init__(ingest, BATCH_SIZE, self._parallel.most_out)
 
     def takes(self, content: Content, options: ReadOptions) -> bool:
         growth = _USUAL_COMPRESSION if decompressor(content.path) else 1
+        if options.format in PROSE_FORMATS and self._has_cores:
+            # Parsing is slow whatever the tokenizer, and gives less text than it takes.
+            self._marked_up_size += (size := (content.size or 0) * growth)
+            if self._marked_up_size < _WORTHWHILE_MARKUP or size > _LARGEST_MARKUP:
+                return False
+            return self._is_at_most(content, _LARGEST_MARKUP)
         if not self._parallel.offer((content.size or 0) * growth) or content.held is None:
             return False
-        # All its passages come back at once, so what counts is its size once unpacked.
+        return self._is_at_most(content, LONGEST_SENT)
+
+    def _is_at_most(self, content: Content, most: int) -> bool:
+        """All its passages come back at once, so what counts is its size once unpacked."""
         self._taken_size = 0
         for block in decompressed(content):
             self._taken_size += len(block)
-            if self._taken_size > LONGEST_SENT:
+            if self._taken_size > most:
                 return False
         return True
 
     def add(self, file: SharedFile, on_read: OnRead) -> Texts:
         on_read(file.content.size or 0)
-        return self._queue(file, Share(file.content, file.options), self._taken_size)
+        held = file.content if file.content.held is not None else file.content.loaded()
+        share = Share(held._replace(member=None), file.options)
+        return self._queue(file, share, self._taken_size)
 
     def _send(self, shares: list[Share]) -> Ticket:
         return self._parallel.processes.submit(passages_of, shares, self._tokenizer)

@@ -11,8 +11,8 @@ from ..database.tables.sources import Record, Sources
 from ..database.write.sources import require_text
 from ..errors import InputError
 from ..files import paths
-from ..files.decoding import all_at_once
 from ..files.discovery import Input, Patterns, find_inputs
+from ..files.refusals import all_at_once
 from ..reports import IngestReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
@@ -68,11 +68,14 @@ def plan_sync(
     report, errors = IngestReport(), []
     with database.reading() as connection:
         files = without_open_stores(folder.files())
-        detector = ChangeDetector(Sources(connection), database.folder, files)
+        detector = ChangeDetector(Sources(connection), database, files)
+        options = options.settled(files, database)
         for file, on_read in with_progress(files, progress):
             found = detector.found[file.real]
             try:
                 source = detector.source(found, options.read, options.label_of(file))
+                if found.match and source.corpus != found.match.source.corpus:
+                    report.relabelled.append(file.label)
                 if found.has_grown or not (found.match or found.is_spare_copy):
                     if is_ignored(found, content := found.content()):
                         report.ignored.append(file.label)

@@ -1,28 +1,39 @@
-"""Telling a file's format, and reading it into passages."""
+"""Reading a file of any format into texts, and those into passages."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
+from ...errors import InputError
+from ...files.archives import is_archive
 from ...files.content import Content
-from ...files.decoding import OnRead, decode, decompressor
+from ...files.decoding import OnRead, decoded, decompressed
+from ...files.kinds import looks_binary, require_no_binary
 from ...files.paths import label
-from ...text.lines import Line, split_lines
+from ...files.refusals import UndecodableError
+from ...text.lines import Line, line_feeds, split_lines
 from ...text.marks import Text
 from ...text.passages import sentence_parts
 from ...text.tokenizers import Tokenizer
 from ..parallel import ParallelTokenizer
-from .json_records import json_texts, looks_like_json
-from .options import ReadOptions
-from .parquet import MAGIC, parquet_texts
-from .tables import looks_like_table, table_texts
+from . import annotated, markup, recognising
+from .json_records import json_texts
+from .options import BINARY_FORMATS, PROSE_FORMATS, RECORD_FORMATS, STRIPPED_FORMATS, ReadOptions
+from .paragraphs import whole
+from .parquet import parquet_texts
+from .pdf import pdf_paragraphs
+from .spreadsheets import xlsx_texts
+from .subtitles import subtitle_paragraphs
+from .tables import has_utterance_ids, table_texts, without_id
+from .xml_text import docx_paragraphs, xml_paragraphs
 
-_SUFFIXES = {
-    **dict.fromkeys([".jsonl", ".ndjson", ".jsonlines", ".json"], "jsonl"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".tsv", ".tab"], "tsv"),
-    ".csv": "csv",
+_MARKUP_READERS = {
+    "html": markup.html_paragraphs,
+    "markdown": markup.markdown_paragraphs,
+    "rtf": markup.rtf_paragraphs,
 }
+_SAMPLE_CHARACTERS, _SAMPLE_RECORDS = 1 << 16, 1000
 
 
 class Document:
@@ -31,60 +42,149 @@ class Document:
     def __init__(
         self, content: Content, reading: ReadOptions, on_read: OnRead | None = None
     ) -> None:
-        self._content = content
-        self._field = reading.field
+        self._content, self._reading = content, reading
         self._name = label(content.path)
-        self._chunks = decode(content, reading.encoding or "utf-8", on_read)
-        self.format = reading.format or self._format_by_name() or self._format_by_content()
         self.notes: list[str] = []
+        blocks = decompressed(content, on_read)
+        first = next(blocks, b"")
+        self._blocks = chain([first], blocks)
+        format = reading.format or recognising.format_by_name(content.path, reading)
+        if format not in BINARY_FORMATS and not reading.keeps_markup:
+            found = None if is_archive(content.path) else recognising.binary_format(first)
+            if not found:
+                require_no_binary(first, self._name)
+            format = found or format
+        elif not format and recognising.binary_format(first) == "parquet":
+            format = "parquet"
+        self.format = format if format in BINARY_FORMATS else self._decode(first, format)
+
+    def _decode(self, first: bytes, format: str | None) -> str:
+        """Begin to decode a file that is text, and return its format."""
+        reading = self._reading
+        encoding = reading.encoding or "utf-8"
+        if encoding == "utf-8" and (format or b"<" in first[:64]):
+            start = first[:4096].decode(errors="replace")
+            kind = format or recognising.markup_format(start, reading)
+            if kind in ("html", "xml"):
+                encoding = recognising.declared_encoding(first) or encoding
+        chunks = decoded(self._blocks, self._name, encoding)
+        try:
+            self._head = next(chunks, "")
+        except UndecodableError:
+            if not looks_binary(first):
+                raise
+            raise InputError(
+                f"{self._name} is binary data of an unknown kind, not text. Save its text as .txt. "
+                "To leave it out of a folder, use --exclude."
+            ) from None
+        self._chunks: Iterator[str] = chain([self._head], chunks)
+        is_stream = self._content.size is None
+        return format or recognising.text_format(self._head, reading, is_stream=is_stream)
+
+    def sentence_rule(self, tokenizer: Tokenizer) -> str:
+        """Whether the file is read as "lines" or as "prose". Only its start plays a part."""
+        if tokenizer.name == "whitespace" or self.format in ("conllu", "tagged"):
+            return "lines"
+        if (rule := self._reading.sentences or tokenizer.sentences) != "auto":
+            return rule
+        if self._reading.skip_ids and self.format == "text":
+            return "lines"
+        if self.format not in ("text", *RECORD_FORMATS):
+            return "prose"
+        return replace(tokenizer, sentences="auto").for_text(self._sample).sentences
+
+    def decided(self, tokenizer: Tokenizer) -> ReadOptions:
+        """Options that leave nothing to be told, under which any slice is read as the whole is."""
+        return self._reading._replace(format=self.format, sentences=self.sentence_rule(tokenizer))
 
     def passages(
         self, tokenizer: Tokenizer, parallel: ParallelTokenizer | None = None
     ) -> Iterator[bytes]:
+        tokenizer = replace(tokenizer, sentences=self.sentence_rule(tokenizer))
         parallel = parallel or ParallelTokenizer(tokenizer, 1)
-        if self.format == "text":
+        if self.format == "text" and not self._reading.skip_ids:
+            self._note_ids()
             return parallel.text_passages(self._chunks, self._name)
-        return parallel.passages(sentence_parts(tokenizer, self._texts()))
+        return parallel.passages(sentence_parts(tokenizer, self.texts()))
 
     def texts(self) -> Iterator[Text]:
         """Yield the file's text: each `Line` of plain text, or else its paragraphs or records."""
         if self.format != "text":
-            return self._texts()
-        return (Line(line.removeprefix("\ufeff")) for line in split_lines(self._chunks, self._name))
+            return self._texts
+        lines = (line.removeprefix("\ufeff") for line in self._lines())
+        return map(Line, map(without_id, lines) if self._reading.skip_ids else lines)
 
-    def _format_by_name(self) -> str | None:
-        stem, suffix = os.path.splitext(self._content.path.lower())
-        return _SUFFIXES.get(os.path.splitext(stem)[1] if decompressor(suffix) else suffix)
+    @cached_property
+    def _sample(self) -> str:
+        if self.format == "text":
+            return self._head
+        taken, size = [], 0
+        for text in self._texts:
+            taken.append(text)
+            if (size := size + len(text)) > _SAMPLE_CHARACTERS or len(taken) > _SAMPLE_RECORDS:
+                break
+        self._texts = chain(taken, self._texts)
+        return "".join(f"{line_feeds(text)}\n\n" for text in taken if isinstance(text, str))
 
-    def _format_by_content(self) -> str:
-        if self._content.starts_with(MAGIC):
-            return "parquet"
-        head = next(self._chunks, "")
-        self._chunks = chain([head], self._chunks)
-        if looks_like_json(head):
-            return "jsonl"
-        # Among files, a field may be meant for the others. A stream is alone.
-        is_meant = self._field is not None and self._content.size is None
-        return "csv" if is_meant or looks_like_table(head, self._field) else "text"
-
+    @cached_property
     def _texts(self) -> Iterator[Text]:
-        lines = split_lines(self._chunks, self._name)
-        texts: Iterator[Text | None]
-        if self.format == "parquet":
-            texts = parquet_texts(self._content, self._field)
-        elif self.format == "jsonl":
-            texts = json_texts(lines, self._name, self._field)
-        else:
-            texts = table_texts(lines, self._name, self._field, ",\t"[self.format == "tsv"])
+        return self._noting_gaps(self._read())
+
+    def _read(self) -> Iterator[Text | None]:
+        """None stands for a record that lacks the field."""
+        name, field = self._name, self._reading.field
+        match self.format:
+            case "jsonl":
+                yield from json_texts(self._lines(), name, field)
+            case "csv" | "tsv":
+                yield from table_texts(self._lines(), name, field, ",\t"[self.format == "tsv"])
+            case "parquet":
+                yield from parquet_texts(self._content, field)
+            case "xlsx":
+                yield from xlsx_texts(self._bytes(), name, field)
+            case "docx":
+                yield from docx_paragraphs(self._bytes(), name)
+            case "pdf":
+                yield from pdf_paragraphs(self._bytes(), name)
+            case "xml":
+                yield from xml_paragraphs(self._chunks, name, field)
+            case "srt" | "vtt":
+                yield from subtitle_paragraphs(self._lines(), name)
+            case "conllu":
+                yield from annotated.conllu_sentences(self._lines(), name, field)
+            case "tagged":
+                yield from annotated.tagged_sentences(self._lines(), name, field, self._head)
+            case _:
+                yield from _MARKUP_READERS[self.format]("".join(whole(self._chunks, name)), name)
+
+    def _noting_gaps(self, texts: Iterable[Text | None]) -> Iterator[Text]:
+        strip = self._reading.strip if self.format in STRIPPED_FORMATS else None
         lacking, has_text = 0, False
         for text in texts:
             lacking += text is None
+            if strip and isinstance(text, str):
+                text = "\n\n".join(_MARKUP_READERS[strip](text, self._name))
             if text:
                 has_text = True
                 yield text
         if lacking:
             self.notes.append(
-                f"{self._name}: records skipped for having no field {self._field!r}: {lacking:,}."
+                f"{self._name}: records skipped for having no field {self._reading.field!r}: "
+                f"{lacking:,}."
             )
         if not has_text:
-            self.notes.append(f"{self._name}: no record has any text.")
+            part = "paragraph" if self.format in PROSE_FORMATS else "record"
+            self.notes.append(f"{self._name}: no {part} has any text.")
+
+    def _note_ids(self) -> None:
+        if not self._content.start and has_utterance_ids(self._head):
+            self.notes.append(
+                f"{self._name}: each line starts with an id, which was counted as a word. To "
+                "leave it out, give --skip-ids."
+            )
+
+    def _lines(self) -> Iterator[str]:
+        return split_lines(self._chunks, self._name)
+
+    def _bytes(self) -> bytes:
+        return b"".join(whole(self._blocks, self._name))

@@ -30,11 +30,16 @@ def field_error(place: str, kind: str, field: str | None, names: Iterable[str]) 
     """The error for a `kind` of file whose fields, `names`, do not include the one asked for."""
     listed = ", ".join(repr(name[:40]) for name in list(names)[:_MOST_NAMES]) or "none"
     problem = f"this is {kind}, not plain text" if field is None else f"no field is named {field!r}"
+    by_number = "With no header, give the column's number, as in --field 2. " * (kind == "a table")
     return InputError(
         f"{place}: {problem}. Name the field that holds the text with --field (field= in Python); "
-        f"the fields are {listed}. Or leave the file out with --exclude, or count it as it stands "
-        "with --format text."
+        f"the fields are {listed}. {by_number}Or leave the file out with --exclude, or count it "
+        "as it stands with --format text."
     )
+
+
+def repeated_error(place: str, columns: int, field: str) -> InputError:
+    return InputError(f"{place}: {columns} columns are named {field!r}. Rename all but one.")
 
 
 def nested(record: Any, field: str) -> Any:
@@ -52,7 +57,7 @@ def nested(record: Any, field: str) -> Any:
 
 
 def as_text(value: Any, place: str, number: int) -> Text:
-    """A string is text, a list of strings is ready tokens, and null is blank."""
+    """A string is text, a list of strings or numbers is ready tokens, and null is blank."""
     try:
         if isinstance(value, str):
             require_storable(value)
@@ -64,7 +69,7 @@ def as_text(value: Any, place: str, number: int) -> Text:
                 f"The field holds {type(value).__name__}, not text. Name another field, or one "
                 "inside it as outer.inner."
             )
-        tokens = checked_tokens(value)
+        tokens = checked_tokens(str(one) if type(one) in (int, float) else one for one in value)
         if any(token.strip().count(" ") >= _MOST_TOKEN_WORDS for token in tokens):
             raise InputError(
                 "A list is taken as tokens, but this one holds longer text. Join its items with "

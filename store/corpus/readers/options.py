@@ -1,5 +1,6 @@
 """How the user asks for a file to be read."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...errors import OptionError
@@ -7,24 +8,30 @@ from ...files.decoding import codec_name
 
 # In these, `field` chooses the text, and `strip` takes markup out of it.
 RECORD_FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
-FIELD_FORMATS = (*RECORD_FORMATS, "xml", "conllu", "tagged")
+STRIPPED_FORMATS = (*RECORD_FORMATS, "xml")
+FIELD_FORMATS = (*STRIPPED_FORMATS, "conllu", "tagged")
+BINARY_FORMATS = ("parquet", "xlsx", "docx", "pdf")
 # These say where their paragraphs end, and are slow to parse.
 PROSE_FORMATS = ("html", "xml", "markdown", "rtf", "docx", "pdf")
 FORMATS = tuple(dict.fromkeys(["text", *FIELD_FORMATS, *PROSE_FORMATS, "srt", "vtt"]))
 MARKUPS = ("html", "markdown")
 SENTENCE_RULES = ("auto", "lines", "prose")
 
+_USES = {"field": FIELD_FORMATS, "strip": STRIPPED_FORMATS, "skip_ids": ("text",)}
+
 
 class ReadOptions(NamedTuple):
     """How the user asked for a file to be read. None leaves it to the file.
 
     Args:
-        encoding: Its encoding, or several with commas between, of which the first that fits is used.
+        encoding: Its encoding, unless it has a byte order mark.
         format: One of `FORMATS`.
         field: The field, column or element that holds the text.
         strip: The markup to take out of a field: "html" or "markdown".
         skip_ids: Whether each line of plain text starts with an id, as Kaldi's do.
         sentences: "lines" if each line is a sentence, "prose" to find them, or "auto".
+        keeps_markup: Whether anything but JSON, CSV and Parquet is plain text, unless `format` is
+            given. A source from before store format 0004 was read so, and must be still.
     """
 
     encoding: str | None = None
@@ -33,6 +40,7 @@ class ReadOptions(NamedTuple):
     strip: str | None = None
     skip_ids: bool | None = None
     sentences: str | None = None
+    keeps_markup: bool | None = None
 
     def checked(self) -> "ReadOptions":
         """Refuse a value that means nothing, and spell each of the others in one way."""
@@ -47,9 +55,8 @@ class ReadOptions(NamedTuple):
                 f"Only one field can be read, but {len(fields)} were named: "
                 f"{', '.join(map(str, fields))}. Name one, or join them into one field first."
             )
-        names = [] if self.encoding is None else self.encoding.split(",")
         return self._replace(
-            encoding=",".join(map(codec_name, names)) or None,
+            encoding=None if self.encoding is None else codec_name(self.encoding),
             field=str(fields[0]) if fields else None,
         )
 
@@ -64,15 +71,24 @@ class ReadOptions(NamedTuple):
             self.strip or earlier.strip,
             (earlier.skip_ids if self.skip_ids is None else self.skip_ids) or None,
             self.sentences or earlier.sentences,
+            earlier.keeps_markup,
         )
 
-    def require_used(self, formats: set[str]) -> None:
-        """Refuse an option that means nothing to any file, given the `formats` of them all."""
-        uses = {"field": FIELD_FORMATS, "strip": RECORD_FORMATS, "skip_ids": ("text",)}
-        for name, meant in uses.items():
-            if getattr(self, name) and formats and formats.isdisjoint(meant):
-                raise OptionError(
-                    f"--{name.replace('_', '-')} ({name}= in Python) applies to no file here: it is "
-                    f"for {', '.join(meant)}, and the input is {', '.join(sorted(formats))}. Leave "
-                    "it out, or name the format with --format."
-                )
+    def used_by(self, format: str) -> list[object]:
+        """The values of those options that choose the text of a file in this format."""
+        return [getattr(self, name) for name, meant in _USES.items() if format in meant]
+
+    def require_used(self, formats: Iterable[str]) -> None:
+        """Refuse an option that means nothing to any file. `formats` is read only as far as needed."""
+        unused = {name: meant for name, meant in _USES.items() if getattr(self, name)}
+        seen = set()
+        for format in formats if unused else ():
+            seen.add(format)
+            if not (unused := {name: meant for name, meant in unused.items() if format not in meant}):
+                return
+        for name, meant in unused.items() if seen else ():
+            raise OptionError(
+                f"--{name.replace('_', '-')} ({name}= in Python) applies to no file here: it is "
+                f"for {', '.join(meant)}, and the input is {', '.join(sorted(seen))}. Leave it "
+                "out, or name the format with --format."
+            )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from .fields import FENCE, field_error, matching, plain_name
+from .fields import FENCE, field_error, matching, plain_name, repeated_error
 
 MAX_CELL_CHARACTERS = 1 << 24
 
@@ -19,6 +19,10 @@ _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _HEAD_LINES = 30
 _NAMES = re.compile(r'\ufeff?("?)(?:[^\W\d]\w*)?\1([,;\t])(?:"?[^\W\d]\w*"?(?:\2|\n))+')
+_ID = re.compile(r"[^\s\d]*\d\S*")
+_UTTERANCE_ID = re.compile(r"(?=\S{,80}\d)(?=\S{,80}[-_])(?!\d{4}-\d\d-\d\d[\sT])[\w.-]{,80}\s")
+_FIRST_WORD = re.compile(r"^\s*\S+\s*")
+_SNIFFED_CHARACTERS = 1 << 14
 
 Row = tuple[int, list[str]]
 
@@ -46,6 +50,38 @@ def looks_like_table(head: str, field: str | None) -> bool:
         is_even = len(rows) > 1 and all(len(row) == len(top) for row in rows)
         return is_even and any(" " in cell.strip() for row in rows for cell in row)
     return False
+
+
+def _first_lines(head: str) -> list[str]:
+    lines = head[:_SNIFFED_CHARACTERS].split("\n", _HEAD_LINES)
+    is_cut = len(lines) > _HEAD_LINES or len(head) > _SNIFFED_CHARACTERS
+    return [line for line in lines[: -1 if is_cut else None] if line.strip()]
+
+
+def has_id_column(head: str, field: str | None) -> bool:
+    """Whether each line is an id or label, a tab and text; or has the column numbered `field`."""
+    is_numbered = field is not None and field.isdecimal()
+    for separator in "\t|" if is_numbered else "\t":
+        rows = [line.split(separator) for line in _first_lines(head)] if separator in head else []
+        if not rows or min(map(len, rows)) < 2:
+            continue
+        if is_numbered:
+            return True
+        keys = [row[0].strip() for row in rows]
+        are_ids = len(keys) > 1 and all(map(_ID.fullmatch, keys[len(keys) > 2 :]))
+        are_labels = len(keys) > 2 * len(set(keys)) and all(key.isalpha() for key in keys)
+        return (are_ids or are_labels) and any(" " in row[-1].strip() + row[1] for row in rows)
+    return False
+
+
+def has_utterance_ids(head: str) -> bool:
+    """Whether each line starts with an id of its own, as in Kaldi's `spk1-0001 the boat left`."""
+    ids = list(map(_UTTERANCE_ID.match, _first_lines(head) if _UTTERANCE_ID.match(head) else []))
+    return len(ids) > 1 and len({found[0] for found in ids if found}) == len(ids)
+
+
+def without_id(line: str) -> str:
+    return _FIRST_WORD.sub("", line)
 
 
 def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) -> Iterator[str]:
@@ -97,10 +133,7 @@ def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[
     if field is not None and not field.isdecimal() and (header := _header_with(head, field, usual)):
         names = matching(header.names, field)
         if len(names) > 1:
-            raise InputError(
-                f"{name}, line {header.line}: {len(names)} columns are named {field!r}. "
-                "Rename all but one."
-            )
+            raise repeated_error(f"{name}, line {header.line}", len(names), field)
         return header, header.names.index(names[0])
     filled = [(number, line) for number, line in enumerate(head, 1) if line.strip()] or [(1, "")]
     # A separator splits most lines, and commas in the text do not outweigh it.

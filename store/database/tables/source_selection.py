@@ -16,7 +16,10 @@ from .sources import Record, Sources
 
 @dataclass(frozen=True)
 class SourceInfo:
-    """A named source. A file's name is its path from the store's folder."""
+    """A named source. A file's name is its path from the store's folder.
+
+    `sentence_rule` is "lines" or "prose", or None where the store's own rule was used.
+    """
 
     name: str
     corpus: str | None
@@ -29,6 +32,7 @@ class SourceInfo:
     encoding: str | None
     field: str | None
     is_imported: bool = False
+    sentence_rule: str | None = None
 
 
 SourceName = paths.PathLike | SourceInfo
@@ -54,6 +58,7 @@ def _info(record: Record) -> SourceInfo:
         source.encoding,
         None if source.is_imported else source.field,
         source.is_imported,
+        source.sentence_rule,
     )
 
 

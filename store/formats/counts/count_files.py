@@ -74,7 +74,7 @@ def read_rows(
 def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> int:
     from .text import parsed
 
-    content = Content(file.path, file.size, url=file.url)
+    content = file.content(hold=False)
     batches = (
         parquet_rows(content, budget)
         if _is_parquet(content, format)

@@ -2,12 +2,12 @@
 
 import hashlib
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from ...corpus.readers.documents import Document
 from ...corpus.readers.options import ReadOptions
 from ...corpus.shares import Share, Verdict
 from ...database.tables.sources import OpenRecord
@@ -58,9 +58,15 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         self._kept = Backlog(most_out, self._keep)
 
     def takes(self, content: Content, options: ReadOptions) -> bool:
-        return True
+        # Only the writer has an archive unpacked. A small member is sent along.
+        return not content.member or content.held is not None
 
     def add(self, file: SharedFile, on_read: OnRead) -> Texts:
+        if file.content.member:
+            file.content = file.content._replace(member=None)
+            on_read(file.content.size or 0)
+            yield from self._queue(file, Share(file.content, file.options), file.content.size)
+            return
         # A worker has a current folder of its own, and reads the file for itself.
         file.content = content = file.content._replace(held=None)
         there = content._replace(path=_path_for_workers(content))
@@ -82,12 +88,12 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
             (content.size or 0) > self._part_bytes
             and not decompressor(content.path)
             and bool(_CUTTABLE.fullmatch(file.options.encoding or "utf-8"))
-            and Document(content, file.options).format == "text"
+            and file.options.format == "text"
+            and not content.starts_with((BOM_UTF16_LE, BOM_UTF16_BE))
             and (not content.url or content.url.can_seek())
         )
 
     def _slices(self, content: Content, reading: ReadOptions) -> Iterator[Share]:
-        reading = reading._replace(format="text")
         digest, start, size = hashlib.sha256(), 0, 0
         with content.opened() as file:
             blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")

@@ -1,0 +1,76 @@
+"""Excel workbooks, through openpyxl."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import Any
+
+from ...errors import InputError
+from .fields import field_error, matching, repeated_error
+from .paragraphs import office_package, optional, read_as
+
+_HEAD_ROWS = 30
+_PROLOGUE_BYTES = 4096
+_PLAIN_START = re.compile(rb"[^<]*+(?:<\?.*?\?>[^<]*|<!--.*?-->[^<]*)*+<\w", re.DOTALL)
+
+
+def xlsx_texts(data: bytes, name: str, field: str | None) -> Iterator[str]:
+    """Yield one column, of every sheet that has it."""
+    openpyxl = optional("openpyxl", name, "an Excel workbook")
+    names: dict[str, None] = {}
+    is_found = False
+    with read_as("an Excel workbook", name):
+        _require_no_entities(data, name)
+        with warnings.catch_warnings(action="ignore"):  # They are about styles.
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        with closing(book):
+            for sheet in book.worksheets:
+                rows = _rows(sheet)
+                head = list(islice(rows, _HEAD_ROWS))
+                names |= dict.fromkeys(max(([*filter(None, row)] for row in head), key=len, default=[]))
+                if field and (place := _column(head, field, f"{name}, sheet {sheet.title}")):
+                    is_found, (start, column) = True, place
+                    for row in chain(head[start:], rows):
+                        # Tables joined end to end repeat their header.
+                        if not (start and len(row) > 1 and row == head[start - 1]):
+                            yield from row[column : column + 1]
+    if names and not is_found:
+        raise field_error(name, "an Excel workbook", field, names)
+
+
+def _require_no_entities(data: bytes, name: str) -> None:
+    with office_package(data, name) as package:
+        for part in package.namelist():
+            if part.endswith((".xml", ".rels")):
+                with package.open(part) as file:
+                    # Only a DOCTYPE declares them, and one comes before the first element.
+                    start = file.read(_PROLOGUE_BYTES).replace(b"\0", b"")
+                if start and not _PLAIN_START.match(start):
+                    raise InputError(
+                        f"{name}: its part {part} may declare entities, which are never expanded. "
+                        "Save it again from a spreadsheet program."
+                    )
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # Some programs state them wrongly.
+    for row in sheet.iter_rows(values_only=True):
+        if any(cell is not None for cell in row):
+            # Excel spells a carriage return so.
+            yield ["" if cell is None else str(cell).replace("_x000D_", "") for cell in row]
+
+
+def _column(head: list[list[str]], field: str, place: str) -> tuple[int, int] | None:
+    """The first row below the header, and the field's column."""
+    headers = [(number, row) for number, row in enumerate(head, 1) if matching(row, field)]
+    if not headers:
+        return (0, int(field) - 1) if field.isdecimal() and int(field) else None
+    # A title may be the field's name too.
+    near = [header for header in headers if header[0] <= headers[0][0] + 3]
+    number, row = next((one for one in near if sum(map(bool, one[1])) > 1), near[0])
+    if len(found := matching(row, field)) > 1:
+        raise repeated_error(place, len(found), field)
+    return number, row.index(found[0])
