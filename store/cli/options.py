@@ -4,11 +4,12 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import reduce, wraps
 from typing import Any
 
 import click
 
+from ..corpus.readers.documents import FORMATS
 from .output import choose_format
 
 Command = Callable[..., None]
@@ -100,6 +101,30 @@ memory = click.option(
     "--memory", type=parse_size, default="1G", metavar="SIZE", help="How much memory to work in."
 )
 order = click.option("--order", type=int, help="The n-grams' length.  [default: the store's]")
+
+
+_READING = {
+    "field": click.option("--field", help="The field or column with the text."),
+    "format": click.option(
+        "--format", type=click.Choice(FORMATS), help="The text's format, if not guessed."
+    ),
+    "encoding": click.option("--encoding", help="The text's encoding.  [default: utf-8]"),
+}
+
+
+def text_input(function: Command) -> Command:
+    """Add ingest's options for reading text, and pass on those that were given as `reading`.
+
+    They are keyword arguments of `read_lines`.
+    """
+
+    @together(*_READING.values())
+    @wraps(function)
+    def command(*positional: Any, **arguments: Any) -> None:
+        given = {name: value for name in _READING if (value := arguments.pop(name))}
+        function(*positional, reading=given, **arguments)
+
+    return command  # type: ignore[no-any-return]
 
 
 def command(function: Command) -> click.Command:
