@@ -2,7 +2,6 @@
 
 import re
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,13 +10,15 @@ from ..api import public as api
 from ..api.public import FrozenModel, Mixture, Model, Store, read_lines
 from ..errors import OptionError
 from ..files.outputs import STANDARD_OUTPUT, require_replaceable
+from ..formats.counts.count_files import EXPORT_FORMATS
+from ..formats.recognising import output_format
 from ..text.tokenizers import TOKENIZERS
 from . import options
 from .model_options import model_choice, opened_model
 from .options import command, encoding, expanded, file_option, flag, path, together
 from .output import print_fields
 
-_FORMATS_BY_ENDING = {".parquet": "parquet", ".counts": "counts"}
+_EXPORTED = ("arpa", *EXPORT_FORMATS)
 
 
 def _numbers(text: str) -> list[float]:
@@ -55,13 +56,14 @@ def _report(out: str, sizes: list[int], **others: object) -> None:
     type=click.Choice([name for name in TOKENIZERS if name != "regex"]),
     help="How to split the text given to an ARPA model.  [default: whitespace]",
 )
-@flag("--lowercase", "Lower the text given to an ARPA model.", default=None)
+@flag("--lowercase", "Lower an ARPA model's words, and the text given to it.", default=None)
 def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> None:
     """DB may be an ARPA file.
 
     Example: ngramstore freeze news.db news.frozen
     """
     require_replaceable(out, [database])
+    output_format(out, ("frozen",))
     reading = {name: pruning.pop(name) for name in ("tokenizer", "lowercase", "encoding")}
     with opened_model(database, choice, memory=pruning["memory"], **reading) as (_, model):
         frozen = model.freeze(**pruning)
@@ -72,20 +74,19 @@ def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> N
 @command
 @click.option(
     "--format",
-    type=click.Choice(["arpa", "counts", "parquet"]),
-    help="What to write.  [default: counts or parquet if OUT ends so, else arpa]",
+    type=click.Choice(_EXPORTED),
+    help="What to write.  [default: as OUT ends, else arpa]",
 )
 @together(path("out"), model_choice, _pruning)
 def export(
     database: str, out: str, format: str | None, choice: dict[str, Any], **pruning: Any
 ) -> None:
-    """OUT may end in .gz.
+    """Name OUT .csv, .tsv, .counts or .parquet for counts. It may end in .gz.
 
     Example: ngramstore export news.db news.arpa --min-counts 1,1,2
     """
     require_replaceable(out, [database])
-    by_ending = (_FORMATS_BY_ENDING.get(ending.lower()) for ending in Path(out).suffixes[-2:])
-    format = format or next(filter(None, by_ending), "arpa")
+    format = output_format(out, _EXPORTED, format)
     if format == "arpa":
         with opened_model(database, choice, memory=pruning["memory"]) as (_, model):
             sizes = model.to_arpa(out, **pruning)
@@ -121,6 +122,7 @@ def mix(
     require_replaceable(out, [*files, *filter(None, [dev])])
     if len(files) < 2:
         raise OptionError("There is one model to mix. Name the output first, then two or more.")
+    format = output_format(out, ("arpa", "frozen"))
     with ExitStack() as opened:
         models: list[Model] = []
         for file in files:
@@ -133,7 +135,7 @@ def mix(
         if dev is not None:
             mixture = mixture.tune(read_lines(dev, encoding))
         mixed: FrozenModel = api.mix(models, mixture.weights, memory=memory)
-    if out.lower().endswith(".frozen"):
+    if format == "frozen":
         mixed = mixed.freeze(**pruning)
         mixed.save(out)
         sizes = mixed.ngrams

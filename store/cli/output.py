@@ -11,10 +11,9 @@ from typing import Any
 
 import click
 
+from ..formats.spreadsheets import guarded
 from ..runtime.progress import Progress, silent
 from .tables import Rows, field_lines, flat, printable, streamed_table
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def choose_format(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
@@ -84,7 +83,7 @@ def _inert(value: object) -> object:
     if not isinstance(value, str):
         return value
     text = value if value.isprintable() else "\n".join(map(printable, value.split("\n")))
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return guarded(text)
 
 
 def _print_csv(columns: Sequence[str], rows: Rows) -> None:

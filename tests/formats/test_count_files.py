@@ -49,7 +49,7 @@ def test_only_spaces_and_tabs_separate_and_the_last_field_is_the_count():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        *((f"b\t{count}", "does not end with a count") for count in ("-1", "1.5", "x", "1,000")),
+        *((f"b\t{count}", "does not end with a count") for count in ("-1", "1.5", "x", "1,00")),
         ("7", "no words"),
         (f"b\t{2**63}", r"2\*\*63"),
         ("b\t" + "9" * 40, r"2\*\*63"),
@@ -235,12 +235,13 @@ for case in range(4000):
     for _ in range(chance.randint(1, 4)):
         text[chance.randrange(len(text))] = chance.choice(bits)
     text = "".join(text)
+    format = chance.choice(["auto", "counts"])
     try:
-        batches = list(parsed([text], "f", chance.choice(["auto", "counts"]), Budget()))
+        batches = list(parsed([text], "f", format, Budget(), []))
     except NgramStoreError:
         continue
     results += 1
-    if batches and batches[0].layout != "google-books":
+    if batches and format == "counts":
         lines = [re.findall("[^ \t]+", line) for line in text.removeprefix("\ufeff").split("\n")]
         assert batches[0].counts.tolist()[: len(lines)] == [int(f[-1]) if f else 0 for f in lines]
         assert batches[0].words.split() == [w.encode() for f in lines for w in f[:-1]]

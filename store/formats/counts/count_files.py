@@ -19,8 +19,9 @@ from ...ingest.count_rows import Rows
 from ...runtime.memory import Budget
 from .parquet import parquet_rows, write_parquet
 
-IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet")
-EXPORT_FORMATS = ("counts", "parquet")
+LIST_FORMATS = ("word-count", "count-word", "rank-word-count")
+IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet", *LIST_FORMATS)
+EXPORT_FORMATS = ("counts", "csv", "tsv", "parquet")
 
 # What Google's collections have beside their counts: totals, indexes and notes.
 _NO_COUNTS = re.compile(
@@ -61,14 +62,15 @@ def _is_parquet(content: Content, format: str) -> bool:
 
 
 def read_rows(
-    content: Content, encoding: str, format: str, on_read: OnRead, *, budget: Budget
+    content: Content, encoding: str, format: str, on_read: OnRead, *, budget: Budget, skipped: list[str]
 ) -> Iterator[Rows]:
+    """Yield a file's rows, and add to `skipped` the places of its titles and totals."""
     if _is_parquet(content, format):
         return parquet_rows(content, budget)
     from .text import parsed, text_rows
 
     chunks = decode(content, encoding, on_read)
-    return text_rows(parsed(chunks, label(content.path), format, budget), budget)
+    return text_rows(parsed(chunks, label(content.path), format, budget, skipped), budget)
 
 
 def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> int:
@@ -78,7 +80,7 @@ def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> in
     batches = (
         parquet_rows(content, budget)
         if _is_parquet(content, format)
-        else parsed(decode(content, encoding), label(file.path), format, budget)
+        else parsed(decode(content, encoding), label(file.path), format, budget, [])
     )
     return max((int(batch.lengths.max(initial=0)) for batch in batches), default=0)
 
@@ -101,5 +103,5 @@ def export_counts(database: Database, path: PathLike, format: str, order: int) -
             from .text import write_text
 
             with compressing(path, access=access) as file:
-                write_text(file, words, tallies())
+                write_text(file, words, tallies(), format)
     return written

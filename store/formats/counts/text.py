@@ -1,7 +1,10 @@
-"""Count files that are text: SRILM's, Google Web 1T's and Google Books'."""
+"""Count files that are text: SRILM's, Google Web 1T's, Google Books' and frequency lists."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -15,7 +18,10 @@ from ...runtime.memory import Budget
 from ...text.interner import Interner
 from ...text.marks import END, START, Ids
 from ..line_writing import COUNT_WIDTH, LineWriter
+from ..spreadsheets import guarded
 from . import lines as lines
+from .columns import list_layout
+from .lists import TOTAL, ListLayout, line_error
 
 _BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_LINE = 1 << 20
@@ -43,7 +49,8 @@ _FAULTS = {
     lines.NO_WORDS: "has a count but no words. Put the n-gram before it, or take the line out",
     lines.TWO_NUMBERS: (
         "ends with more than one column of numbers. If only the last is the count, and the rest "
-        "are words, pass --format counts (format= in Python). Otherwise keep one column of counts"
+        "are words, pass --format counts (format= in Python). If the first is the count, pass "
+        "--format word-count"
     ),
     lines.NO_YEARS: (
         "is not a line of Google Books, whose n-gram has after it year, matches and volumes as "
@@ -62,27 +69,69 @@ class Parsed(NamedTuple):
     first_line: int
 
 
-def parsed(chunks: Iterable[str], name: str, layout: str, budget: Budget) -> Iterator[Parsed]:
-    kind = None
+def parsed(
+    chunks: Iterable[str], name: str, format: str, budget: Budget, skipped: list[str]
+) -> Iterator[Parsed]:
+    """Yield a file's lines in batches, and add to `skipped` the places of titles and totals."""
+    kind, table, summed = None, None, 0.0
     for first_line, text in _whole_lines(chunks, name, budget.block_size(5) * _BYTES_PER_ROW):
         if kind is None:
             if text.isspace():
                 continue
             _refuse_arpa(text, name)
-            kind = lines.ONE_COUNT_GUESSED if layout == "auto" else lines.ONE_COUNT
-            layout = _guessed(text) if layout == "auto" else layout
-            kind = lines.BY_YEAR if layout == "google-books" else kind
-        size = _line_count(text)
-        words = np.frombuffer(text, np.uint8).copy()
-        lengths, counts = np.empty(size, np.int32), np.empty(size, np.int64)
-        lines.parse_lines(words, kind, lengths, counts)
+            layout = format if format in _MARKS else _guessed(text)
+            kind = lines.BY_YEAR if layout == "google-books" else lines.ONE_COUNT
+            if format not in _MARKS and (format != "auto" or kind != lines.BY_YEAR):
+                table = list_layout(text, name, format, first_line)
+                kind = lines.ONE_COUNT_GUESSED if table.is_plain else lines.ONE_COUNT
+                layout = layout.replace("google-books", "web1t")
+                skipped += (f"{name}, line {number}" for number in table.titles)
+        words, lengths, counts = _rows(text, kind, table, first_line)
         if len(bad := np.flatnonzero(counts < 0)):
             line = text.split(b"\n")[bad[0]].decode()
-            shown = line if len(line) <= 80 else f"{line[:38]} … {line[-38:]}"
-            raise InputError(
-                f"{name}, line {first_line + bad[0]}: {shown!r} {_FAULTS[counts[bad[0]]]}."
-            )
-        yield Parsed(layout, words.tobytes(), lengths, counts, first_line)
+            raise line_error(name, first_line + bad[0], line, _FAULTS[counts[bad[0]]])
+        summed += counts.sum(dtype=float)
+        if table and (row := _total_row(text, counts, summed)) is not None:
+            skipped.append(f"{name}, line {first_line + row}")
+            split = text.split(b"\n")
+            split[row] = b""
+            words, lengths, counts = _rows(b"\n".join(split), kind, table, first_line)
+        yield Parsed(layout, words, lengths, counts, first_line)
+
+
+def _rows(
+    text: bytes, kind: int, table: ListLayout | None, first_line: int
+) -> tuple[bytes, Ids, lines.Integers]:
+    """A plain list goes through Python only where the kernel cannot read it as it stands."""
+    if table is None:
+        return _parse(text, kind)
+    text = table.without_notes(text, first_line)
+    if table.is_plain and (rows := _parse(text, kind))[2].min() >= 0:
+        return rows
+    return _parse(table.count_lines(text, first_line), kind)
+
+
+def _parse(text: bytes, kind: int) -> tuple[bytes, Ids, lines.Integers]:
+    size = _line_count(text)
+    words = np.frombuffer(text, np.uint8).copy()
+    lengths, counts = np.empty(size, np.int32), np.empty(size, np.int64)
+    lines.parse_lines(words, kind, lengths, counts)
+    return words.tobytes(), lengths, counts
+
+
+def _total_row(text: bytes, counts: lines.Integers, summed: float) -> int | None:
+    """A first or last row that is called a total, and whose count shows it to be no word."""
+    row = int(counts.argmax())
+    others = summed - counts[row]
+    if counts[row] < others or np.count_nonzero(counts) < 3:
+        return None
+    is_first, is_last = not counts[:row].any(), not counts[row + 1 :].any()
+    found = TOTAL.fullmatch(text.split(b"\n")[row].decode())
+    if not found or _OUR_MARK.search(text):
+        return None
+    # The top of a longer list may end with the total of all of it.
+    is_total = counts[row] == others or (is_last and not found[1].islower())
+    return row if is_total and (is_first or is_last) else None
 
 
 def text_rows(batches: Iterable[Parsed], budget: Budget) -> Iterator[Rows]:
@@ -141,13 +190,26 @@ def _guessed(head: bytes) -> str:
     return "counts" if _OUR_MARK.search(head, 0, 1 << 16) else "web1t"
 
 
-def write_text(file: BinaryIO, words: WordTable, tallies: Iterable[Tally]) -> None:
+def write_text(file: BinaryIO, words: WordTable, tallies: Iterable[Tally], format: str) -> None:
+    """Write SRILM's `counts`, or a `csv` or `tsv` table that is safe in a spreadsheet."""
     _require_writable(words)
+    if format == "counts":
+        file.writelines(_count_lines(words, tallies))
+        return
+    for block in chain([b"ngram\tcount\n"], _count_lines(words, tallies)):
+        rows = (line.split("\t") for line in str(block, "utf-8").split("\n")[:-1])
+        table = io.StringIO()
+        writer = csv.writer(table, "excel" if format == "csv" else "excel-tab")
+        writer.writerows((guarded(ngram), count) for ngram, count in rows)
+        file.write(table.getvalue().encode())
+
+
+def _count_lines(words: WordTable, tallies: Iterable[Tally]) -> Iterator[memoryview]:
     writer = LineWriter(np.frombuffer(words.letters, np.uint8), words.offsets)
     for tally in tallies:
         ends = (writer.sizes(tally[:-1]) + COUNT_WIDTH).cumsum()
         for part in np.hsplit(tally, np.flatnonzero(np.diff(ends // _WRITTEN_BYTES)) + 1):
-            file.write(writer.lines(part[:-1].astype(np.int32, "C"), counts=part[-1].copy()).data)
+            yield writer.lines(part[:-1].astype(np.int32, "C"), counts=part[-1].copy()).data
 
 
 def _require_writable(words: WordTable) -> None:
