@@ -39,8 +39,8 @@ class CountFiles:
             encoding: The files' encoding, if it is not UTF-8.
             corpus: A label for these sources.
             format: `counts`, `web1t`, `google-books` or `parquet`; or the order of a list's
-                columns: `word-count`, `count-word` or `rank-word-count`. By default each file's
-                own start tells.
+                columns: `word-count`, `count-word`, `rank-word-count` or `rank-count-word`. By
+                default each file's own start tells.
             skip_longer: Leave out n-grams above the store's order.
             derive_lower: Let models use, for n-grams that no file gave, what longer ones imply.
             include, exclude: Patterns that choose among a folder's files.

@@ -242,17 +242,19 @@ class FrozenModel(TableModel, Model):
             path: The file.
             tokenizer: How to split text. By default at white space, or in a mixture as the other
                 parts do.
-            lowercase: Lower the text before it is scored.
+            lowercase: Lower the model's words, and the text that it scores.
             encoding: The file's encoding.
             memory: The bytes that the table may take before it is built on disk.
         """
         from ..formats.arpa.reading import read_arpa  # It loads numba.
+        from ..frozen.respelling import respelled
 
         given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
         space, name = Workspace(Budget(memory)), os.fspath(path)
         table, personal = read_arpa(name, encoding, space, spells_space=tokenizer == "chars")
         known = given if tokenizer or lowercase else None
-        return cls(table, file.Provenance(known, "ARPA", None, personal, access_of(path)))
+        provenance = file.Provenance(known, "ARPA", None, personal, access_of(path))
+        return cls(respelled(table, given), provenance)
 
     def save(self, path: PathLike) -> None:
         """Write a file for `load`, whole or not at all. Readers of the old one keep using it."""
@@ -294,7 +296,8 @@ class FrozenModel(TableModel, Model):
 def _reloaded(
     path: Path, verify: bool, checksum: int, provenance: file.Provenance, threads: int | None
 ) -> FrozenModel:
-    model = _remade(file.load(path, verify=verify)[0], provenance, threads)
+    model = _remade(*file.load(path, verify=verify), threads)
+    model = model._adopting(provenance.tokenizer or model.tokenizer)
     if model._checksum != checksum:
         raise OptionError(f"{path} has been replaced since this model was loaded. Load it again.")
     model.path, model._verified = path, verify

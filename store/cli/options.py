@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..corpus.readers.documents import FORMATS
+from ..corpus.readers.options import FORMATS
 from .output import choose_format
 
 Command = Callable[..., None]

@@ -3,7 +3,8 @@
 import re
 
 # Text that already looks guarded is guarded again, so that reading it back is exact.
-_FORMULA = re.compile(r"(?:\s*|'+[^\S ]*)[-=+@＝＋－＠]")
+_GUARDED = re.compile(r"'+[^\S ]*[-=+@＝＋－＠]")
+_FORMULA = re.compile(rf"\s*[-=+@＝＋－＠]|{_GUARDED.pattern}")
 
 
 def guarded(text: str) -> str:
@@ -13,4 +14,4 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str) -> str:
     """Undo `guarded`."""
-    return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
+    return text[1:] if _GUARDED.match(text) else text

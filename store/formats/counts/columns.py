@@ -24,11 +24,14 @@ _COUNT_NAME = re.compile(
     r"(counts?|cnt|freq|frequency|occurrences|n|anzahl|häufigkeit|fréquence|frecuencia)"
 )
 _OTHER_NAME = re.compile(r".*(rank|rang)|id|index|no|nr|year|len|length|")
+_HEADING = re.compile(r"(?!(?i:nan|null|none|inf)$)(?:[^\W\d]{3}|[^\W\x00-\u2fff])")
+_TAG = re.compile(r"[A-Z][A-Z\d$]{0,5}|\W+")
 
 _FIGURE = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)? ?%?")
 _RANK = re.compile(r"(\d{1,18})[.)]?")
 _SPACED_THOUSANDS = re.compile(r"(?<!\S)\d{1,3}(?:,\d{2,3})*,\d{3}(?!\S)")
-_UNIQ = re.compile(r"(?=[ \d]{3}\d) +\d+(?: |$)")
+# GNU's `uniq -c` sets the count in seven columns, and BSD's in four.
+_UNIQ = re.compile(r" +\d+(?:(?<=^.{4})|(?<=^.{7}))(?: |$)")
 
 Row = list[str]
 
@@ -77,9 +80,12 @@ def _is_number(cell: str) -> bool:
 def _separator(lines: list[str]) -> str:
     """The first mark that sets a number apart in most of the lines that have one."""
     lines = [line for line in lines if re.search(r"\d", line)]
-    for mark in ("\t", ";", "|", ", ", ",", ": ", ":"):
+    for mark in (" - ", " – ", " -> ", " => ", " = ", " : "):
+        if len(lines) > 1 and all(re.search(f"{mark} *[\\d,]+ *$", line) for line in lines):
+            return mark
+    for mark in ("\t", ";", "|", ", ", ",", ": ", ":", "="):
         shown = [_SPACED_THOUSANDS.sub("0", line) for line in lines] if mark == "," else lines
-        rows = [cells(line, mark) for line in shown]
+        rows = [cells(line, mark) for line in shown if mark in line]
         split = sum(len(row) > 1 and any(map(_is_number, row)) for row in rows)
         # The words of a file that is split by spaces may hold any of the others.
         is_spaced = all(re.search(rf"[^{mark} ] +\d+ *$", line) for line in lines)
@@ -129,8 +135,13 @@ def _find_start(
 
 
 def _is_title(line: str, row: Row, separator: str) -> bool:
+    """Several words, or a header in a language that the names above do not cover."""
+    if separator == " " or not row:
+        return False
+    if len(row) > 1:
+        return bool(_HEADING.match(row[-1]))
     words = line.split()
-    return len(words) > 1 and not _is_number(words[-1]) and separator != " " and len(row) == 1
+    return len(words) > 1 and not _is_number(words[-1])
 
 
 def _is_ngram(comment: Row, data: list[str]) -> bool:
@@ -193,6 +204,13 @@ def _by_values(layout: ListLayout, rows: list[Row]) -> ListLayout:
     ends = sum(_is_number(row[-1]) for row in rows) > len(rows) / 2
     starts = all(_is_count(row[0]) or _RANK.fullmatch(row[0]) for row in rows)
     width, usual = Counter(map(len, rows)).most_common(1)[0]
+    if starts and not ends and _are_ranks(rows) and all(_is_count(row[1]) for row in rows):
+        if layout.separator != " " or (width == 3 and _are_ranks(rows, in_steps=True)):
+            return _as_told(layout, rows, "rank-count-word")
+        raise InputError(
+            "starts with two numbers. If they are a rank and the count, and all the rest are "
+            "words, pass --format rank-count-word (format= in Python)"
+        )
     if starts and not ends and width > 1:
         if len(rows) > 2 and [row[0] for row in rows[:3]] == ["1", "2", "3"]:
             raise InputError(
@@ -207,6 +225,11 @@ def _by_values(layout: ListLayout, rows: list[Row]) -> ListLayout:
     counts = [column for column in _columns(rows, width, _is_count) if column in numbers]
     if width > 2 and len(counts) == 1 and counts[0] > 0:
         words = [column for column in range(counts[0]) if column not in numbers]
+        if words == [0, 1] and _are_tags(rows, width):
+            raise InputError(
+                "has a second column that may be a tag or a word. Leave it out with --format "
+                "word-count (format= in Python), or keep it with --format counts"
+            )
         if counts[0] < width - 1 or layout.separator != "\t":
             return replace(layout, words=words or [0], count=counts[0], width=width)
     if layout.separator in " \t" and not layout.header:
@@ -217,6 +240,11 @@ def _by_values(layout: ListLayout, rows: list[Row]) -> ListLayout:
             "word-count (format= in Python). Otherwise add a header that calls one `count`"
         )
     return layout
+
+
+def _are_tags(rows: list[Row], width: int) -> bool:
+    is_tag = _columns(rows, width, _TAG.fullmatch) == [1]
+    return is_tag and 1 in _columns(rows, width, str.isupper)
 
 
 def _ranked(layout: ListLayout, rows: list[Row], width: int) -> ListLayout:
@@ -236,17 +264,18 @@ def _ranked(layout: ListLayout, rows: list[Row], width: int) -> ListLayout:
 
 def _as_told(layout: ListLayout, rows: list[Row], format: str) -> ListLayout:
     """Further columns are left out, except that several of words make an n-gram."""
-    word = int(format != "word-count")
+    word = format.split("-").index("word")
+    is_count_first = format.endswith("count-word")
     if layout.separator == " ":
         # Only the numbers that end every row are columns, since the words may be any number.
         figures = min(len([*takewhile(_is_number, row[:word:-1])]) for row in rows)
-        if format == "count-word":
-            return replace(layout, words=[1], count=0, width=2 + figures)
+        if is_count_first:
+            return replace(layout, words=[word], count=word - 1, width=word + 1 + figures)
         return replace(layout, words=[word], count=word + 1, width=word + 1 + max(figures, 1))
     width = max(Counter(map(len, rows)).most_common(1)[0][0], word + 1)
-    if format == "count-word":
+    if is_count_first:
         numbers = _columns(rows, width, _is_number)
-        words = [1, *takewhile(lambda column: column not in numbers, range(2, width))]
-        return replace(layout, words=words, count=0, width=width)
+        words = [word, *takewhile(lambda column: column not in numbers, range(word + 1, width))]
+        return replace(layout, words=words, count=word - 1, width=width)
     count = next((column for column in _columns(rows, width, _is_count) if column > word), word + 1)
     return replace(layout, words=[word], count=count, width=max(width, count + 1))

@@ -19,7 +19,7 @@ from ...ingest.count_rows import Rows
 from ...runtime.memory import Budget
 from .parquet import parquet_rows, write_parquet
 
-LIST_FORMATS = ("word-count", "count-word", "rank-word-count")
+LIST_FORMATS = ("word-count", "count-word", "rank-word-count", "rank-count-word")
 IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet", *LIST_FORMATS)
 EXPORT_FORMATS = ("counts", "csv", "tsv", "parquet")
 

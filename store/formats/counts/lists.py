@@ -12,7 +12,7 @@ TOTAL = re.compile(r"[\W\d]*((?:grand )?totals?|sum|gesamt|summe|totale|totaal)[
 # 900, 1,234,567, 1 234, 1'234, and India's 12,34,567. pandas writes 90.0.
 WHOLE = re.compile(r"\+?(\d+|[1-9]\d{0,2}(?:[,'’_ \u00a0\u2009\u202f]\d{2,3})*(?<=\d{3}))(?:\.00?)?")
 DOTTED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
-COMMENT = re.compile(r"\s*(?:#|//|```)")
+COMMENT = re.compile(r"\s*(?:#|//|;;|```|\|[-:| ]+$)")
 
 _BLANKS = re.compile(r"[ \t]+")
 _UNTABBED_COMMENT = re.compile(rb"#(?<![^\n]#)#* [^\t\n]*(?=\n)")
@@ -30,7 +30,7 @@ def cells(line: str, separator: str, *, quoted: bool = True) -> list[str]:
     if separator == " ":
         return _BLANKS.split(line.strip(" \t"))
     found = line.split(separator)
-    if quoted and '"' in line:
+    if quoted and '"' in line and separator[0] != " ":
         with suppress(csv.Error):
             (found,) = csv.reader(
                 [line], delimiter=separator[0], skipinitialspace=True, strict=True
@@ -110,7 +110,7 @@ class ListLayout:
             )
         if not self.is_plain:
             # `uniq -c` counts empty lines too, and a total may stand where the rank does.
-            if not words and (self.count == 0 or TOTAL.fullmatch(line)):
+            if not words and (self.count < self.words[0] or TOTAL.fullmatch(line)):
                 return ""
             words = unguarded(words) if self.header else words
         return f"{words}\t{amount if amount.isdecimal() else re.sub('[^0-9]', '', amount)}"
@@ -130,5 +130,5 @@ class ListLayout:
     @property
     def _format(self) -> str:
         if self.count < self.words[0]:
-            return "count-word"
+            return "rank-count-word" if self.count else "count-word"
         return "rank-word-count" if self.words[0] else "word-count"

@@ -45,7 +45,7 @@ class TableModel(BaseModel):
         """It shares the table, but not the scorers, which are made for one tokenizer."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        for name in ("_scorer", "_texts", "score"):
+        for name in ("_table_scorer", "_texts", "score"):
             vars(twin).pop(name, None)
         return twin
 
@@ -80,9 +80,11 @@ class TableModel(BaseModel):
     def _adopting(self, tokenizer: Tokenizer) -> Self:
         if tokenizer == self.tokenizer:
             return self
-        adopted = copy(self)
-        adopted.tokenizer, adopted._knows_tokenizer = tokenizer, True
-        adopted._provenance = replace(self._provenance, tokenizer=tokenizer)
+        from ...frozen.respelling import respelled  # It loads numba.
+
+        adopted, provenance = copy(self), replace(self._provenance, tokenizer=tokenizer)
+        TableModel.__init__(adopted, respelled(self._table, tokenizer), provenance)
+        adopted.threads = self.threads
         return adopted
 
     def check(self) -> None:
