@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from copy import copy
 from functools import cache
 from importlib import import_module
 from inspect import cleandoc
@@ -13,6 +12,7 @@ from click.shell_completion import CompletionItem
 
 from ..errors import NgramStoreError
 from .completion import SCRIPTS
+from .repeats import refuse_repeats
 from .tables import printable
 
 # Each job's heading, the module that holds its commands, and the sentence that opens each one's
@@ -111,33 +111,13 @@ class _Commands(Mapping[str, click.Command]):
         return len(_SUMMARIES)
 
 
-def _refuse_repeats(command: click.Command, arguments: list[str], parent: click.Context) -> None:
-    """Click would keep the last of an option's values, and drop the others unseen."""
-    single = [copy(p) for p in command.params if isinstance(p, click.Option) and not p.multiple]
-    for option in single:
-        option.multiple = True
-    others = [p for p in command.params if isinstance(p, click.Argument) or p.multiple]
-    twin = click.Command(command.name, params=[*single, *others])
-    lenient = click.Context(twin, parent, resilient_parsing=True)
-    given, _, _ = twin.make_parser(lenient).parse_args(list(arguments))
-    for option in single:
-        values = list(dict.fromkeys(given.get(option.name or "", ())))
-        if len(values) > 1:
-            name = "/".join([max(option.opts, key=len), *option.secondary_opts])
-            raise click.UsageError(
-                f"{name} takes one value, but was given {' and '.join(map(repr, values))}. "
-                "Give it once, or run the command once for each.",
-                click.Context(command, parent, command.name),
-            )
-
-
 class _ByJob(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, arguments = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
-            _refuse_repeats(command, arguments, ctx)
+            refuse_repeats(command, arguments, ctx)
         return name, command, arguments
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

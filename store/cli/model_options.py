@@ -48,8 +48,13 @@ def model_choice(function: Command) -> Command:
     def command(
         model: str | None, order: int | None, settings: list[tuple[str, object]], **arguments: Any
     ) -> None:
-        named = {} if model is None else {"name": model}
-        function(choice={"order": order, **dict(settings), **named}, **arguments)
+        choice = {"order": None, **dict(settings)}
+        for key, value in (("name", model), ("order", order)):
+            if value is not None:
+                if choice.get(key) not in (None, value):
+                    raise click.UsageError(f"The model's {key} is given twice. Leave out its --set.")
+                choice[key] = value
+        function(choice=choice, **arguments)
 
     return command
 

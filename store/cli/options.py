@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..corpus.readers.options import FORMATS
+from ..corpus.readers.options import FORMATS, MARKUPS, SENTENCE_RULES
 from .output import choose_format
 
 Command = Callable[..., None]
@@ -109,6 +109,13 @@ _READING = {
         "--format", type=click.Choice(FORMATS), help="The text's format, if not guessed."
     ),
     "encoding": click.option("--encoding", help="The text's encoding.  [default: utf-8]"),
+    "strip": click.option("--strip", type=click.Choice(MARKUPS), help="Markup inside the field."),
+    "skip_ids": flag("--skip-ids", "Leave out the id that starts each line."),
+    "sentences": click.option(
+        "--sentences", type=click.Choice(SENTENCE_RULES), help="Whether each line is a sentence."
+    ),
+    "include": repeatable("--include", metavar="GLOB", help="Of a folder, read only such files."),
+    "exclude": repeatable("--exclude", metavar="GLOB", help="Skip such files and folders."),
 }
 
 

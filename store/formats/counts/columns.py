@@ -53,7 +53,7 @@ def list_layout(text: bytes, name: str, format: str, first_line: int) -> ListLay
     usual = set(data)
     body = [(number, line) for number, line in sample if number >= layout.start and line in usual]
     layout.is_quoted = layout.separator != "\t" or bool(layout.header)
-    rows = [cells(line, layout.separator, quoted=layout.is_quoted) for _, line in body]
+    rows = [cells(line, layout.separator, quoted=layout.is_quoted) or [""] for _, line in body]
     layout.has_dots = format != "auto" or any(
         DOTTED.fullmatch(cell) and cell.count(".") > 1 for row in rows for cell in row[-1:]
     )
