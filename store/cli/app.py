@@ -12,6 +12,7 @@ from click.shell_completion import CompletionItem
 
 from ..errors import NgramStoreError
 from .completion import SCRIPTS
+from .repeats import refuse_repeats
 from .tables import printable
 
 # Each job's heading, the module that holds its commands, and the sentence that opens each one's
@@ -111,6 +112,14 @@ class _Commands(Mapping[str, click.Command]):
 
 
 class _ByJob(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_repeats(command, arguments, ctx)
+        return name, command, arguments
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _SUMMARIES))
         for (job, _), summaries in _JOBS.items():
