@@ -96,7 +96,7 @@ class Ingesting:
             skip_ids: Leave out the first word of each line of plain text, as Kaldi's files need.
             include: Glob patterns for the files to read.
             exclude: Glob patterns for the files and folders to skip.
-            label_folders: Label each file with the name of its top subfolder, or else of its folder.
+            label_folders: Label each file with the name of its top subfolder, or of its folder.
             memory: Working memory in bytes. What does not fit goes to temporary files.
             progress: Called with a stage's name and the share of it that is done, or None.
             scheduler: The address of a Dask cluster, whose workers then read and count.

@@ -15,7 +15,7 @@ from ..files.refusals import UndecodableError
 from ..files.urls import is_url
 from . import options
 
-# These choose files, or are a sync's own. The others must be repeated, since they may make the store.
+# These choose files, or are a sync's own. The others are repeated, since they may make the store.
 _LEFT_OUT = ("encoding", "include", "exclude", "dry_run", "force")
 
 
@@ -64,7 +64,9 @@ def _options(context: click.Context, left_out: Sequence[str]) -> list[str]:
             if option.is_flag:
                 typed.append(option.opts[0] if value else option.secondary_opts[0])
             else:
-                typed += [f"{option.opts[0]}={one}" for one in (value if option.multiple else [value])]
+                typed += [
+                    f"{option.opts[0]}={one}" for one in (value if option.multiple else [value])
+                ]
     return typed
 
 

@@ -75,7 +75,9 @@ _text_files = together(
         help="Take each line as a sentence, or find them in prose.  [default: by each file]",
     ),
     click.option("--strip", type=click.Choice(MARKUPS), help="Take markup out of the field."),
-    click.option("--skip-ids/--no-skip-ids", default=None, help="Leave out each line's first word."),
+    click.option(
+        "--skip-ids/--no-skip-ids", default=None, help="Leave out each line's first word."
+    ),
     _any_files,
     flag("--label-folders", "Label files by their folder's name."),
     click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster."),

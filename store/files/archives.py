@@ -20,17 +20,19 @@ MAX_MEMBERS = 1_000_000
 # Text packs about four to one. An archive may unpack to the larger of these.
 MAX_GROWTH, ALWAYS_ALLOWED_BYTES = 200, 1 << 28
 
-_SUFFIX = re.compile(r"\.(zip|tar(\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst)(?=$|[/\\])", re.I)
+_SUFFIXES = r"\.(?:zip|tar(?:\.(?:gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst)"
+_LAST_SUFFIX = re.compile(_SUFFIXES + "$", re.IGNORECASE)
+_SUFFIX = re.compile(_SUFFIXES + r"(?=[/\\])", re.IGNORECASE)
 _SHORT_SUFFIXES = {"tgz": ".gz", "tbz": ".bz2", "tbz2": ".bz2", "txz": ".xz", "tzst": ".zst"}
 
 
 def is_archive(path: str) -> bool:
     """Whether a file is named as one."""
-    return bool(_SUFFIX.search(os.path.basename(path)))
+    return bool(_LAST_SUFFIX.search(path))
 
 
 def without_archive_suffix(name: str) -> str:
-    return _SUFFIX.sub("", name)
+    return _LAST_SUFFIX.sub("", name)
 
 
 def member_name(name: str) -> str:
@@ -43,7 +45,7 @@ def split_at_archive(path: str) -> tuple[str, str] | None:
     """Part a path such as `a.zip/b/c.txt` into an archive on disk and what follows it."""
     for suffix in _SUFFIX.finditer(path):
         archive, inner = path[: suffix.end()], path[suffix.end() + 1 :]
-        if inner and os.path.isfile(archive):
+        if inner and os.path.isfile(archive):  # noqa: PTH113 (Path's own test can raise)
             return archive, inner.replace(os.sep, "/")
     return None
 
@@ -158,7 +160,11 @@ class Archive:
                     self._require_within_limits(number, total := total + entry.size)
                     if entry.isfile():
                         name = _tidy(entry.name)
-                        yield name, entry.size, archive.extractfile(entry) if name in wanted else None
+                        yield (
+                            name,
+                            entry.size,
+                            archive.extractfile(entry) if name in wanted else None,
+                        )
             while stream.read(1 << 20):  # The checksum is at the end.
                 pass
             self._require_within_limits(0, stream.tell())

@@ -8,14 +8,22 @@ _SAVE = "Save its text as .txt or .docx"
 _NO_TEXT = "It holds no text to count"
 _KINDS = [
     (rb"PK\x03\x04.{26}mimetypeapplication/epub", "an EPUB book", _SAVE),
-    (rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis", "an OpenDocument file", f"{_SAVE}, or .csv"),
+    (
+        rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis",
+        "an OpenDocument file",
+        f"{_SAVE}, or .csv",
+    ),
     (rb"PK\x03\x04.*ppt/", "a PowerPoint file", "Save it as PDF"),
     (
         rb"PK\x03\x04|PK\x05\x06|.{257}ustar[\0 ][0 ][0\0]",
         "an archive",
         "One is read if its name ends in .zip or .tar, and it is not inside another. Unpack it",
     ),
-    (rb"\xd0\xcf\x11\xe0", "an old or encrypted Microsoft Office file", "Save it as .docx or .xlsx"),
+    (
+        rb"\xd0\xcf\x11\xe0",
+        "an old or encrypted Microsoft Office file",
+        "Save it as .docx or .xlsx",
+    ),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", "Unpack it"),
     (rb"\x1f\x8b\x08", "gzip data", "Add .gz to its name"),
     (rb"BZh\d1AY&SY", "bzip2 data", "Add .bz2 to its name"),

@@ -57,11 +57,7 @@ class FileOptions:
 
     def settled(self, files: list[Input], database: Database) -> "FileOptions":
         """Refuse what applies to none of the files, and see how they are to be labelled."""
-        if self.read.sentences == "prose" and database.tokenizer.name == "whitespace":
-            raise OptionError(
-                "The whitespace tokenizer always takes each line as a sentence. Leave out "
-                "--sentences prose, or make a store with another tokenizer."
-            )
+        database.tokenizer.with_sentences(self.read.sentences)
         with suppress(InputError):  # It is reported with the others when it is read.
             if all(file.status for file in files):
                 self.read.require_used(Document(one.content(), self.read).format for one in files)

@@ -72,9 +72,7 @@ class FoundFile:
         return self.file.content()
 
     def measured(self, source: Source, digest: Digest) -> Source:
-        return source._replace(
-            sha256=digest.sha256, bytes=self.size, text_bytes=digest.size
-        )
+        return source._replace(sha256=digest.sha256, bytes=self.size, text_bytes=digest.size)
 
     def is_vouched_for(self, old: Source) -> bool:
         """Whether its status alone shows that it still holds what `old` did."""

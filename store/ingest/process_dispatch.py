@@ -8,7 +8,6 @@ from ..corpus.readers.options import PROSE_FORMATS, ReadOptions
 from ..corpus.shares import Share, Verdict, passages_of
 from ..files.content import Content
 from ..files.decoding import OnRead, decompressed, decompressor
-from ..runtime.processes import can_start_python
 from .dispatch import FileDispatcher, SharedFile, Texts
 from .encode import NewText
 from .pipeline import Ingest
@@ -16,27 +15,26 @@ from .pipeline import Ingest
 Ticket = Future[list[tuple[Verdict, list[bytes]]]]
 
 _USUAL_COMPRESSION = 3
-_WORTHWHILE_MARKUP, _LARGEST_MARKUP = 1 << 20, 1 << 24
+_MARKUP_COST, _LARGEST_MARKUP = 2, 1 << 24
 
 
 class ProcessDispatcher(FileDispatcher[Ticket]):
     def __init__(self, ingest: Ingest) -> None:
         self._parallel = ingest.tokenizer
-        self._has_cores = ingest.revision.budget.processes > 1 and can_start_python()
-        self._taken_size = self._marked_up_size = 0
+        self._taken_size = 0
         super().__init__(ingest, BATCH_SIZE, self._parallel.most_out)
 
     def takes(self, content: Content, options: ReadOptions) -> bool:
         growth = _USUAL_COMPRESSION if decompressor(content.path) else 1
-        if options.format in PROSE_FORMATS and self._has_cores:
-            # Parsing is slow whatever the tokenizer, and gives less text than it takes.
-            self._marked_up_size += (size := (content.size or 0) * growth)
-            if self._marked_up_size < _WORTHWHILE_MARKUP or size > _LARGEST_MARKUP:
-                return False
-            return self._is_at_most(content, _LARGEST_MARKUP)
-        if not self._parallel.offer((content.size or 0) * growth) or content.held is None:
-            return False
-        return self._is_at_most(content, LONGEST_SENT)
+        size = (content.size or 0) * growth
+        # Markup is slow to parse whatever the tokenizer, and gives less text than it takes.
+        if options.format in PROSE_FORMATS:
+            is_worthwhile = self._parallel.offer(size * _MARKUP_COST, is_slow=True)
+            return is_worthwhile and self._is_at_most(content, _LARGEST_MARKUP)
+        is_worthwhile = self._parallel.offer(size, is_slow=options.sentences == "prose")
+        return (
+            is_worthwhile and content.held is not None and self._is_at_most(content, LONGEST_SENT)
+        )
 
     def _is_at_most(self, content: Content, most: int) -> bool:
         """All its passages come back at once, so what counts is its size once unpacked."""

@@ -60,7 +60,7 @@ def mark_unpacked_copies(files: Iterable[FoundFile], others: list[Record]) -> No
 
     `others` are the records of files that are not among these, but still exist.
     """
-    digests = defaultdict(set)
+    digests: defaultdict[tuple[str, bool], set[str | None]] = defaultdict(set)
     for record in others:
         if not member_name(record.source.name):
             digests[os.path.basename(record.source.name), False].add(record.source.sha256)

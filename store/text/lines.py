@@ -17,6 +17,12 @@ class Line(str):
     __slots__ = ()
 
 
+class Paragraph(str):
+    """Text that its file marks as a paragraph, so that its looks need not show it to be prose."""
+
+    __slots__ = ()
+
+
 class Split(str):
     """Text whose sentences have been found. Each line is one, whatever the tokenizer's rule."""
 

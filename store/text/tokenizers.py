@@ -9,7 +9,7 @@ from typing import Any, Self
 from ..errors import InputError, OptionError
 from . import filters, hyphens, prose
 from .layout import looks_like_prose
-from .lines import COLOUR_CODE, Split, line_feeds, without_colours
+from .lines import COLOUR_CODE, Paragraph, Split, line_feeds, without_colours
 from .marks import END, MARK_SPELLINGS, START, UNKNOWN, Text
 from .patterns import compiled_pattern
 from .rules import RULES, SENTENCE_RULES, WORD_RULES, checked_language, checked_rules
@@ -135,7 +135,7 @@ class Tokenizer:
         """Whether a string's sentences have to be found. If not, they are its lines."""
         if self.sentences == "lines" or type(item) is Split:
             return False
-        return self.sentences == "prose" or looks_like_prose(item)
+        return self.sentences == "prose" or type(item) is Paragraph or looks_like_prose(item)
 
     def sentence_lines(self, chunks: Iterable[str]) -> Iterator[str]:
         """Rewrite running prose, whose lines end in line feeds, with one sentence a line."""

@@ -52,7 +52,9 @@ def tag_separator(head: str) -> str | None:
         parts = (token.rpartition(separator) for token in tokens)
         tags = [tag for word, _, tag in parts if word and _TAG.fullmatch(tag)]
         # Lower case is usual only after a slash: snake_case names are not tagged words.
-        common = {tag for tag in tags if _COMMON_TAG.match(tag.upper() if separator == "/" else tag)}
+        common = {
+            tag for tag in tags if _COMMON_TAG.match(tag.upper() if separator == "/" else tag)
+        }
         uses = sum(tag in common for tag in tags)
         if len(tags) >= 0.85 * len(tokens) and len(common) > 1 and uses * 4 >= len(tags):
             return separator

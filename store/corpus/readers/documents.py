@@ -1,8 +1,7 @@
 """Reading a file of any format into texts, and those into passages."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import cached_property
+from functools import lru_cache
 from itertools import chain
 
 from ...errors import InputError
@@ -12,7 +11,8 @@ from ...files.decoding import OnRead, decoded, decompressed
 from ...files.kinds import looks_binary, require_no_binary
 from ...files.paths import label
 from ...files.refusals import UndecodableError
-from ...text.lines import Line, line_feeds, split_lines
+from ...text.layout import looks_like_prose
+from ...text.lines import Line, Paragraph, split_lines
 from ...text.marks import Text
 from ...text.passages import sentence_parts
 from ...text.tokenizers import Tokenizer
@@ -33,7 +33,7 @@ _MARKUP_READERS = {
     "markdown": markup.markdown_paragraphs,
     "rtf": markup.rtf_paragraphs,
 }
-_SAMPLE_CHARACTERS, _SAMPLE_RECORDS = 1 << 16, 1000
+_with_sentences = lru_cache(Tokenizer.with_sentences)
 
 
 class Document:
@@ -82,16 +82,14 @@ class Document:
         return format or recognising.text_format(self._head, reading, is_stream=is_stream)
 
     def sentence_rule(self, tokenizer: Tokenizer) -> str:
-        """Whether the file is read as "lines" or as "prose". Only its start plays a part."""
+        """Give "lines" or "prose", by the file's start. Under "auto", each record is told alone."""
         if tokenizer.name == "whitespace" or self.format in ("conllu", "tagged"):
             return "lines"
         if (rule := self._reading.sentences or tokenizer.sentences) != "auto":
             return rule
-        if self._reading.skip_ids and self.format == "text":
-            return "lines"
-        if self.format not in ("text", *RECORD_FORMATS):
-            return "prose"
-        return replace(tokenizer, sentences="auto").for_text(self._sample).sentences
+        if self.format != "text":
+            return "auto" if self.format in RECORD_FORMATS else "prose"
+        return "prose" if not self._reading.skip_ids and looks_like_prose(self._head) else "lines"
 
     def decided(self, tokenizer: Tokenizer) -> ReadOptions:
         """Options that leave nothing to be told, under which any slice is read as the whole is."""
@@ -100,35 +98,22 @@ class Document:
     def passages(
         self, tokenizer: Tokenizer, parallel: ParallelTokenizer | None = None
     ) -> Iterator[bytes]:
-        tokenizer = replace(tokenizer, sentences=self.sentence_rule(tokenizer))
+        tokenizer = _with_sentences(tokenizer, self.sentence_rule(tokenizer))
         parallel = parallel or ParallelTokenizer(tokenizer, 1)
         if self.format == "text" and not self._reading.skip_ids:
             self._note_ids()
-            return parallel.text_passages(self._chunks, self._name)
-        return parallel.passages(sentence_parts(tokenizer, self.texts()))
+            return parallel.text_passages(self._chunks, self._name, tokenizer)
+        return parallel.passages(sentence_parts(tokenizer, self.texts()), tokenizer)
 
     def texts(self) -> Iterator[Text]:
         """Yield the file's text: each `Line` of plain text, or else its paragraphs or records."""
         if self.format != "text":
-            return self._texts
+            texts = self._noting_gaps(self._read())
+            if self.format in RECORD_FORMATS:
+                return texts
+            return (Paragraph(text) if isinstance(text, str) else text for text in texts)
         lines = (line.removeprefix("\ufeff") for line in self._lines())
         return map(Line, map(without_id, lines) if self._reading.skip_ids else lines)
-
-    @cached_property
-    def _sample(self) -> str:
-        if self.format == "text":
-            return self._head
-        taken, size = [], 0
-        for text in self._texts:
-            taken.append(text)
-            if (size := size + len(text)) > _SAMPLE_CHARACTERS or len(taken) > _SAMPLE_RECORDS:
-                break
-        self._texts = chain(taken, self._texts)
-        return "".join(f"{line_feeds(text)}\n\n" for text in taken if isinstance(text, str))
-
-    @cached_property
-    def _texts(self) -> Iterator[Text]:
-        return self._noting_gaps(self._read())
 
     def _read(self) -> Iterator[Text | None]:
         """None stands for a record that lacks the field."""

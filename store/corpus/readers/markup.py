@@ -23,6 +23,7 @@ _BLOCKS = (
 _PARAGRAPH_END, _LINE_END = "\ufdd0", "\ufdd1"
 _BREAK = re.compile(rf"{_PARAGRAPH_END}|{_LINE_END}\s*{_LINE_END}")
 _NESTING = re.compile(r"<(/?)(?:div|span|[ou]l|dl|blockquote|section|table)\b", re.IGNORECASE)
+_RTF_CELL = re.compile(r"(?<!\\)\\(?:nest)?cell\b")
 _RTF_LINK = re.compile(r"(\\fldinst\b[^\"]{,200}?)HYPERLINK")
 
 
@@ -83,9 +84,9 @@ def rtf_paragraphs(rtf: str, name: str) -> list[str]:
     from striprtf.striprtf import rtf_to_text
 
     with read_as("RTF", name):
-        # The library would write each link's address after its text.
-        text = rtf_to_text(_RTF_LINK.sub(r"\1", rtf).replace(r"\cell", r"\par\cell"))
+        # The library would write each link's address after its text, and a bar after each cell.
+        rtf = _RTF_CELL.sub(r"\\par", _RTF_LINK.sub(r"\1", rtf))
+        text = rtf_to_text(rtf)  # type: ignore[no-untyped-call]
         # RTF spells a character past U+FFFF as two halves.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-    # It also ends each cell with a bar.
-    return [tidy(line.removeprefix("|")) for line in text.split("\n")]
+    return [tidy(line) for line in text.split("\n")]

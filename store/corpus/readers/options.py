@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...errors import OptionError
 from ...files.decoding import codec_name
+from ...text.rules import SENTENCE_RULES as SENTENCE_RULES
 
 # In these, `field` chooses the text, and `strip` takes markup out of it.
 RECORD_FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
@@ -15,7 +16,6 @@ BINARY_FORMATS = ("parquet", "xlsx", "docx", "pdf")
 PROSE_FORMATS = ("html", "xml", "markdown", "rtf", "docx", "pdf")
 FORMATS = tuple(dict.fromkeys(["text", *FIELD_FORMATS, *PROSE_FORMATS, "srt", "vtt"]))
 MARKUPS = ("html", "markdown")
-SENTENCE_RULES = ("auto", "lines", "prose")
 
 _USES = {"field": FIELD_FORMATS, "strip": STRIPPED_FORMATS, "skip_ids": ("text",)}
 
@@ -79,12 +79,14 @@ class ReadOptions(NamedTuple):
         return [getattr(self, name) for name, meant in _USES.items() if format in meant]
 
     def require_used(self, formats: Iterable[str]) -> None:
-        """Refuse an option that means nothing to any file. `formats` is read only as far as needed."""
+        """Refuse an option that means nothing to any file, reading `formats` only as needed."""
         unused = {name: meant for name, meant in _USES.items() if getattr(self, name)}
         seen = set()
         for format in formats if unused else ():
             seen.add(format)
-            if not (unused := {name: meant for name, meant in unused.items() if format not in meant}):
+            if not (
+                unused := {name: meant for name, meant in unused.items() if format not in meant}
+            ):
                 return
         for name, meant in unused.items() if seen else ():
             raise OptionError(

@@ -1,6 +1,5 @@
 """Telling a file's format by its name, or else by how it starts."""
 
-import os
 import re
 
 from ...files.decoding import decompressor
@@ -54,8 +53,8 @@ _DECLARING_BYTES = 2048
 
 
 def format_by_name(path: str, reading: ReadOptions) -> str | None:
-    stem, suffix = os.path.splitext(path.lower())
-    format = _SUFFIXES.get(os.path.splitext(stem)[1] if decompressor(suffix) else suffix)
+    name = (path.rpartition(".")[0] if decompressor(path) else path).lower()
+    format = _SUFFIXES.get(name[name.rfind(".") :])
     return format if format in _PLAIN_RECORDS or not reading.keeps_markup else None
 
 

@@ -30,7 +30,9 @@ def xlsx_texts(data: bytes, name: str, field: str | None) -> Iterator[str]:
             for sheet in book.worksheets:
                 rows = _rows(sheet)
                 head = list(islice(rows, _HEAD_ROWS))
-                names |= dict.fromkeys(max(([*filter(None, row)] for row in head), key=len, default=[]))
+                filled = [[cell for cell in row if cell] for row in head]
+                widest = max(map(len, filled), default=0)
+                names |= dict.fromkeys(next((row for row in filled if len(row) == widest), []))
                 if field and (place := _column(head, field, f"{name}, sheet {sheet.title}")):
                     is_found, (start, column) = True, place
                     for row in chain(head[start:], rows):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from html.entities import html5
+from itertools import chain
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -14,11 +14,15 @@ from .paragraphs import MAX_DOCUMENT_SIZE, office_package, read_as, tidy
 
 MAX_XML_DEPTH = 1000
 
-_BLOCKS = {*"p para l lg s u ab head title item li cell td row div sp speaker stage".split()}
+_BLOCKS = {
+    "p", "para", "l", "lg", "s", "u", "ab", "head", "title", "item", "li", "cell", "td", "row",
+    "div", "sp", "speaker", "stage",
+}  # fmt: skip
 _INLINE = {
-    *"a b i em strong span sub sup hi emph emphasis foreign term name persname placename".split(),
-    *"orgname rs ref link q said seg w c pc mw choice corr reg expan add supplied unclear".split(),
-}
+    "a", "b", "i", "em", "strong", "span", "sub", "sup", "hi", "emph", "emphasis", "foreign",
+    "term", "name", "persname", "placename", "orgname", "rs", "ref", "link", "q", "said", "seg",
+    "w", "c", "pc", "mw", "choice", "corr", "reg", "expan", "add", "supplied", "unclear",
+}  # fmt: skip
 _BREAKS = {"lb", "pb", "cb", "br"}
 _UNSEEN = {"teiheader", "fw", "del", "rdg", "figdesc", "facsimile", "standoff", "script", "style"}
 # TEI's <choice> gives two readings. The editor's is taken.
@@ -58,9 +62,7 @@ class _Reader:
         parser.EndElementHandler = lambda _: self._leave(self._open.pop())
         parser.CharacterDataHandler = self._text
         parser.EntityDeclHandler = lambda entity, of_dtd, *_: of_dtd or self._refuse_entity(entity)
-        parser.SkippedEntityHandler = lambda entity, of_dtd: (
-            of_dtd or self._text(html5.get(f"{entity};") or self._refuse_entity(entity))
-        )
+        parser.SkippedEntityHandler = self._undeclared_entity
         unfinished = 0
         try:
             for chunk in chunks:
@@ -101,6 +103,11 @@ class _Reader:
             if paragraph := tidy("".join(pieces)):
                 self._done.append(paragraph)
             pieces.clear()
+
+    def _undeclared_entity(self, entity: str, is_of_dtd: bool) -> None:
+        """One of HTML's names stands for a single character."""
+        if not is_of_dtd:
+            self._text(html5.get(f"{entity};") or self._refuse_entity(entity))
 
     def _refuse_entity(self, entity: str) -> NoReturn:
         self._refuse(

@@ -94,10 +94,11 @@ class ClusterDispatcher(FileDispatcher[Ticket]):
         )
 
     def _slices(self, content: Content, reading: ReadOptions) -> Iterator[Share]:
+        tokenizer = self._tokenizer.with_sentences(reading.sentences)
         digest, start, size = hashlib.sha256(), 0, 0
         with content.opened() as file:
             blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
-            for block in cut(blocks, self._part_bytes, self._tokenizer):
+            for block in cut(blocks, self._part_bytes, tokenizer):
                 if block is not None:
                     digest.update(block)
                     size += len(block)
