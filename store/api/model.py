@@ -252,6 +252,7 @@ class FrozenModel(TableModel, Model):
         given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
         space, name = Workspace(Budget(memory)), os.fspath(path)
         table, personal = read_arpa(name, encoding, space, spells_space=tokenizer == "chars")
+        given = given.for_words(table.words) if given.rules else given
         known = given if tokenizer or lowercase else None
         provenance = file.Provenance(known, "ARPA", None, personal, access_of(path))
         return cls(respelled(table, given), provenance)

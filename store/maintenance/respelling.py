@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from ..errors import OptionError
 from ..text.marks import FIXED_IDS
+from ..text.rules import SPLITTING_RULES
 from ..text.tokenizers import Tokenizer
 
 
@@ -14,8 +15,7 @@ class Respelling:
     def __init__(self, name: str, old: Tokenizer, new: Tokenizer) -> None:
         self._name = name
         self._old, self._new = old, new
-        # What these have parted cannot be put together again.
-        parting = {"elisions", "characters"}.intersection(old.rules).difference(new.rules)
+        parting = SPLITTING_RULES.intersection(old.rules).difference(new.rules)
         self._parting = replace(new, rules=(*new.rules, *parting)) if parting else None
 
     def tokens(self, word: str) -> list[str]:

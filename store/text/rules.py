@@ -22,6 +22,8 @@ RULES = (
 )
 # These say where a word ends, so only tokenizers that look for words have them.
 WORD_RULES = frozenset(["elisions", "characters", "symbols", "emphasis", "acronyms"])
+# What these have parted cannot be put together again.
+SPLITTING_RULES = frozenset(["elisions", "characters"])
 SENTENCE_RULES = ("auto", "lines", "prose")
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")

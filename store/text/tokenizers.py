@@ -12,7 +12,14 @@ from .layout import looks_like_prose
 from .lines import COLOUR_CODE, Paragraph, Split, line_feeds, without_colours
 from .marks import END, MARK_SPELLINGS, START, UNKNOWN, Text
 from .patterns import compiled_pattern
-from .rules import RULES, SENTENCE_RULES, WORD_RULES, checked_language, checked_rules
+from .rules import (
+    RULES,
+    SENTENCE_RULES,
+    SPLITTING_RULES,
+    WORD_RULES,
+    checked_language,
+    checked_rules,
+)
 from .spans import Span, line_starts, located
 from .spelling import TURKIC, composed, respelled, turkic_lower
 from .words import UNSPACED, word_finder
@@ -134,6 +141,16 @@ class Tokenizer:
             return name, one.lowercase, one.pattern, one.map_digits, one.drop, fillers
 
         return essence(self) == essence(other)
+
+    def for_words(self, words: Sequence[str]) -> Self:
+        """Without the rules that would split any of these words, those of a finished model."""
+        fitted = self
+        for rule in SPLITTING_RULES.intersection(self.rules):
+            without = replace(fitted, rules=checked_rules(f"no-{rule}", fitted.rules))
+            doubtful = (word for word in words if "'" in word or not word.isascii())
+            if any(len(fitted.split(word)) > 1 == len(without.split(word)) for word in doubtful):
+                fitted = without
+        return fitted
 
     def for_text(self, sample: str) -> Self:
         """Settle `auto` as `lines` or `prose`, by the start of a text."""

@@ -13,7 +13,8 @@ from ngramstore import FrozenModel, KneserNey, Mixture, OptionError, Store, comp
 
 TEXT = "I don’t row l'eau. We 坐船 ﬁrst #a C++ _b_ \u202bבחו\"ל capa-\nbilities. It ends."
 # What version 0.3.0 makes of it.
-OLD_TOKENS = ["I", "don’t", "row", "l'eau", ".", "We", "坐船", "ﬁrst", "#", "a", "C", "+", "+", "_", "b", "_", "\u202b", "בחו", '"', "ל", "capa", "-", "bilities", ".", "It", "ends", "."]
+OLD = "I don’t row l'eau . We 坐船 ﬁrst # a C + + _ b _ \u202b בחו \" ל capa - bilities . It ends ."
+OLD_TOKENS = OLD.split()
 LINES = ["I don’t see l'école", "\u202b", "I don't see ﬁrst 坐船", "\u2068 l’eau"]
 
 

@@ -16,7 +16,7 @@ CASES = [
     ("apostrophes", "don’t donʼt don´t", "don't don't don't", "don’t donʼt don ´ t"),
     ("ligatures", "ﬁrst ﻻ", "first لا", "ﬁrst ﻻ"),
     ("directions", "\u202ba\u202c \u2068b\u2069", "a b", "\u202b a \u202c \u2068 b \u2069"),
-    ("elisions", "l'école qu’il dell'arte", "l' école qu' il dell' arte", "l'école qu'il dell'arte"),
+    ("elisions", "l'école qu’il un'ora", "l' école qu' il un' ora", "l'école qu'il un'ora"),
     ("characters", "坐船3次 ง่าย 한국", "坐 船 3 次 ง่ า ย 한국", "坐船3次 ง่าย 한국"),
     ("symbols", "#sail @river C++ C#.", "#sail @river C++ C# .", "# sail @ river C + + C # ."),
     ("emphasis", "_very good_, _ a_b", "very good , _ a_b", "_ very good _ , _ a_b"),
