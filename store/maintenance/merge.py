@@ -238,7 +238,8 @@ class _Merge:
         )
         report.tokens += sizes[1] + sum(r.tokens for r, _ in new) - sum(r.tokens for r in left_out)
         if origin.database.tokenizer.rules != self._revision.database.tokenizer.rules:
-            report.tokens += transfer.gained_tokens
+            report.sentences += int(transfer.gained[0])
+            report.tokens += int(transfer.gained[1])
             report.notes.append(
                 f"{origin.name} was made with other rules, so its words were spelled anew. What "
                 "it had cut apart, such as # and a word, stays apart."

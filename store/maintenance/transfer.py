@@ -16,7 +16,7 @@ from ..database.read.windows import text_windows, word_counts
 from ..database.sqlite.connection import Connection
 from ..database.tables.imports import UNNAMED, KeptCounts, imported
 from ..database.tables.lineage import store_identity, unnamed_versions
-from ..database.tables.sources import Record, Source, Sources
+from ..database.tables.sources import Record, Source, Sources, sizes
 from ..database.tables.words import spelled_parts
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision
@@ -146,7 +146,8 @@ class Transfer:
         self._ids[: UNKNOWN_ID + 1] = range(UNKNOWN_ID + 1)
         old, new = origin.database.tokenizer, revision.database.tokenizer
         self._respelling = Respelling(origin.name, old, new) if old.rules != new.rules else None
-        self.gained_tokens = 0
+        # The sentences and tokens that other rules have added to the text.
+        self.gained = np.zeros(2, np.int64)
         self._several: dict[int, Ids] = {}
 
     def learn(self, ids: Tally) -> None:
@@ -233,7 +234,7 @@ class Transfer:
                 stream = self._expanded(old, stream)
                 # A sentence may have lost its only word.
                 stream = stream[(stream != END_ID) | (np.r_[last, stream[:-1]] != END_ID)]
-                self.gained_tokens += int((stream != END_ID).sum() - (old != END_ID).sum())
+                self.gained += np.subtract(sizes(stream), sizes(old))
             if len(stream):
                 last = stream[-1]
                 yield stream
@@ -241,9 +242,9 @@ class Transfer:
     def _expanded(self, old: Ids, stream: Ids) -> Ids:
         is_split = stream == _NOT_ONE
         parts = list(map(self._several.__getitem__, old[is_split].tolist()))
-        sizes = np.ones(len(stream), np.intp)
-        sizes[is_split] = list(map(len, parts))
-        expanded = stream.repeat(sizes)
+        lengths = np.ones(len(stream), np.intp)
+        lengths[is_split] = list(map(len, parts))
+        expanded = stream.repeat(lengths)
         expanded[expanded == _NOT_ONE] = np.concatenate([stream[:0], *parts])
         return expanded
 

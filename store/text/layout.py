@@ -74,7 +74,10 @@ def _is_wrapped(lines: list[str], unended: list[tuple[str, str]], *, has_case: b
     ]
     size = sum(len(line) for line, _ in full)
     # Lines of verse and of logs start with a capital, a digit or a sign.
-    goes_on = sum(after[0].isalpha() and not (has_case and after[0].isupper()) for _, after in full)
+    goes_on = sum(
+        after[0].isalpha() and (line[-1] == "-" or not (has_case and after[0].isupper()))
+        for line, after in full
+    )
     return (
         width >= _SHORTEST_WRAP
         and size >= 0.7 * sum(len(line) for line, _ in unended)

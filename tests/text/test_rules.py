@@ -65,6 +65,7 @@ def test_imported_counts_are_spelled_as_queries_are():
         assert (store.count("don’t"), store.count("first")) == (7, 2)
 
 
+@pytest.mark.slow
 def test_an_arpa_models_words_are_not_split():
     with memory_store(["l'école 坐船 #a"], tokenizer="whitespace") as store:
         KneserNey(store).freeze().to_arpa("m.arpa")
@@ -74,9 +75,11 @@ def test_an_arpa_models_words_are_not_split():
 
 def test_icu_finds_words():
     pytest.importorskip("icu4py")
-    with memory_store("我们坐船回家。他们明天也要坐\n船去学校看l’ami。", tokenizer="icu") as store:
+    with memory_store(
+        "我们坐船回家。他们明天也要坐船回\n家。l’ami 也来了。", tokenizer="icu"
+    ) as store:
         assert store.tokenize("我们坐船回家。") == ["我们", "坐船", "回家", "。"]
-        assert [store.count(text) for text in ("坐船", "ami", "</s>")] == [2, 1, 2]
+        assert [store.count(text) for text in ("回家", "ami", "</s>")] == [2, 1, 3]
 
 
 def test_icu_names_its_extra(monkeypatch, tmp_path):

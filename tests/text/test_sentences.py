@@ -49,7 +49,8 @@ def test_any_layout_gives_the_same_sentences(text):
         logprob = pytest.approx(KneserNey(expected).evaluate(SENTENCES).logprob, rel=1e-5)
         for model in (KneserNey(store), KneserNey(store).freeze()):
             assert model.evaluate(read_lines(path)).logprob == logprob
-            assert model.evaluate(SENTENCES).logprob == model.score(text) == logprob
+            assert model.evaluate(SENTENCES).logprob == logprob
+            assert model.score(text) == logprob
     for same in (text, [text], io.StringIO(text), read_lines(path)):
         assert all_counts(memory_store(same, 3, tokenizer="words")) == all_counts(expected)
 
@@ -59,7 +60,7 @@ def test_any_layout_gives_the_same_sentences(text):
     [
         [*SENTENCES, "Stop. Wait for me.", "A title", "and a fragment"],
         [sentence.lower().strip(".") for sentence in SENTENCES[::2]] * 3 + ["is it?"],
-        ["The U . S . Has said so . He left", "it rained .", "we left ."] * 9,
+        ["The U . S . Has said so . He left .", "it rained .", "we left ."] * 9,
         [f"2020-01-{day} 10:00 the backup of the home folder ended" for day in range(10, 30)],
         ["The tide goes out beneath the moon,", "And leaves the boats upon the sand."] * 9,
         ["apples", "pears", "ripe plums", "figs."],
