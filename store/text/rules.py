@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from ..errors import OptionError
 
@@ -21,6 +22,8 @@ RULES = (
 )
 # These say where a word ends, so only tokenizers that look for words have them.
 WORD_RULES = frozenset(["elisions", "characters", "symbols", "emphasis", "acronyms"])
+# What these have parted cannot be put together again.
+SPLITTING_RULES = frozenset(["elisions", "characters"])
 SENTENCE_RULES = ("auto", "lines", "prose")
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
@@ -57,6 +60,11 @@ def checked_rules(given: str | Iterable[str], start: Iterable[str] = RULES) -> t
                 "turns one off."
             )
     return tuple(rule for rule in RULES if rule in chosen)
+
+
+def ruleless(name: str) -> dict[str, Any]:
+    """What a tokenizer's options are in a file that records neither rules nor sentences."""
+    return {"sentences": "prose" if name == "prose" else "lines", "rules": ()}
 
 
 def checked_language(language: str | None, *, shorten: bool) -> str:

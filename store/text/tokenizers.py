@@ -9,10 +9,17 @@ from typing import Any, Self
 from ..errors import InputError, OptionError
 from . import filters, hyphens, prose
 from .layout import looks_like_prose
-from .lines import COLOUR_CODE, Split, line_feeds, without_colours
+from .lines import COLOUR_CODE, Paragraph, Split, line_feeds, without_colours
 from .marks import END, MARK_SPELLINGS, START, UNKNOWN, Text
 from .patterns import compiled_pattern
-from .rules import RULES, SENTENCE_RULES, WORD_RULES, checked_language, checked_rules
+from .rules import (
+    RULES,
+    SENTENCE_RULES,
+    SPLITTING_RULES,
+    WORD_RULES,
+    checked_language,
+    checked_rules,
+)
 from .spans import Span, line_starts, located
 from .spelling import TURKIC, composed, respelled, turkic_lower
 from .words import UNSPACED, word_finder
@@ -125,6 +132,26 @@ class Tokenizer:
         """The same tokenizer with another of `SENTENCE_RULES`. None changes nothing."""
         return self if rule in (None, self.sentences) else replace(self, sentences=str(rule))
 
+    def is_akin(self, other: "Tokenizer") -> bool:
+        """Whether the two differ at most in their rules, their sentences and their language."""
+
+        def essence(one: Tokenizer) -> tuple[object, ...]:
+            name = "words" if one.name == "prose" else one.name
+            fillers = "fillers" in one.drop and one.language
+            return name, one.lowercase, one.pattern, one.map_digits, one.drop, fillers
+
+        return essence(self) == essence(other)
+
+    def for_words(self, words: Sequence[str]) -> Self:
+        """Without the rules that would split any of these words, those of a finished model."""
+        fitted = self
+        for rule in SPLITTING_RULES.intersection(self.rules):
+            without = replace(fitted, rules=checked_rules(f"no-{rule}", fitted.rules))
+            doubtful = (word for word in words if "'" in word or not word.isascii())
+            if any(len(fitted.split(word)) > 1 == len(without.split(word)) for word in doubtful):
+                fitted = without
+        return fitted
+
     def for_text(self, sample: str) -> Self:
         """Settle `auto` as `lines` or `prose`, by the start of a text."""
         if self.sentences != "auto":
@@ -135,7 +162,7 @@ class Tokenizer:
         """Whether a string's sentences have to be found. If not, they are its lines."""
         if self.sentences == "lines" or type(item) is Split:
             return False
-        return self.sentences == "prose" or looks_like_prose(item)
+        return self.sentences == "prose" or type(item) is Paragraph or looks_like_prose(item)
 
     def sentence_lines(self, chunks: Iterable[str]) -> Iterator[str]:
         """Rewrite running prose, whose lines end in line feeds, with one sentence a line."""

@@ -20,6 +20,7 @@ from ...frozen.table import Table
 from ...frozen.workspace import Workspace
 from ...text.marks import UNKNOWN, UNKNOWN_ID, Text
 from ...text.sentences import context_tokens
+from ...text.tokenizers import Tokenizer
 from ..advancing import Advancer, Outcome, State
 from ..base import BaseModel
 from ..reading import ReadScope, Snapshot, StoreSnapshot, Vocabulary
@@ -54,6 +55,11 @@ class LiveModel(BaseModel):
     def __getstate__(self) -> dict[str, object]:
         """Neither a pickle nor a tuned copy takes the cache with it."""
         return {**vars(self), "_current": None}
+
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
+        adopted = copy(self)
+        adopted.tokenizer = tokenizer
+        return adopted
 
     def _word_probability(self, word: str, context: Text) -> float:
         formula, found = self._point(word, context)
