@@ -5,6 +5,7 @@ from ..analysis.charts import Chart, Series
 from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.summary import StoreInfo
+from ..corpus.reading import read_lines
 from ..corpus.splitting import split, split_file
 from ..database.read.user_sql import Stream
 from ..database.tables.source_selection import SourceInfo
@@ -23,7 +24,6 @@ from ..errors import (
 from ..estimators.estimator import Estimator, Smoother
 from ..estimators.evidence import Context, Statistics, where
 from ..estimators.katz import GoodTuring
-from ..files.decoding import read_lines
 from ..models.comparison import Comparison
 from ..models.evaluation import Evaluation
 from ..models.explanation import Explanation

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import click
 
 from ..api.analysis import DEFAULT_MODEL, view_name
-from ..api.public import Model, Store, read_lines
+from ..api.public import Model, Store
+from ..files.decoding import read_lines
 from .model_options import store_model_command
 from .options import as_csv, command, flag, together
 from .output import print_result, print_rows
