@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from ..api import public as api
-from ..api.public import FrozenModel, Mixture, Model, Store, read_lines
+from ..api.public import FrozenModel, Mixture, Model, Store
+from ..corpus.reading import TextFiles
 from ..errors import OptionError
 from ..files.outputs import STANDARD_OUTPUT, require_replaceable
 from ..formats.counts.count_files import EXPORT_FORMATS
@@ -15,8 +16,9 @@ from ..formats.recognising import output_format
 from ..text.tokenizers import TOKENIZERS
 from . import options
 from .model_options import model_choice, opened_model
-from .options import command, encoding, expanded, file_option, flag, path, together
+from .options import command, encoding, expanded, file_option, flag, path, text_input, together
 from .output import print_fields
+from .texts import watched
 
 _EXPORTED = ("arpa", *EXPORT_FORMATS)
 
@@ -103,14 +105,14 @@ def export(
 @together(path("out"), path("paths", "MODEL...", nargs=-1, required=True), options.as_json)
 @click.option("--weights", type=_numbers, metavar="A,B", help="The models' shares, if not equal.")
 @file_option("--dev", "Tune the weights on this text.")
-@together(model_choice, _pruning, encoding)
+@together(model_choice, _pruning, text_input)
 def mix(
     out: str,
     paths: tuple[str, ...],
     weights: list[float] | None,
     dev: str | None,
     choice: dict[str, Any],
-    encoding: str,
+    reading: dict[str, Any],
     **pruning: Any,
 ) -> None:
     """A MODEL is a store, a frozen model or an ARPA file. OUT is an ARPA file, unless it is named
@@ -122,6 +124,8 @@ def mix(
     require_replaceable(out, [*files, *filter(None, [dev])])
     if len(files) < 2:
         raise OptionError("There is one model to mix. Name the output first, then two or more.")
+    if dev is None and reading.keys() - {"encoding"}:
+        raise OptionError("The options for reading text are for --dev. Give it, or leave them out.")
     format = output_format(out, ("arpa", "frozen"))
     with ExitStack() as opened:
         models: list[Model] = []
@@ -133,7 +137,8 @@ def mix(
             models.append(model.freeze(min_counts=min_counts, memory=memory) if cut else model)
         mixture = Mixture(models, weights)
         if dev is not None:
-            mixture = mixture.tune(read_lines(dev, encoding))
+            texts = TextFiles([dev], **reading).texts(dev, mixture.tokenizer)
+            mixture = mixture.tune(watched(texts, dict(zip(files, mixture.models, strict=True))))
         mixed: FrozenModel = api.mix(models, mixture.weights, memory=memory)
     if format == "frozen":
         mixed = mixed.freeze(**pruning)

@@ -6,11 +6,13 @@ from typing import Any
 
 import click
 
-from ..api.public import AddDelta, FrozenModel, Katz, Model, Store, read_lines
+from ..api.public import AddDelta, FrozenModel, Katz, Model, Store
+from ..corpus.reading import TextFiles
 from .model_options import model_command
-from .options import as_csv, encoding, order, path, rows_command, together
+from .options import as_csv, order, path, rows_command, text_input, together
 from .output import chosen_format, print_fields, print_result
 from .tables import field_lines, percent, table
+from .texts import texts_to_score, watched
 
 
 @model_command
@@ -32,13 +34,13 @@ def prob(model: Model, word: str, context: str) -> None:
 
 
 @model_command
-@together(as_csv, path("file"), encoding)
-def score(model: Model, file: str, encoding: str) -> None:
-    """FILE may be - for standard input.
+@together(as_csv, path("file"), text_input)
+def score(model: Model, file: str, reading: dict[str, Any]) -> None:
+    """Prints a score for each line or record. FILE may be - for standard input.
 
     Example: ngramstore score news.db candidates.txt
     """
-    lines = read_lines(file, encoding)
+    lines = watched(texts_to_score(file, reading, model.tokenizer), {"The model": model})
     if chosen_format() != "text":
         print_result(model.score_many(lines).tolist(), (), ["score"])
         return
@@ -49,13 +51,14 @@ def score(model: Model, file: str, encoding: str) -> None:
 
 
 @model_command
-@together(as_csv, path("file"), encoding)
-def perplexity(model: Model, file: str, encoding: str) -> None:
+@together(as_csv, path("file"), text_input)
+def perplexity(model: Model, file: str, reading: dict[str, Any]) -> None:
     """Prints it with and without unknown words. FILE may be - for standard input.
 
     Example: ngramstore perplexity news.db test.txt
     """
-    found = model.evaluate(read_lines(file, encoding))
+    texts = TextFiles([file], **reading).texts(file, model.tokenizer)
+    found = model.evaluate(watched(texts, {"The model": model}))
     rates = {
         "unknown_rate": percent(found.unknown_rate),
         "hit_rates": [*map(percent, found.hit_rates)],

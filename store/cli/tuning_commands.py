@@ -10,12 +10,15 @@ import click
 
 from ..api import public as api
 from ..api.catalogue import describe
-from ..api.public import Cached, Mixture, Model, Store, read_lines
+from ..api.public import Cached, Mixture, Model, Store
+from ..corpus.reading import TextFiles
+from ..models.joint import comparable
 from . import options
 from .model_options import opened_model, store_model_command
-from .options import as_csv, as_json, encoding, expanded, file_option, path, rows_command, together
+from .options import as_csv, as_json, expanded, file_option, path, rows_command, text_input, together
 from .output import print_result
 from .tables import percent, plural, table
+from .texts import warn_of_unknown_words, watched
 
 
 def _shares(text: str) -> list[float]:
@@ -23,28 +26,33 @@ def _shares(text: str) -> list[float]:
 
 
 @click.command()
-@together(path("file"), as_json, as_csv, encoding)
+@together(path("file"), as_json, as_csv)
 @click.option(
     "--shares", type=_shares, default="80/10/10", metavar="A/B[/C]", help="The parts' sizes."
 )
 @click.option("--seed", default=0, help="The same seed gives the same parts.")
-@click.option("--block", default=1, help="Keep runs of this many lines together.")
+@click.option("--block", default=1, help="Keep runs of this many lines or records together.")
 @file_option("--prefix", "Where the parts go.  [default: FILE less its endings]")
-def split(file: str, **given: Any) -> None:
-    """The parts are PREFIX.train.txt, .dev.txt and .test.txt.
+@click.option("--language", metavar="CODE", help="For the sentences of prose.  [default: en]")
+@text_input
+def split(file: str, reading: dict[str, Any], **given: Any) -> None:
+    """The parts are PREFIX.train.txt, .dev.txt and .test.txt. Those of CSV, JSON Lines and the
+    like have whole records, and keep their format.
 
     Example: ngramstore split news.txt --shares 90/10
     """
-    parts = {str(part): size for part, size in api.split_file(file, **given).items()}
-    text = (f"{part}: {plural(size, 'line')}" for part, size in parts.items())
+    parts = {str(part): size for part, size in api.split_file(file, **given, **reading).items()}
+    unit = "line" if next(iter(parts)).endswith(".txt") else "record"
+    text = (f"{part}: {plural(size, unit)}" for part, size in parts.items())
     print_result(parts, text, ["path", "lines"], parts.items())
 
 
 @store_model_command(writes_with="save")
-@together(as_csv, path("dev"), encoding)
+@together(as_csv, path("dev"))
 @click.option("--save", metavar="NAME", help="Keep the tuned model in DB, for --model NAME.")
 @file_option("--mix", "Mix with this store or frozen model.", multiple=True)
 @click.option("--cache", type=int, metavar="WORDS", help="Mix with this many recent words.")
+@text_input
 def tune(
     store: Store,
     model: Model,
@@ -52,16 +60,18 @@ def tune(
     save: str | None,
     mix: tuple[str, ...],
     cache: int | None,
-    encoding: str,
+    reading: dict[str, Any],
 ) -> None:
     """Example: ngramstore tune news.db dev.txt --model interpolated --save mine"""
-    sentences = list(read_lines(dev, encoding))
+    sentences = list(TextFiles([dev], **reading).texts(dev, model.tokenizer))
     with ExitStack() as stores:
         results = {"before": vars(model.evaluate(sentences))}
-        tuned = model.tune(sentences)
+        tuned, parts = model.tune(sentences), {"The model": model}
         if mix:
             others = [stores.enter_context(opened_model(file, {"order": None}))[1] for file in mix]
             tuned = Mixture([tuned, *others]).tune(sentences)
+            parts |= zip(mix, tuned.models[1:], strict=True)
+        warn_of_unknown_words(sentences, parts)
         if cache is not None:
             tuned = Cached(tuned, size=cache).tune(sentences)
         results["after"] = vars(tuned.evaluate(sentences))
@@ -83,29 +93,33 @@ def tune(
 
 @click.command()
 @together(path("databases", "DB...", nargs=-1, required=True), path("test"))
-@together(as_json, as_csv, encoding)
+@together(as_json, as_csv)
 @file_option("--dev", "Tune each model on this text first.")
 @options.models("A model to try. May be repeated.  [default: all built in]")
 @click.option("--order", "orders", type=int, multiple=True, help="An order to try.  [default: all]")
+@text_input
 def compare(
     databases: tuple[str, ...],
     test: str,
     dev: str | None,
     models: tuple[str, ...],
     orders: tuple[int, ...],
-    encoding: str,
+    reading: dict[str, Any],
 ) -> None:
     """Every model is measured on TEST, over the stores' joint vocabulary.
 
     Example: ngramstore compare news.db test.txt --dev dev.txt
     """
     with ExitStack() as opened:
-        subjects, files = {}, expanded(databases)
+        subjects, named, files = {}, {}, expanded(databases)
         for file in files:
             store, model = opened.enter_context(opened_model(file, {"order": None}))
             subjects["" if store and len(files) == 1 else file] = store or model
-        held_out = None if dev is None else read_lines(dev, encoding)
-        lines = read_lines(test, encoding)
+            named[file] = model
+        alike = comparable(list(named.values()), "a comparison")
+        texts, tokenizer = TextFiles(filter(None, [dev, test]), **reading), alike[0].tokenizer
+        held_out = None if dev is None else texts.texts(dev, tokenizer)
+        lines = watched(texts.texts(test, tokenizer), dict(zip(named, alike, strict=True)))
         found = api.compare(subjects, lines, held_out, models=models or None, orders=orders)
     header = ["model", "order", "perplexity", "known words", "bits", "unknown", "to model"]
     shown = (

@@ -1,18 +1,25 @@
 """Dealing a text into train, held-out and test parts."""
 
 import math
+import os
 import random
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import accumulate, chain, pairwise, repeat
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..errors import InputError, OptionError
-from ..files.decoding import read_lines
+from ..files.decoding import decompressor
 from ..files.drafts import drafting, put_in_place
 from ..files.outputs import Access, access_of, open_draft, write_errors
 from ..files.paths import STANDARD_INPUT, PathLike
+from ..text.tokenizers import Tokenizer
+from .readers.options import ReadOptions
+from .readers.recognising import format_by_name
+from .reading import TextFiles, with_sentences_found
+from .records import Dealt, Records, sentence_records, whole_records
 
 Sentence = TypeVar("Sentence")
 
@@ -86,50 +93,89 @@ def split_file(
     block: int = 1,
     *,
     prefix: PathLike | None = None,
-    encoding: str = "utf-8",
+    language: str | None = None,
+    **reading: Any,
 ) -> dict[Path, int]:
-    """Write the parts as UTF-8 to PREFIX.train.txt and so on, and give each one's lines.
+    """Write the parts to PREFIX.train.txt and so on, and give each one's lines or records.
 
+    A file of records, such as CSV or JSON Lines, gives files of that kind, with whole records and
+    any header in each. Anything else gives UTF-8 text with a sentence on each line.
     No file is written over, and the parts are no more open to other users than the text is.
 
     Args:
-        path: A text file with a sentence on each line, or `-` for standard input.
+        path: What `read_lines` takes.
         shares, seed, block: As for `split`.
         prefix: How the parts' names start. By default, as the file's name less its endings.
-        encoding: The file's encoding.
+        language: A code such as `es`, by whose rules the sentences of prose are found.
+        reading: `encoding`, `field` and the other options of `read_lines`.
     """
-    path = Path(path)
-    is_file = str(path) != STANDARD_INPUT and path.is_file()
-    piped = None if is_file else list(read_lines(path, encoding))
+    files, tokenizer = TextFiles([path], **reading), Tokenizer(language=language)
+    inputs = files.inputs[path]
     if prefix is None:
-        if not is_file:
-            raise OptionError("The parts of piped text need a name. Give one with --prefix.")
-        prefix = path.with_suffix("") if path.suffix else path
-        prefix = prefix.with_suffix("") if prefix.suffix == ".txt" else prefix
-
-    def lines() -> Iterator[str]:
-        return _not_blank(read_lines(path, encoding) if piped is None else piped)
-
-    dealt = _deal(sum(1 for _ in lines()), shares, seed, block)
-    outputs = [Path(f"{prefix}.{name}.txt") for name in _PART_NAMES[len(shares)]]
+        prefix = _prefix(path)
+    records = _records(files, path, tokenizer)
+    if all(file.status for file in inputs):
+        with warnings.catch_warnings(action="ignore"):  # They come again with the second reading.
+            size = sum(1 for _ in records.items)
+        records = _records(files, path, tokenizer)
+    else:
+        piped = list(records.items)
+        size, records = len(piped), records._replace(items=iter(piped))
+    dealt = _deal(size, shares, seed, block)
+    is_txt = records.format == "text" or _unpacked_name(path).suffix == ".txt"
+    ending = "txt" if is_txt and not files.options.format else records.format.replace("text", "txt")
+    outputs = [Path(f"{prefix}.{name}.{ending}") for name in _PART_NAMES[len(shares)]]
     for output in outputs:
         if output.exists() or output.is_symlink():
             raise OptionError(f"{output} already exists. Remove it, or choose another --prefix.")
+    origins = {one.member.archive.path if one.member else one.path for one in inputs if not one.url}
     with write_errors(outputs[0]):
-        return _write(zip(lines(), dealt, strict=False), outputs, access_of(path))
+        return _write(records, dealt, outputs, access_of(*origins))
+
+
+def _unpacked_name(path: PathLike) -> Path:
+    return Path(path).with_suffix("") if decompressor(os.fspath(path)) else Path(path)
+
+
+def _prefix(path: PathLike) -> Path:
+    if Path(path).is_dir():
+        return Path(path).resolve() if Path(path).name in ("", "..") else Path(path)
+    if os.fspath(path) == STANDARD_INPUT or not Path(path).is_file():
+        raise OptionError(
+            "The parts need a name, since the text is not in one file here. Give one with --prefix."
+        )
+    inner = _unpacked_name(path)
+    is_known = inner.suffix in (".txt", ".tar") or format_by_name(str(inner), ReadOptions())
+    return (inner if is_known else Path(path)).with_suffix("")
+
+
+def _records(files: TextFiles, path: PathLike, tokenizer: Tokenizer) -> Records:
+    if len(files.inputs[path]) != 1:
+        return sentence_records(files.texts(path, tokenizer))
+    if files.options.field and files.inputs[path][0].status:
+        next(files.texts(path, None), None)  # Refuses a field that the file lacks.
+    document = next(files.documents(path))
+    if document.format == "tagged" or files.options.skip_ids:
+        return sentence_records(line.lstrip("\ufeff") for line in document.lines())
+    whole = whole_records(document, files.options.field)
+    return whole or sentence_records(with_sentences_found(document, tokenizer))
 
 
 def _write(
-    lines: Iterable[tuple[str, int]], outputs: list[Path], access: Access
+    records: Records, parts: Iterator[int], outputs: list[Path], access: Access
 ) -> dict[Path, int]:
     sizes = [0] * len(outputs)
+
+    def dealt() -> Dealt:
+        for record, part in zip(records.items, parts, strict=False):
+            sizes[part] += 1
+            yield record, part
+
     with ExitStack() as drafted:
         drafts = [drafted.enter_context(drafting(output)) for output in outputs]
         with ExitStack() as opened:
             files = [opened.enter_context(open_draft(draft, access)) for draft in drafts]
-            for line, part in lines:
-                files[part].write(f"{line}\n".encode())
-                sizes[part] += 1
+            records.write(files, dealt())
         with ExitStack() as undo:
             for draft, output in zip(drafts, outputs, strict=True):
                 put_in_place(draft, output, replace=False)

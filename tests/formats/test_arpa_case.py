@@ -1,10 +1,12 @@
 """ARPA models whose words are spelled otherwise than the text."""
 
 import pickle
+import subprocess
+import sys
 
 import pytest
 from pytest import approx
-from support import memory_store
+from support import memory_store, write
 
 from ngramstore import FrozenModel, KneserNey, Mixture, Store
 
@@ -45,3 +47,17 @@ def test_of_several_spellings_the_lower_or_else_the_likeliest_is_used():
     assert model.prob("THE") == approx(cased.prob("the"))
     assert model.prob("paris") == approx(cased.prob("PARIS"))
     assert model.distribution()[1].sum() == approx(1)
+
+
+@pytest.mark.slow
+def test_a_command_says_when_nearly_every_word_is_unknown(lower):
+    def warnings_of(*arguments):
+        command = [sys.executable, "-m", "ngramstore", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+    write("t.txt", "\n".join(TEXT))
+    assert "--lowercase" in warnings_of("perplexity", "upper.arpa", "t.txt")
+    assert not warnings_of("freeze", "upper.arpa", "m.frozen", "--lowercase")
+    assert not warnings_of("score", "m.frozen", "t.txt")
+    write("es.txt", "el barco sale del puerto")
+    assert "5 of the text's first 5 are unknown" in warnings_of("score", "m.frozen", "es.txt")

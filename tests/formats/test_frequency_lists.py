@@ -42,6 +42,15 @@ LISTS = {
     "total as a rank": "1\tthe\t1900\n2\tof\t500\n3\tcat\t7\nTotal\t\t2407\n",
     "spaced thousands": "the\t1 900\nof\t500\ncat\t7\n",
     "shares": "the\t1900\t78.9%\nof\t500\t20.8%\ncat\t7\t0.3%\n",
+    "antconc": "#Word Types: 3\n#Word Tokens: 2407\n1\t1900\tthe\t\n2\t500\tof\t\n3\t7\tcat\t\n",
+    "dashes": "the - 1900\nof - 500\ncat - 7\n",
+    "all quoted": '"","word","n"\n"1","the",1900\n"2","of",500\n"3","cat",7\n',
+    "markdown": "| Word | Count |\n|---|--:|\n| the | 1900 |\n| of | 500 |\n| cat | 7 |\n",
+    "other language": "Слово\tЧастота\nthe\t1900\nof\t500\ncat\t7\n",
+    "json": '{\n  "the": 1900,\n  "of": 500,\n  "cat": 7\n}\n',
+    "json pairs": '[["the", 1900], ["of", 500], ["cat", 7]]',
+    "json records": '[{"ngram": ["the"], "count": 1900}, {"count": 500, "ngram": ["of"]},\n'
+    '{"ngram": ["cat"], "count": 7}]',
     "joined": "word,count\nthe,1900\n\ufeffword,count\nof,500\ncat,7\n",
 }
 
@@ -82,12 +91,13 @@ def test_words_that_look_like_something_else_are_words(content, ngram, count):
     ("content", "format", "count"),
     [
         ("the\t1.900\nof\t500\n", "word-count", 1900),
-        ("the\t1900\t12\nof\t500\t9\n".replace("1900", "190"), "word-count", 190),
+        ("the\t190\t12\nof\t500\t9\n", "word-count", 190),
         ("the,190,12\nof,50,9\n", "word-count", 190),
         ("900\tthe\t1\n500\tof\t2\n", "count-word", 900),
         ("1 the\n2 of\n3 cat\n", "count-word", 1),
         ("7 the 900\n3 of 500\n", "rank-word-count", 900),
         ("1\tthe\tDET\t900\n2\tof\tADP\t500\n", "rank-word-count", 900),
+        ("the\tDET\t900\nof\tADP\t500\n", "word-count", 900),
         ("word,news,fiction\nthe,9,4\n", "word-count", 9),
     ],
 )
@@ -112,6 +122,20 @@ def test_the_end_of_a_long_list_is_read_as_its_start_is(store):
     report = store.import_counts(write("l.txt", content))
     assert (store.count("the"), store.count("Total"), report.rows[0]) == (1000, 0, 20_001)
     assert report.ignored == ["l.txt, line 1", "l.txt, line 20004"]
+
+
+def test_a_workbook_is_a_list_too(store):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [["A title"], ["Rank", "Word", "Freq"], [1, "the", 1900], [2, "=", 5], [3, 1990, 2]]:
+        book.active.append(row)
+    book.save("list.xlsx")
+    store.import_counts("list.xlsx")
+    assert all_counts(store) == {("the",): 1900, ("=",): 5, ("1990",): 2}
+
+
+def test_a_binary_file_is_refused_by_its_kind():
+    with pytest.raises(InputError, match="is a PNG image"):
+        imported(b"\x89PNG\r\n\x1a\n\0\0")
 
 
 ODD = ["=1+1 '=x ''-y", '"q" , ; | a,b', "' - @me 007 1,000 #x # total", "ngram count \u00a0"]
