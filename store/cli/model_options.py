@@ -52,7 +52,9 @@ def model_choice(function: Command) -> Command:
         for key, value in (("name", model), ("order", order)):
             if value is not None:
                 if choice.get(key) not in (None, value):
-                    raise click.UsageError(f"The model's {key} is given twice. Leave out its --set.")
+                    raise click.UsageError(
+                        f"The model's {key} is given twice. Leave out its --set."
+                    )
                 choice[key] = value
         function(choice=choice, **arguments)
 

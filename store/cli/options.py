@@ -106,7 +106,10 @@ order = click.option("--order", type=int, help="The n-grams' length.  [default: 
 _READING = {
     "field": click.option("--field", help="The field or column with the text."),
     "format": click.option(
-        "--format", type=click.Choice(FORMATS), help="The text's format, if not guessed."
+        "--format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help="As for ingest, if not guessed.",
     ),
     "encoding": click.option("--encoding", help="The text's encoding.  [default: utf-8]"),
     "strip": click.option("--strip", type=click.Choice(MARKUPS), help="Markup inside the field."),

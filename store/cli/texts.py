@@ -30,11 +30,11 @@ def texts_to_score(file: str, reading: dict[str, Any], tokenizer: Tokenizer) -> 
     def items(document: Document) -> Iterator[Text]:
         is_prose = document.format == "text" and document.sentence_rule(tokenizer) == "prose"
         by_line = not (is_prose and reading.get("sentences") == "prose")
-        if is_prose and by_line and _is_wrapped(document.head, tokenizer):
+        if is_prose and by_line and _is_wrapped(document.raw.head, tokenizer):
             by_line = False
             click.echo(
-                f"Note: {printable(document.name)} is hard-wrapped, so each score is a sentence's. "
-                "For one a line, give --sentences lines.",
+                f"Note: {printable(document.raw.name)} is hard-wrapped, so each score is a "
+                "sentence's. For one a line, give --sentences lines.",
                 err=True,
             )
         return with_sentences_found(document, tokenizer, by_line=by_line)
@@ -46,7 +46,11 @@ def _is_wrapped(prose: str, tokenizer: Tokenizer) -> bool:
     """Whether sentences both end inside lines and run on from full ones."""
     lines = [line.strip() for line in prose[:SAMPLE_CHARACTERS].split("\n")]
     widths = sorted(map(len, filter(None, lines)))
-    cut = [len(line) for line, after in pairwise(lines) if line and after and not _ENDED.search(line[-9:])]
+    cut = [
+        len(line)
+        for line, after in pairwise(lines)
+        if line and after and not _ENDED.search(line[-9:])
+    ]
     return (
         4 * len(cut) >= len(widths) > 0
         and median(cut) >= 0.75 * widths[len(widths) * 9 // 10]

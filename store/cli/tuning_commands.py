@@ -12,10 +12,20 @@ from ..api import public as api
 from ..api.catalogue import describe
 from ..api.public import Cached, Mixture, Model, Store
 from ..corpus.reading import TextFiles
+from ..models.base import BaseModel
 from ..models.joint import comparable
 from . import options
 from .model_options import opened_model, store_model_command
-from .options import as_csv, as_json, expanded, file_option, path, rows_command, text_input, together
+from .options import (
+    as_csv,
+    as_json,
+    expanded,
+    file_option,
+    path,
+    rows_command,
+    text_input,
+    together,
+)
 from .output import print_result
 from .tables import percent, plural, table
 from .texts import warn_of_unknown_words, watched
@@ -66,7 +76,8 @@ def tune(
     sentences = list(TextFiles([dev], **reading).texts(dev, model.tokenizer))
     with ExitStack() as stores:
         results = {"before": vars(model.evaluate(sentences))}
-        tuned, parts = model.tune(sentences), {"The model": model}
+        tuned = model.tune(sentences)
+        parts: dict[str, BaseModel] = {"The model": model}
         if mix:
             others = [stores.enter_context(opened_model(file, {"order": None}))[1] for file in mix]
             tuned = Mixture([tuned, *others]).tune(sentences)

@@ -49,9 +49,8 @@ def read_lines(
     >>> list(read_lines("pets.csv", field="text"))
     ['the cat sat', 'the dog ran']
     """
-    options = dict(field=field, format=format, strip=strip, skip_ids=skip_ids, sentences=sentences)
-    files = TextFiles([path], include, exclude, encoding=encoding, **options)
-    return files.texts(path, tokenizer)
+    options = ReadOptions(encoding, format, field, strip, skip_ids, sentences)
+    return TextFiles([path], include, exclude, **options._asdict()).texts(path, tokenizer)
 
 
 class TextFiles:
@@ -135,8 +134,8 @@ def with_sentences_found(
         return map(Split, texts)
     if by_line:
         return (ruled.found_sentences(str(line)) for line in texts)
-    lines = split_lines(ruled.sentence_lines(_chunks(texts)), document.name)
-    return map(Split, filter(str.strip, lines))
+    lines = split_lines(ruled.sentence_lines(_chunks(texts)), document.raw.name)
+    return map(Split, filter(None, map(str.strip, lines)))
 
 
 def _found(text: str, tokenizer: Tokenizer) -> Split:

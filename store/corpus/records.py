@@ -8,11 +8,11 @@ from itertools import chain, groupby, islice
 from typing import Any, BinaryIO, NamedTuple
 
 from ..text.marks import Text
-from .readers.documents import Document
+from .readers.documents import Document, Raw
 from .readers.fields import matching
 from .readers.json_records import json_records
 from .readers.parquet import parquet_file
-from .readers.spreadsheets import header_place, sheets
+from .readers.spreadsheets import cell_texts, field_place, sheets
 from .readers.tables import table_rows
 
 _HEAD_ROWS = 30
@@ -34,30 +34,35 @@ class Records(NamedTuple):
 
 def sentence_records(texts: Iterable[Text]) -> Records:
     """Each line of the texts that is not blank."""
-    lines = (text.split("\n") if isinstance(text, str) else [" ".join(text)] for text in texts)
+    lines = (
+        re.split(" ?\n", text) if isinstance(text, str) else [" ".join(text)] for text in texts
+    )
     return Records("text", filter(str.strip, chain.from_iterable(lines)), _write_text)
 
 
 def whole_records(document: Document, field: str | None) -> Records | None:
     """None for a format that has no records. `field` helps to find a table's header."""
+    raw = document.raw
     match format := document.format:
         case "csv" | "tsv":
-            return _table(document, field)
+            return _table(raw, format, field)
         case "jsonl":
-            texts = (record.text for record in json_records(document.lines(), document.name))
-            if document.head.lstrip("\ufeff \t\n").startswith("["):
-                return Records("json", texts, partial(_write_text, head="[\n", gap=",\n", end="\n]\n"))
+            texts = (text for _, _, text in json_records(raw.lines(), raw.name))
+            if raw.head.lstrip("\ufeff \t\n").startswith("["):
+                return Records(
+                    "json", texts, partial(_write_text, head="[\n", gap=",\n", end="\n]\n")
+                )
             return Records(format, (re.sub(r"\n\s*", " ", text) for text in texts), _write_text)
         case "conllu":
-            runs = groupby(document.lines(), lambda line: bool(line.strip()))
+            runs = groupby(raw.lines(), lambda line: bool(line.strip()))
             blocks = ("\n".join(run).lstrip("\ufeff") for has_text, run in runs if has_text)
             return Records(format, blocks, partial(_write_text, gap="\n\n", end="\n\n"))
         case "parquet":
-            with parquet_file(document.content) as file:
+            with parquet_file(raw.content) as file:
                 rows = range(file.metadata.num_rows)
-            return Records(format, iter(rows), partial(_write_parquet, document))
+            return Records(format, iter(rows), partial(_write_parquet, raw))
         case "xlsx":
-            return Records(format, _sheet_rows(document, field), _write_workbook)
+            return Records(format, _sheet_rows(raw, field), _write_workbook)
     return None
 
 
@@ -72,8 +77,8 @@ def _write_text(
         file.write(end.encode())
 
 
-def _table(document: Document, field: str | None) -> Records:
-    above, rows = table_rows(document.lines(), document.name, field, ",\t"[document.format == "tsv"])
+def _table(raw: Raw, format: str, field: str | None) -> Records:
+    above, rows = table_rows(raw.lines(), raw.name, field, ",\t"[format == "tsv"])
     if above is None:
         head = list(islice(rows, _HEAD_ROWS))
         start = _first_record([cells for cells, _ in head])
@@ -81,7 +86,7 @@ def _table(document: Document, field: str | None) -> Records:
     # Tables joined end to end repeat their header.
     texts = (text for _, text in rows if text not in above[-1:])
     write = partial(_write_text, head="".join(f"{line}\n" for line in above))
-    return Records(document.format, texts, write)
+    return Records(format, texts, write)
 
 
 def _first_record(head: list[list[str]]) -> int:
@@ -110,11 +115,11 @@ def _is_header(row: list[str], later: list[list[str]]) -> bool:
     return is_usual or (all(are_names) and not recurs)
 
 
-def _write_parquet(document: Document, files: list[BinaryIO], dealt: Dealt) -> None:
+def _write_parquet(raw: Raw, files: list[BinaryIO], dealt: Dealt) -> None:
     from pyarrow.parquet import ParquetWriter
 
     def batches() -> Iterator[Any]:
-        with parquet_file(document.content) as source:
+        with parquet_file(raw.content) as source:
             yield source.schema_arrow
             yield from source.iter_batches(1 << 14, use_threads=False)
 
@@ -136,11 +141,11 @@ class _SheetRow(NamedTuple):
     cells: list[Any]
 
 
-def _sheet_rows(document: Document, field: str | None) -> Iterator[_SheetRow]:
-    for title, rows in sheets(document.whole_bytes(), document.name):
+def _sheet_rows(raw: Raw, field: str | None) -> Iterator[_SheetRow]:
+    for title, rows in sheets(raw.whole_bytes(), raw.name):
         head = list(islice(rows, _HEAD_ROWS))
-        texts = [["" if cell is None else str(cell) for cell in row] for row in head]
-        place = header_place(texts, field, f"{document.name}, sheet {title}") if field else None
+        texts = list(map(cell_texts, head))
+        place = field_place(texts, field, f"{raw.name}, sheet {title}") if field else None
         above = head[: place[0] if place else _first_record(texts)]
         for row in chain(head[len(above) :], rows):
             if row not in above[-1:]:

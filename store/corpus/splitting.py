@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError, OptionError
+from ..files.archives import split_at_archive
 from ..files.decoding import decompressor
 from ..files.drafts import drafting, put_in_place
 from ..files.outputs import Access, access_of, open_draft, write_errors
@@ -128,7 +129,7 @@ def split_file(
     for output in outputs:
         if output.exists() or output.is_symlink():
             raise OptionError(f"{output} already exists. Remove it, or choose another --prefix.")
-    origins = {one.member.archive.path if one.member else one.path for one in inputs if not one.url}
+    origins = {(split_at_archive(one.path) or [one.path])[0] for one in inputs if not one.url}
     with write_errors(outputs[0]):
         return _write(records, dealt, outputs, access_of(*origins))
 
@@ -153,10 +154,10 @@ def _records(files: TextFiles, path: PathLike, tokenizer: Tokenizer) -> Records:
     if len(files.inputs[path]) != 1:
         return sentence_records(files.texts(path, tokenizer))
     if files.options.field and files.inputs[path][0].status:
-        next(files.texts(path, None), None)  # Refuses a field that the file lacks.
+        any(files.texts(path, None))  # Refuses a field that the file lacks.
     document = next(files.documents(path))
     if document.format == "tagged" or files.options.skip_ids:
-        return sentence_records(line.lstrip("\ufeff") for line in document.lines())
+        return sentence_records(line.lstrip("\ufeff") for line in document.raw.lines())
     whole = whole_records(document, files.options.field)
     return whole or sentence_records(with_sentences_found(document, tokenizer))
 

@@ -16,7 +16,9 @@ _BYTES_OF_NOTES = 1 << 20
 
 _OUR_ENDINGS = {
     **{name: name for name in ("arpa", "frozen", "counts", "csv", "tsv", "parquet")},
-    **{"lm": "arpa", "tab": "tsv", "pq": "parquet"},
+    "lm": "arpa",
+    "tab": "tsv",
+    "pq": "parquet",
 }
 _OTHER_ENDINGS = (
     "xlsx xlsm xls ods numbers docx doc odt rtf pdf md html htm xml json jsonl ndjson yaml yml sql "

@@ -102,7 +102,7 @@ def test_credentials_are_neither_stored_nor_printed(cli):
                 (store.ingest_files, f"simplecache::{site.url('a.txt')}", "one protocol"),
                 (store.ingest_files, f"unheard{site.url('a.txt')}", "no such protocol"),
                 (store.sync, site.url("a.txt"), "no such folder"),
-                (lambda url: list(read_lines(url)), site.url("a.txt"), "Cannot read"),
+                (lambda url: list(read_lines(url)), site.url("missing.txt"), "no such file"),
             ]:
                 with pytest.raises(InputError, match=message) as raised:
                     call(url)

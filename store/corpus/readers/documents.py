@@ -1,8 +1,9 @@
 """Reading a file of any format into texts, and those into passages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from ...errors import InputError
 from ...files.archives import is_archive
@@ -34,6 +35,19 @@ _MARKUP_READERS = {
     "rtf": markup.rtf_paragraphs,
 }
 _with_sentences = lru_cache(Tokenizer.with_sentences)
+
+
+class Raw(NamedTuple):
+    """A file as it is written. Text has `chunks`, of which `head` is the first."""
+
+    name: str
+    content: Content
+    head: str
+    chunks: Iterator[str]
+    whole_bytes: Callable[[], bytes]
+
+    def lines(self) -> Iterator[str]:
+        return split_lines(self.chunks, self.name)
 
 
 class Document:
@@ -105,10 +119,21 @@ class Document:
             return parallel.text_passages(self._chunks, self._name, tokenizer)
         return parallel.passages(sentence_parts(tokenizer, self.texts()), tokenizer)
 
-    def texts(self) -> Iterator[Text]:
-        """Yield the file's text: each `Line` of plain text, or else its paragraphs or records."""
+    @property
+    def raw(self) -> Raw:
+        """For a pass that takes more of the file than its text."""
+        head, chunks = (
+            ("", iter(())) if self.format in BINARY_FORMATS else (self._head, self._chunks)
+        )
+        return Raw(self._name, self._content, head, chunks, self._bytes)
+
+    def texts(self, *, keep_blank: bool = False) -> Iterator[Text]:
+        """Yield the file's text: each `Line` of plain text, or else its paragraphs or records.
+
+        With `keep_blank`, a record that has no text gives an empty string.
+        """
         if self.format != "text":
-            texts = self._noting_gaps(self._read())
+            texts = self._noting_gaps(self._read(), keep_blank and self.format in RECORD_FORMATS)
             if self.format in RECORD_FORMATS:
                 return texts
             return (Paragraph(text) if isinstance(text, str) else text for text in texts)
@@ -142,7 +167,7 @@ class Document:
             case _:
                 yield from _MARKUP_READERS[self.format]("".join(whole(self._chunks, name)), name)
 
-    def _noting_gaps(self, texts: Iterable[Text | None]) -> Iterator[Text]:
+    def _noting_gaps(self, texts: Iterable[Text | None], keep_blank: bool) -> Iterator[Text]:
         strip = self._reading.strip if self.format in STRIPPED_FORMATS else None
         lacking, has_text = 0, False
         for text in texts:
@@ -152,6 +177,8 @@ class Document:
             if text:
                 has_text = True
                 yield text
+            elif keep_blank:
+                yield ""
         if lacking:
             self.notes.append(
                 f"{self._name}: records skipped for having no field {self._reading.field!r}: "

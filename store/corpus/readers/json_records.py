@@ -21,6 +21,9 @@ _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
 )
 
+# The number of its first line, its value, and its text as it is written.
+Record = tuple[int, Any, str]
+
 
 def looks_like_json(head: str) -> bool:
     """Whether a file that starts with `head` starts with an object, or a list of them."""
@@ -31,7 +34,7 @@ def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[T
     """Yield each record's text, and None for a record that lacks the field."""
     names: dict[str, None] = {}
     first, is_found = 0, False
-    for number, record in _records(lines, name):
+    for number, record, _ in json_records(lines, name):
         if not isinstance(record, dict):
             raise InputError(
                 f"{name}, line {number}: this record is no JSON object. Write each as "
@@ -52,7 +55,7 @@ def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[T
         raise field_error(f"{name}, line {first}", "JSON", field, names)
 
 
-def _records(lines: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
+def json_records(lines: Iterator[str], name: str) -> Iterator[Record]:
     is_first = True
     for number, line in enumerate(lines, 1):
         line = line.strip("\ufeff").strip()
@@ -79,7 +82,7 @@ def _whole(lines: Iterator[str], name: str) -> str:
     return kept.getvalue().removesuffix("\n")
 
 
-def _values(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
+def _values(text: str, name: str, number: int) -> Iterator[Record]:
     """Yield the values of a text that starts at line `number`, or those of its one list."""
     is_list = text[0] == "[" and text.rstrip()[-1] == "]"
     at, counted = int(is_list), 0
@@ -95,4 +98,4 @@ def _values(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
                 f"{name}, line {number}: not valid JSON ({getattr(error, 'msg', 'too deep')}). "
                 "Mend or delete that line."
             ) from None
-        yield number, value
+        yield number, value, text[start:at]

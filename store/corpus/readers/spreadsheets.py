@@ -19,28 +19,33 @@ _PLAIN_START = re.compile(rb"[^<]*+(?:<\?.*?\?>[^<]*|<!--.*?-->[^<]*)*+<\w", re.
 
 def xlsx_texts(data: bytes, name: str, field: str | None) -> Iterator[str]:
     """Yield one column, of every sheet that has it."""
-    openpyxl = optional("openpyxl", name, "an Excel workbook")
     names: dict[str, None] = {}
     is_found = False
+    for title, values in sheets(data, name):
+        rows = map(cell_texts, values)
+        head = list(islice(rows, _HEAD_ROWS))
+        filled = [[cell for cell in row if cell] for row in head]
+        widest = max(map(len, filled), default=0)
+        names |= dict.fromkeys(next((row for row in filled if len(row) == widest), []))
+        if field and (place := field_place(head, field, f"{name}, sheet {title}")):
+            is_found, (start, column) = True, place
+            for row in chain(head[start:], rows):
+                # Tables joined end to end repeat their header.
+                if not (start and len(row) > 1 and row == head[start - 1]):
+                    yield from row[column : column + 1]
+    if names and not is_found:
+        raise field_error(name, "an Excel workbook", field, names)
+
+
+def sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[list[Any]]]]:
+    """Yield each sheet's title, and the values of its rows that are not empty."""
+    openpyxl = optional("openpyxl", name, "an Excel workbook")
     with read_as("an Excel workbook", name):
         _require_no_entities(data, name)
         with warnings.catch_warnings(action="ignore"):  # They are about styles.
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         with closing(book):
-            for sheet in book.worksheets:
-                rows = _rows(sheet)
-                head = list(islice(rows, _HEAD_ROWS))
-                filled = [[cell for cell in row if cell] for row in head]
-                widest = max(map(len, filled), default=0)
-                names |= dict.fromkeys(next((row for row in filled if len(row) == widest), []))
-                if field and (place := _column(head, field, f"{name}, sheet {sheet.title}")):
-                    is_found, (start, column) = True, place
-                    for row in chain(head[start:], rows):
-                        # Tables joined end to end repeat their header.
-                        if not (start and len(row) > 1 and row == head[start - 1]):
-                            yield from row[column : column + 1]
-    if names and not is_found:
-        raise field_error(name, "an Excel workbook", field, names)
+            yield from ((sheet.title, _rows(sheet, name)) for sheet in book.worksheets)
 
 
 def _require_no_entities(data: bytes, name: str) -> None:
@@ -57,15 +62,20 @@ def _require_no_entities(data: bytes, name: str) -> None:
                     )
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
-    for row in sheet.iter_rows(values_only=True):
-        if any(cell is not None for cell in row):
-            # Excel spells a carriage return so.
-            yield ["" if cell is None else str(cell).replace("_x000D_", "") for cell in row]
+def _rows(sheet: Any, name: str) -> Iterator[list[Any]]:
+    with read_as("an Excel workbook", name):
+        sheet.reset_dimensions()  # Some programs state them wrongly.
+        for row in sheet.iter_rows(values_only=True):
+            if any(cell is not None for cell in row):
+                yield list(row)
 
 
-def _column(head: list[list[str]], field: str, place: str) -> tuple[int, int] | None:
+def cell_texts(row: list[Any]) -> list[str]:
+    # Excel spells a carriage return so.
+    return ["" if cell is None else str(cell).replace("_x000D_", "") for cell in row]
+
+
+def field_place(head: list[list[str]], field: str, place: str) -> tuple[int, int] | None:
     """The first row below the header, and the field's column."""
     headers = [(number, row) for number, row in enumerate(head, 1) if matching(row, field)]
     if not headers:

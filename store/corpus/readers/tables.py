@@ -24,7 +24,8 @@ _UTTERANCE_ID = re.compile(r"(?=\S{,80}\d)(?=\S{,80}[-_])(?!\d{4}-\d\d-\d\d[\sT]
 _FIRST_WORD = re.compile(r"^\s*\S+\s*")
 _SNIFFED_CHARACTERS = 1 << 14
 
-Row = tuple[int, list[str]]
+# The number of its first line, its cells, and its lines as they are written.
+Row = tuple[int, list[str], list[str]]
 
 
 class _Header(NamedTuple):
@@ -96,7 +97,7 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
     header, column = _layout(head, name, field, usual)
     width, repeated = len(header.names), list(map(plain_name, header.names))
     body = chain(head[header.line :], lines)
-    for number, row in _rows(body, header, name):
+    for number, row, _ in _rows(body, header, name):
         if row == [FENCE]:
             continue
         if len(row) != width:
@@ -115,6 +116,26 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
             yield row[column]
 
 
+def table_rows(
+    lines: Iterator[str], name: str, field: str | None, usual: str
+) -> tuple[list[str] | None, Iterator[tuple[list[str], str]]]:
+    """The lines down to the header, if a field tells them, and each later row's cells and text."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    head = [line.lstrip("\ufeff") for line in _head(lines)]
+    if field is None:
+        separator = _separator(head, usual)
+        width = max((len(_cells(line, separator)) for line in head), default=0)
+        header = _Header(0, separator, [""] * width)
+    else:
+        header, _ = _layout(head, name, field, usual)
+    rows = (
+        (cells, "\n".join(written).lstrip("\ufeff"))
+        for _, cells, written in _rows(chain(head[header.line :], lines), header, name)
+        if cells != [FENCE] and "".join(cells).strip()
+    )
+    return None if field is None else head[: header.line], rows
+
+
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines that may hold the header. They are fewer if they are huge."""
     head = []
@@ -129,6 +150,11 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
 
 
+def _separator(head: list[str], usual: str) -> str:
+    """A separator splits most lines, and commas in the text do not outweigh it."""
+    return max(usual + "\t;|,", key=lambda mark: sum(len(_cells(line, mark)) > 1 for line in head))
+
+
 def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[_Header, int]:
     if field is not None and not field.isdecimal() and (header := _header_with(head, field, usual)):
         names = matching(header.names, field)
@@ -136,10 +162,7 @@ def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[
             raise repeated_error(f"{name}, line {header.line}", len(names), field)
         return header, header.names.index(names[0])
     filled = [(number, line) for number, line in enumerate(head, 1) if line.strip()] or [(1, "")]
-    # A separator splits most lines, and commas in the text do not outweigh it.
-    separator = max(
-        usual + "\t;|,", key=lambda mark: sum(len(_cells(line, mark)) > 1 for _, line in filled)
-    )
+    separator = _separator(head, usual)
     rows = [(number, _cells(line, separator)) for number, line in filled]
     if field is not None and field.isdecimal() and 1 <= int(field) <= len(rows[0][1]):
         names = rows[0][1]
@@ -196,7 +219,7 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
             ):
                 if separator == "\t" and len(taken) > 1 and _are_rows(taken, header):
                     raise csv.Error
-                yield number, row
+                yield number, row, taken
                 number += len(taken)
                 taken.clear()
             return
@@ -207,7 +230,7 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
                     f"{name}, line {number}: the quoting is broken ({error}). Close the quoted "
                     'cell, and write a quotation mark inside it as "".'
                 ) from None
-            yield number, taken[0].split("\t")
+            yield number, taken[0].split("\t"), taken[:1]
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()

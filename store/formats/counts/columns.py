@@ -102,7 +102,8 @@ def _find_start(
     layout: ListLayout, head: list[tuple[int, str]], data: list[str], format: str
 ) -> None:
     """Pass over the comments, titles and header that stand above the rows."""
-    separator, titles = layout.separator, []
+    separator = layout.separator
+    titles: list[int] = []
     following = [number for number, _ in head[1:]]
     for (number, line), next_number in zip(head, following, strict=False):
         row = cells(line, separator)

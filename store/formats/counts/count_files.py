@@ -11,13 +11,14 @@ from ...database.read.word_table import read_word_table
 from ...database.tables.counts import count_pages
 from ...errors import InputError, OptionError
 from ...files.content import Content
-from ...files.decoding import OnRead, decode
+from ...files.decoding import OnRead
 from ...files.discovery import Input
 from ...files.outputs import access_of, compressing, replacing
 from ...files.paths import PathLike, label
 from ...ingest.count_rows import Rows
 from ...runtime.memory import Budget
 from .parquet import parquet_rows, write_parquet
+from .records import list_text
 
 LIST_FORMATS = ("word-count", "count-word", "rank-word-count", "rank-count-word")
 IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet", *LIST_FORMATS)
@@ -62,14 +63,20 @@ def _is_parquet(content: Content, format: str) -> bool:
 
 
 def read_rows(
-    content: Content, encoding: str, format: str, on_read: OnRead, *, budget: Budget, skipped: list[str]
+    content: Content,
+    encoding: str,
+    format: str,
+    on_read: OnRead,
+    *,
+    budget: Budget,
+    skipped: list[str],
 ) -> Iterator[Rows]:
     """Yield a file's rows, and add to `skipped` the places of its titles and totals."""
     if _is_parquet(content, format):
         return parquet_rows(content, budget)
     from .text import parsed, text_rows
 
-    chunks = decode(content, encoding, on_read)
+    chunks = list_text(content, encoding, on_read)
     return text_rows(parsed(chunks, label(content.path), format, budget, skipped), budget)
 
 
@@ -80,7 +87,7 @@ def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> in
     batches = (
         parquet_rows(content, budget)
         if _is_parquet(content, format)
-        else parsed(decode(content, encoding), label(file.path), format, budget, [])
+        else parsed(list_text(content, encoding), label(file.path), format, budget, [])
     )
     return max((int(batch.lengths.max(initial=0)) for batch in batches), default=0)
 

@@ -10,7 +10,9 @@ from ..spreadsheets import unguarded
 
 TOTAL = re.compile(r"[\W\d]*((?:grand )?totals?|sum|gesamt|summe|totale|totaal)[\W\d]*", re.I)
 # 900, 1,234,567, 1 234, 1'234, and India's 12,34,567. pandas writes 90.0.
-WHOLE = re.compile(r"\+?(\d+|[1-9]\d{0,2}(?:[,'’_ \u00a0\u2009\u202f]\d{2,3})*(?<=\d{3}))(?:\.00?)?")
+WHOLE = re.compile(
+    r"\+?(\d+|[1-9]\d{0,2}(?:[,'’_ \u00a0\u2009\u202f]\d{2,3})*(?<=\d{3}))(?:\.00?)?"
+)
 DOTTED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
 COMMENT = re.compile(r"\s*(?:#|//|;;|```|\|[-:| ]+$)")
 

@@ -197,7 +197,7 @@ def write_text(file: BinaryIO, words: WordTable, tallies: Iterable[Tally], forma
         file.writelines(_count_lines(words, tallies))
         return
     for block in chain([b"ngram\tcount\n"], _count_lines(words, tallies)):
-        rows = (line.split("\t") for line in str(block, "utf-8").split("\n")[:-1])
+        rows = (line.split("\t") for line in bytes(block).decode().split("\n")[:-1])
         table = io.StringIO()
         writer = csv.writer(table, "excel" if format == "csv" else "excel-tab")
         writer.writerows((guarded(ngram), count) for ngram, count in rows)
