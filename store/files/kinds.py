@@ -11,7 +11,7 @@ _KINDS = [
     (
         rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis",
         "an OpenDocument file",
-        f"{_SAVE}, or .csv",
+        "Save it as .docx or .xlsx",
     ),
     (rb"PK\x03\x04.*ppt/", "a PowerPoint file", "Save it as PDF"),
     (

@@ -12,7 +12,9 @@ MAX_HTML_DEPTH = 10_000
 
 _UNSEEN = (
     "head, title, script, style, template, noscript, iframe, object, svg, select, datalist, rt, "
-    'rp, annotation, [hidden], [style*="display:none" i], [style*="display: none" i]'
+    'rp, annotation, [hidden], [style*="display:none" i], [style*="display: none" i], '
+    # The mark of a footnote would cling to the word before it.
+    'sup > a[href^="#"], a[href^="#"] > sup, [role="doc-backlink"], .footnote-back'
 )
 _BLOCKS = (
     "address, article, aside, blockquote, button, caption, center, dd, details, dialog, div, dl, "
@@ -89,4 +91,4 @@ def rtf_paragraphs(rtf: str, name: str) -> list[str]:
         text = rtf_to_text(rtf)  # type: ignore[no-untyped-call]
         # RTF spells a character past U+FFFF as two halves.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-    return [tidy(line) for line in text.split("\n")]
+    return [tidy(line).removeprefix("• ") for line in text.split("\n")]
