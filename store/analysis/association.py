@@ -13,7 +13,7 @@ from ..estimators.options import whole
 from ..text.marks import END_ID, NO_WORD
 from .concordance import WIDEST
 from .frequencies import fitted_pattern
-from .kept_text import Integers, KeptText, Phrase
+from .kept_text import Integers, KeptText, Labels, Phrase
 from .named import run_on_rows, run_query
 from .ngram_queries import Ngrams, Query, Shape, number
 from .selection import Place, WordFilter
@@ -114,7 +114,7 @@ def collocates(
     database: Database,
     places: list[Place],
     window: int | tuple[int, int],
-    corpus: str | None,
+    corpus: Labels,
     allowed: WordFilter,
     values: dict[str, Any],
     *,
@@ -164,7 +164,7 @@ def _by_word(connection: Connection, counts: Integers | None, *, ignore_case: bo
 def keywords(
     database: Database,
     other: Database | None,
-    corpus: str | None,
+    corpus: Labels,
     allowed: WordFilter,
     values: dict[str, Any],
     *,
@@ -184,7 +184,10 @@ def keywords(
         with other.reading() as connection:
             reference = _by_word(connection, None, ignore_case=ignore_case)
     if not target or not reference:
-        raise EmptyStoreError("One side of the comparison has no text. Ingest some first.")
+        raise EmptyStoreError(
+            "One side of the comparison has no text. Ingest some first, or leave a corpus label "
+            "out to be compared with."
+        )
     listed = ((word, count, allowed.allows(word)) for word, count in target.items())
     rows = run_on_rows("keywords", values, target=listed, reference=reference.items())
     return list(map(Keyword._make, rows))

@@ -11,7 +11,7 @@ import numpy as np
 from ..database.handle import Database
 from ..errors import OptionError
 from ..estimators.options import whole
-from .kept_text import KeptText, Phrase, kept_sources
+from .kept_text import KeptText, Labels, Phrase, kept_sources
 from .named import run_query
 from .selection import Place
 
@@ -58,7 +58,7 @@ def concordance(
     places: list[Place],
     width: int,
     limit: int | None,
-    corpus: str | None,
+    corpus: Labels,
     *,
     ignore_case: bool,
 ) -> list[Line]:

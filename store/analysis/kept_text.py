@@ -1,6 +1,6 @@
 """The text that a store keeps, read as one stream of word ids, and phrases found in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from ..text.marks import END, END_ID, NO_WORD, START, Ids
 from .selection import Place, matching_ids
 
 Integers = NDArray[np.int64]
+# One corpus label or several. None stands for all the text.
+Labels = str | Iterable[str] | None
 
 _BLOCK_TOKENS = 1 << 16
 _HITS_AT_A_TIME = 1 << 13
@@ -22,11 +24,7 @@ _SOURCES = """
 SELECT id, name, corpus, sentences, tokens FROM source_records
 WHERE EXISTS (SELECT 1 FROM source_tokens WHERE source_id = source_records.id) ORDER BY id
 """
-_PARTS = """
-SELECT rowid FROM source_tokens
-WHERE ?1 IS NULL OR source_id IN (SELECT id FROM source_records WHERE corpus = ?1)
-ORDER BY source_id, position
-"""
+_PARTS = "SELECT rowid, source_id FROM source_tokens ORDER BY source_id, position"
 
 
 class KeptSource(NamedTuple):
@@ -56,25 +54,30 @@ def kept_sources(connection: Connection) -> list[KeptSource]:
     return list(map(KeptSource._make, connection.rows(_SOURCES)))
 
 
-class KeptText:
-    """All the sources that have text, or those with one corpus label, in the order of ingest."""
+def _labelled(kept: list[KeptSource], corpus: str | Iterable[str]) -> list[KeptSource]:
+    wanted = list(corpus) if isinstance(corpus, Iterable) and not isinstance(corpus, str) else []
+    labels = sorted({source.corpus for source in kept if source.corpus})
+    for label in wanted or [corpus]:
+        if label not in labels:
+            raise OptionError(
+                f"No kept text has the corpus label {label!r}. Labels here: "
+                f"{', '.join(labels) or 'none; give one with `ingest --corpus`'}."
+            )
+    return [source for source in kept if source.corpus in (wanted or [corpus])]
 
-    def __init__(self, connection: Connection, corpus: str | None = None) -> None:
+
+class KeptText:
+    """All the sources that have text, or those with some corpus labels, in the order of ingest."""
+
+    def __init__(self, connection: Connection, corpus: Labels = None) -> None:
         self.connection = connection
-        self._corpus = corpus
         kept = kept_sources(connection)
         if not kept:
             raise OptionError(
                 f"The store {connection.name} keeps no text to search. Ingest files, or text with "
                 "a source name, into a store that was not made with --no-keep-text."
             )
-        self.sources = [source for source in kept if corpus in (None, source.corpus)]
-        if not self.sources:
-            labels = sorted({source.corpus for source in kept if source.corpus})
-            raise OptionError(
-                f"No kept text has the corpus label {corpus!r}. Labels here: "
-                f"{', '.join(labels) or 'none; give one with `ingest --corpus`'}."
-            )
+        self.sources = kept if corpus is None else _labelled(kept, corpus)
         self._starts = np.cumsum([0, *(source.sentences for source in self.sources)])
 
     def locate(self, sentences: Integers) -> tuple[Integers, Integers]:
@@ -85,8 +88,9 @@ class KeptText:
     def blocks(self) -> Iterator[Ids]:
         """Small sources are joined, since numpy's cost per call would outweigh their text."""
         parts, size = [], 0
-        for row in self.connection.rows(_PARTS, [self._corpus]):
-            packed = self.connection.value("SELECT ids FROM source_tokens WHERE rowid = ?", row)
+        chosen = {source.id for source in self.sources}
+        for row in (row for row, source in self.connection.rows(_PARTS) if source in chosen):
+            packed = self.connection.value("SELECT ids FROM source_tokens WHERE rowid = ?", [row])
             parts.append(unpack_ids(packed))
             size += len(parts[-1])
             if size >= _BLOCK_TOKENS:

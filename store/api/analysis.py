@@ -14,6 +14,7 @@ from ..analysis import association, concordance, frequencies
 from ..analysis.association import Collocate, Collocation, Keyword, with_measure
 from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
+from ..analysis.kept_text import Labels
 from ..analysis.named import bounds
 from ..analysis.selection import Pattern, Place, parse_pattern, parse_phrase, word_filter
 from ..database.read import user_sql
@@ -176,7 +177,7 @@ class Analysis(StoreFile):
         window: int | tuple[int, int] = 5,
         *,
         measure: str = "log-likelihood",
-        corpus: str | None = None,
+        corpus: Labels = None,
         limit: int | None = 20,
         min_count: int = 5,
         stop_words: Iterable[str] = (),
@@ -189,7 +190,7 @@ class Analysis(StoreFile):
             phrase: The words to look for, as text or as a list of tokens.
             window: How many words to look on each side, or a pair: (before, after).
             measure: `log-likelihood`, `pmi`, `t-score` or `dice`.
-            corpus: Search only the sources with this label.
+            corpus: Search only the sources with this label, or with any of a list of them.
             limit: How many rows at most. None gives them all.
             min_count: Leave out what occurs less often.
             stop_words: Words to leave out.
@@ -206,18 +207,19 @@ class Analysis(StoreFile):
         self,
         other: StoreFile | PathLike | None = None,
         *,
-        corpus: str | None = None,
+        corpus: Labels = None,
         limit: int | None = 20,
         min_count: int = 1,
         stop_words: Iterable[str] = (),
         punctuation: bool = False,
         ignore_case: bool = False,
     ) -> list[Keyword]:
-        """The words that mark this store out from another, or one corpus label from the rest.
+        """The words that mark this store out from another, or some corpus labels from the rest.
 
         Args:
             other: The store to set this one against, or its path.
-            corpus: A label, whose sources are set against the other store or else the rest.
+            corpus: A label or a list of them, whose sources are set against the other store or
+                else the rest.
             limit: How many rows at most. None gives them all.
             min_count: Leave out what occurs less often.
             stop_words: Words to leave out.
@@ -296,7 +298,7 @@ class Analysis(StoreFile):
         phrase: Text,
         width: int = 8,
         *,
-        corpus: str | None = None,
+        corpus: Labels = None,
         limit: int | None = None,
         ignore_case: bool = False,
     ) -> list[Line]:
@@ -305,7 +307,7 @@ class Analysis(StoreFile):
         Args:
             phrase: The words to look for, as text or as a list of tokens.
             width: How many words to show on each side.
-            corpus: Search only the sources with this label.
+            corpus: Search only the sources with this label, or with any of a list of them.
             limit: How many rows at most. None gives them all.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
 
