@@ -11,8 +11,7 @@ import numpy as np
 from ..database.handle import Database
 from ..errors import OptionError
 from ..estimators.options import whole
-from .kept_text import KeptText, Labels, Phrase, kept_sources
-from .named import run_query
+from .kept_text import KeptText, Labels, Phrase
 from .selection import Place
 
 WIDEST = 1000
@@ -72,10 +71,7 @@ def concordance(
 
 
 def _lines(text: KeptText, phrase: Phrase, width: int) -> Iterator[Line]:
-    @cache
-    def spell(number: int) -> str:
-        return str(text.connection.value("SELECT word FROM words WHERE id = ?", [number]))
-
+    spell = cache(text.spell)
     end = width + len(phrase.choices)
     for hits in text.find(phrase, width, width):
         owners, numbers = text.locate(hits.sentences)
@@ -107,10 +103,3 @@ def frequency(
         tokens[name] += source.tokens
     rows = [Frequency(k, count, tokens[k], 1e6 * count / tokens[k]) for k, count in counts.items()]
     return sorted(rows, key=lambda row: (-row.per_million, row.name or ""))
-
-
-def tokens_without_text(database: Database) -> int:
-    """How many counted tokens are in no kept text."""
-    with database.reading() as connection:
-        ((_, tokens, *_),) = run_query(connection, "sizes")
-        return int(tokens - sum(source.tokens for source in kept_sources(connection)))

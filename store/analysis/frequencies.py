@@ -9,7 +9,8 @@ from ..database.handle import Database
 from ..database.schema import order_tables
 from ..database.sqlite.connection import to_sql
 from ..errors import OptionError
-from .named import bounds, run_query
+from . import long_phrases
+from .named import bounds, run_on_rows, run_query
 from .ngram_queries import Ngrams, Query, Shape, number, spelled, word_columns
 from .selection import ALL_WORDS, Place, WordFilter
 
@@ -136,10 +137,9 @@ def neighbours(
     """Answer `Store.before` and `Store.after`."""
     places = [None, *phrase] if before else [*phrase, None]
     if len(places) > database.settings.order:
-        raise OptionError(
-            f"The neighbours of this phrase need order {len(places)}, and this store counts up to "
-            f"order {database.settings.order}. Use a shorter phrase, or `collocates`."
-        )
+        found = long_phrases.neighbours(database, phrase, before=before, ignore_case=ignore_case)
+        rows = run_on_rows("neighbours", bounds(limit), neighbours=found.items())
+        return list(map(Neighbour._make, rows))
     with database.reading() as connection:
         ngrams = Ngrams(connection, places, ALL_WORDS, ignore_case)
         words = ngrams.sql(_first_words if before else _last_words)

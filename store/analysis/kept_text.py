@@ -11,6 +11,7 @@ from ..database.sqlite.connection import Connection
 from ..database.tables.sources import unpack_ids
 from ..errors import InputError, OptionError
 from ..text.marks import END, END_ID, NO_WORD, START, Ids
+from .named import run_query
 from .selection import Place, matching_ids
 
 Integers = NDArray[np.int64]
@@ -52,6 +53,12 @@ class Hits(NamedTuple):
 def kept_sources(connection: Connection) -> list[KeptSource]:
     """The sources that have text, in the order of ingest."""
     return list(map(KeptSource._make, connection.rows(_SOURCES)))
+
+
+def tokens_without_text(connection: Connection) -> int:
+    """How many counted tokens are in no kept text."""
+    ((_, tokens, *_),) = run_query(connection, "sizes")
+    return int(tokens - sum(source.tokens for source in kept_sources(connection)))
 
 
 def _labelled(kept: list[KeptSource], corpus: str | Iterable[str]) -> list[KeptSource]:
@@ -98,6 +105,10 @@ class KeptText:
                 parts, size = [], 0
         if parts:
             yield np.concatenate(parts)
+
+    def spell(self, number: int) -> str:
+        """The word that has this id."""
+        return str(self.connection.value("SELECT word FROM words WHERE id = ?", [number]))
 
     def id_limit(self) -> int:
         """One more than the highest word id."""

@@ -14,7 +14,7 @@ from ..analysis import association, concordance, frequencies
 from ..analysis.association import Collocate, Collocation, Keyword, with_measure
 from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
-from ..analysis.kept_text import Labels
+from ..analysis.kept_text import Labels, tokens_without_text
 from ..analysis.named import bounds
 from ..analysis.selection import Pattern, Place, parse_pattern, parse_phrase, word_filter
 from ..database.read import user_sql
@@ -334,7 +334,8 @@ class Analysis(StoreFile):
 
     def tokens_without_text(self) -> int:
         """How many counted tokens are in no kept text, and so are missed by searches of it."""
-        return concordance.tokens_without_text(self._database)
+        with self._database.reading() as connection:
+            return tokens_without_text(connection)
 
     def plot(
         self,

@@ -21,6 +21,7 @@ from ..tasks.channel import ChannelTuning, Decoded, Ranked, Scored
 from ..tasks.completion import Suggestion
 from ..tasks.prediction import State
 from ..tasks.trust import Trust
+from ..text.detokenize import detokenize
 from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer
 
@@ -108,6 +109,14 @@ class Model(BaseModel):
         """Sample `number` sentences from one seed. The other arguments are those of `generate`."""
         sampling = generation.Sampling(temperature, top_k, top_p, max_length)
         return generation.generate(self, number, prompt, seed, sampling)
+
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """Write tokens, such as those of `generate`, as people do.
+
+        >>> model.detokenize([*model.generate("the dog", temperature=0), "!"])
+        'the dog sat up!'
+        """
+        return detokenize(tokens, self.tokenizer)
 
     def start(self, bos: bool = True) -> State:
         """A decoder's first state: at a sentence's start if `bos`, or else with no context."""

@@ -1,9 +1,11 @@
 """`Store`: the public face of one SQLite file of counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ..analysis import long_phrases
 from ..analysis.summary import StoreInfo, summarise
 from ..database.read import ngrams
+from ..text.detokenize import detokenize
 from ..text.marks import Text
 from .analysis import Analysis
 from .count_files import CountFiles
@@ -22,13 +24,26 @@ class Store(Ingesting, SourceMethods, CountFiles, Analysis):
         """
         return self._database.tokenizer.tokens(text)
 
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """Write tokens as people do, with no space before a comma or inside brackets.
+
+        >>> store.detokenize(["Hello", ",", "world", "(", "twice", ")", "!"])
+        'Hello, world (twice)!'
+        """
+        return detokenize(tokens, self._database.tokenizer)
+
     def count(self, ngram: Text) -> int:
         """How often `ngram` occurs. Give it as text, or as a list of tokens.
+
+        A phrase longer than the store's order is looked up in the kept text.
 
         >>> store.count("the cat")
         2
         """
-        return ngrams.count_of(self._database, self.tokenize(ngram))
+        tokens = self.tokenize(ngram)
+        if len(tokens) > self._database.settings.order:
+            return long_phrases.count(self._database, tokens)
+        return ngrams.count_of(self._database, tokens)
 
     def ngrams(self, order: int) -> Iterator[tuple[tuple[str, ...], int]]:
         """Every n-gram of `order` tokens, with its count.

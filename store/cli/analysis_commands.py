@@ -1,7 +1,8 @@
 """`count`, `top`, `concordance`, `plot` and the other commands that study a store's text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import click
@@ -11,11 +12,13 @@ from ..analysis.concordance import GROUPINGS, Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
 from ..api.analysis import PLOTS
 from ..api.store import Store
+from ..corpus.wordlists import list_entries
 from ..files.decoding import read_lines
 from ..files.outputs import require_replaceable
+from ..text.detokenize import join_ngram, spaced
 from . import options
 from .options import Decorator, command, file_option, flag, path, rows_command, together
-from .output import print_fields, print_result, print_rows
+from .output import chosen_format, print_fields, print_result, print_rows
 from .tables import percent, plural
 
 
@@ -26,7 +29,9 @@ def _sides(text: str) -> tuple[int, int]:
 
 _phrase = click.argument("phrase")
 _pattern = click.argument("pattern", required=False)
-_corpus = click.option("--corpus", metavar="LABEL", help="Only the sources with this label.")
+_corpus = options.repeatable(
+    "--corpus", metavar="LABEL", help="Only the sources with this label. May be repeated."
+)
 _ignore_case = click.option("--ignore-case", "-i", is_flag=True, help="Take The and the as one.")
 _measure = click.option(
     "--measure", type=click.Choice(MEASURES), default=MEASURES[0], help="How to score a pair."
@@ -53,9 +58,20 @@ def _punctuation(default: bool) -> Decorator:
 
 
 def _word_list(min_count: int, *, punctuation: bool = False) -> Decorator:
-    stop_words = together(file_option("--stop-words", "Words to leave out."), options.encoding)
-    filters = _min_count(min_count), stop_words, _punctuation(punctuation)
+    stop_words = file_option("--stop-words", "Words to leave out. May be repeated.", multiple=True)
+    filters = _min_count(min_count), stop_words, options.encoding, _punctuation(punctuation)
     return together(_limit(), *filters, _ignore_case)
+
+
+def _shown(store: Store, row: tuple[Any, ...]) -> Iterable[object]:
+    """JSON keeps lists of tokens, and CSV the spaces by which `import` tells an n-gram's tokens."""
+    if isinstance(row, Line) and chosen_format() != "json":
+        # Together, since a quotation may open on one side of the phrase and close on the other.
+        parts = iter(spaced([*row.left, *row.match, *row.right], store._database.tokenizer))
+        return [*row[:2], *("".join(islice(parts, len(cell))).lstrip() for cell in row[2:])]
+    if chosen_format() != "text":
+        return row
+    return [join_ngram(cell) if isinstance(cell, tuple) else cell for cell in row]
 
 
 def _listing(
@@ -67,10 +83,10 @@ def _listing(
         if "limit" in given:
             given["limit"] = given["limit"] or None
         if "stop_words" in given:
-            file, encoding = given["stop_words"], given.pop("encoding")
-            given["stop_words"] = [] if file is None else list(read_lines(file, encoding))
+            given["stop_words"] = list_entries(given["stop_words"], given.pop("encoding"))
         with Store.open(database, readonly=True) as store:
-            print_rows(row._fields, method(store, **given), right=["left"])
+            rows = (_shown(store, found) for found in method(store, **given))
+            print_rows(row._fields, rows, right=["left"])
             if row in (Line, Frequency, Collocate) and (missed := store.tokens_without_text()):
                 tokens = plural(missed, "token")
                 click.echo(f"Not searched: {tokens} counted with no text kept.", err=True)
@@ -106,7 +122,7 @@ keywords = _listing(
     path("other", required=False),
     _corpus,
     _word_list(min_count=1),
-    note="Compares DB with the store OTHER, or the --corpus label with the rest of DB.",
+    note="Compares DB with the store OTHER, or the --corpus labels with the rest of DB.",
 )
 concordance = _listing(
     Store.concordance, Line, '"new york"', _phrase, _width, _corpus, _limit(0), _ignore_case

@@ -8,24 +8,24 @@ import click
 
 from ..api.public import Correction, Model, SpellingCorrector, Suggestion, read_lines
 from ..corpus.nbest import read_candidates, read_references
+from ..corpus.wordlists import list_entries
 from ..errors import InputError
 from ..files.decoding import read_exactly
 from .model_options import model_command
-from .options import as_csv, encoding, file_option, path, together
+from .options import as_csv, encoding, file_option, flag, path, together
 from .output import chosen_format, print_fields, print_result
 from .tables import percent, printable, table
 
 
-def _words(ctx: click.Context, _: click.Parameter, file: str | None) -> list[str]:
-    lines = read_lines(file) if file and not ctx.resilient_parsing else []
-    return [word for line in lines for word in line.split()]
+def _words(ctx: click.Context, _: click.Parameter, files: tuple[str, ...]) -> list[str]:
+    return [] if ctx.resilient_parsing else list_entries(files)
 
 
 _top = click.option("-k", default=10, help="How many to print.")
 _trust = together(
     click.option("--min-count", type=int, help="Trust no word seen less often."),
-    file_option("--accept", "Words to trust, one a line.", callback=_words),
-    file_option("--block", "Words never to offer.", callback=_words),
+    file_option("--accept", "Words to trust, one a line.", multiple=True, callback=_words),
+    file_option("--block", "Words never to offer.", multiple=True, callback=_words),
 )
 
 
@@ -78,10 +78,14 @@ def correct(model: Model, file: str, encoding: str, **trust: Any) -> None:
 @click.option("--top-k", type=int, help="Draw from this many of the likeliest words.")
 @click.option("--top-p", default=1.0, help="Draw from the likeliest that hold this much.")
 @click.option("--max-length", default=100, help="Tokens after the prompt.")
-def generate(model: Model, **given: Any) -> None:
-    """Example: ngramstore generate news.db "The" -n 3 --seed 1"""
+@flag("--tokens", "Print the tokens with a space between them, instead of text.")
+def generate(model: Model, tokens: bool, **given: Any) -> None:
+    """--json gives each sentence as a list of tokens.
+
+    Example: ngramstore generate news.db "The" -n 3 --seed 1
+    """
     sentences = model.generate_many(**given)
-    lines = list(map(("" if model.tokenizer.name == "chars" else " ").join, sentences))
+    lines = list(map(" ".join if tokens else model.detokenize, sentences))
     print_result(sentences, lines, ["sentence"], zip(lines))
 
 

@@ -1,4 +1,4 @@
-"""The list of words that a fixed vocabulary is made from."""
+"""Lists of words: a fixed vocabulary, and words to leave out, accept or block."""
 
 import os
 import re
@@ -21,6 +21,11 @@ def read_words(words: WordList) -> Sequence[str]:
     if not listed:
         raise InputError("The word list is empty. List at least one word, or leave the list out.")
     return listed
+
+
+def list_entries(paths: Iterable[PathLike], encoding: str = "utf-8") -> list[str]:
+    """The words of some stop, accept or block lists."""
+    return [word for path in paths for line in read_lines(path, encoding) for word in line.split()]
 
 
 def listed_words(words: Sequence[str], tokenizer: Tokenizer) -> list[str]:
