@@ -62,15 +62,18 @@ def tokens_without_text(connection: Connection) -> int:
 
 
 def _labelled(kept: list[KeptSource], corpus: str | Iterable[str]) -> list[KeptSource]:
-    wanted = list(corpus) if isinstance(corpus, Iterable) and not isinstance(corpus, str) else []
+    is_list = isinstance(corpus, Iterable) and not isinstance(corpus, str)
+    wanted = list(corpus) if is_list else [str(corpus)]
+    if not wanted:
+        raise OptionError("The list of corpus labels is empty. Name one, or leave the list out.")
     labels = sorted({source.corpus for source in kept if source.corpus})
-    for label in wanted or [corpus]:
+    for label in wanted:
         if label not in labels:
             raise OptionError(
                 f"No kept text has the corpus label {label!r}. Labels here: "
                 f"{', '.join(labels) or 'none; give one with `ingest --corpus`'}."
             )
-    return [source for source in kept if source.corpus in (wanted or [corpus])]
+    return [source for source in kept if source.corpus in wanted]
 
 
 class KeptText:

@@ -1,19 +1,22 @@
 """Choosing words: patterns, stop words, punctuation and case."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 from sqlalchemy import ColumnElement, LargeBinary, String, cast, column, func, select
 
+from ..corpus.wordlists import has_touching_words
 from ..database.read.user_sql import with_basics
 from ..database.schema import words
 from ..database.sqlite.connection import PARAMETER, Connection, to_sql
 from ..database.tables.words import all_words, find_ids
 from ..errors import InputError
 from ..text.marks import END, START, START_ID, UNKNOWN, Text
+from ..text.spelling import TURKIC, turkic_lower
 from ..text.tokenizers import Tokenizer, require_storable
+from ..text.words import is_unspaced
 
 # In a string `*` is a wildcard and `\*` a star. In a sequence words are literal, and None is any.
 Pattern = str | Sequence[str | None]
@@ -40,8 +43,20 @@ def parse_pattern(tokenizer: Tokenizer, pattern: Pattern) -> list[Place]:
         if len(pieces) == 1:
             places += [(token,) for token in tokenizer.tokens(pieces[0])]
         else:
-            places.append(tuple(map(tokenizer.spell, pieces)) if any(pieces) else None)
+            for word in _words_with_wildcards(tokenizer, pieces):
+                places.append(tuple(map(tokenizer.spell, word)) if any(word) else None)
     return places
+
+
+def _words_with_wildcards(tokenizer: Tokenizer, pieces: list[str]) -> list[list[str]]:
+    """Part what stands between spaces where words touch in it, as in `l'*` and `坐*`."""
+    written, tried = "\0".join(pieces), "a".join(pieces)
+    # Under ICU, a wildcard beside a character is the rest of its word.
+    is_one_word = tokenizer.name == "icu" and any(map(is_unspaced, tried))
+    if is_one_word or not has_touching_words(tried, tokenizer):
+        return [pieces]
+    spans = replace(tokenizer, drop=()).spans(tried)
+    return [written[start:end].split("\0") for _, start, end in spans]
 
 
 def parse_phrase(tokenizer: Tokenizer, phrase: Text) -> list[Place]:
@@ -59,13 +74,14 @@ class WordFilter:
     stop_words: frozenset[str] = frozenset()
     punctuation: bool = True
     marks: bool = False
+    lower: Callable[[str], str] = str.lower
 
     def allows(self, word: str) -> bool:
         """Whether a result may list this word."""
         if word in MARKS:
             return self.marks
         is_word = self.punctuation or word.isalnum() or any(map(str.isalnum, word))
-        return is_word and word.lower() not in self.stop_words
+        return is_word and self.lower(word) not in self.stop_words
 
 
 def word_filter(
@@ -74,8 +90,11 @@ def word_filter(
     """Each stop word counts as it is written, and as the tokens that the store makes of it."""
     entries = [stop_words] if isinstance(stop_words, str) else list(stop_words)
     tokens = [token for entry in entries for token in tokenizer.tokens(entry)]
-    tokens += [entry for entry in entries if isinstance(entry, str)]
-    return WordFilter(frozenset(map(str.lower, tokens)), punctuation, marks)
+    tokens += [tokenizer.spell(entry) for entry in entries if isinstance(entry, str)]
+    if "elisions" in tokenizer.rules:  # Published lists have `l` and `qu` for `l'` and `qu'`.
+        tokens += [f"{token}'" for token in tokens]
+    lower = turkic_lower if tokenizer.rules and tokenizer.language in TURKIC else str.lower
+    return WordFilter(frozenset(map(lower, tokens)), punctuation, marks, lower)
 
 
 ALL_WORDS = WordFilter(marks=True)

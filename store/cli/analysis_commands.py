@@ -65,13 +65,14 @@ def _word_list(min_count: int, *, punctuation: bool = False) -> Decorator:
 
 def _shown(store: Store, row: tuple[Any, ...]) -> Iterable[object]:
     """JSON keeps lists of tokens, and CSV the spaces by which `import` tells an n-gram's tokens."""
+    tokenizer = store._database.tokenizer
     if isinstance(row, Line) and chosen_format() != "json":
         # Together, since a quotation may open on one side of the phrase and close on the other.
-        parts = iter(spaced([*row.left, *row.match, *row.right], store._database.tokenizer))
+        parts = iter(spaced([*row.left, *row.match, *row.right], tokenizer))
         return [*row[:2], *("".join(islice(parts, len(cell))).lstrip() for cell in row[2:])]
     if chosen_format() != "text":
         return row
-    return [join_ngram(cell) if isinstance(cell, tuple) else cell for cell in row]
+    return [join_ngram(cell, tokenizer) if isinstance(cell, tuple) else cell for cell in row]
 
 
 def _listing(

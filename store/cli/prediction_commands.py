@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..api.public import Correction, Model, SpellingCorrector, Suggestion, read_lines
+from ..api.public import Correction, Model, SpellingCorrector, Suggestion
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.wordlists import list_entries
 from ..errors import InputError

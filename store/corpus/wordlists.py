@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from ..errors import InputError
 from ..files.decoding import read_lines
@@ -28,11 +29,26 @@ def list_entries(paths: Iterable[PathLike], encoding: str = "utf-8") -> list[str
     return [word for path in paths for line in read_lines(path, encoding) for word in line.split()]
 
 
+def has_touching_words(entry: str, tokenizer: Tokenizer) -> bool:
+    """Whether the tokenizer finds two words with nothing between, as in `l'eau` and `坐船`."""
+    if entry.isascii() and entry.isalnum():
+        return False
+    if tokenizer.name != "icu" and {"elisions", "characters"}.isdisjoint(tokenizer.rules):
+        return False
+    pairs = pairwise(tokenizer.split(entry))
+    return " " not in entry and any(
+        left[0].isalnum() and right[0].isalnum() for left, right in pairs
+    )
+
+
 def listed_words(words: Sequence[str], tokenizer: Tokenizer) -> list[str]:
     """Spell words as the store does, each once and without the marks."""
     # A file has no way to show the space, which is the commonest character.
     space = [" "] if tokenizer.name == "chars" else []
-    spelled = dict.fromkeys([*space, *map(tokenizer.spell, words)])
+    # The whole stays listed too, for text that comes as ready tokens.
+    joined = (word for word in words if has_touching_words(word, tokenizer))
+    parts = (part for word in joined for part in tokenizer.split(word))
+    spelled = dict.fromkeys([*space, *map(tokenizer.spell, words), *parts])
     return [word for word in spelled if word not in FIXED_IDS]
 
 

@@ -1,13 +1,15 @@
 """Which words may be shown to a person, or taken as good spellings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
 from ..errors import OptionError
 from ..estimators.options import whole
 from ..models.base import BaseModel
 from ..models.reading import ReadScope, Snapshot
-from .letters import word_pattern
+from ..text.tokenizers import checked_tokens
+from .letters import caseless
+from .word_finder import word_finder
 
 # A word typed once may be a password or a typo.
 PERSONAL_MIN_COUNT = 2
@@ -38,9 +40,25 @@ class Trust:
         self._origins = model._origins
         default = PERSONAL_MIN_COUNT if len(self._origins) > 1 else 1
         self._min_count = default if min_count is None else whole(min_count, "min_count")
-        self.accepted = dict.fromkeys(model.tokenizer.tokens(_word_list(accept, "accept")))
-        self._accepted = {word.casefold() for word in self.accepted}
-        self._blocked = set(map(str.casefold, model.tokenizer.tokens(_word_list(block, "block"))))
+        self.finder, self.language = word_finder(model.tokenizer), model.tokenizer.language
+        listed = checked_tokens(_word_list(accept, "accept"))
+        parts = [part for word in listed for part in self._parts(word) if part[0].isalnum()]
+        self.accepted = dict.fromkeys(model.tokenizer.tokens([*listed, *parts]))
+        self._accepted = set(map(self._key, self.accepted))
+        listed = checked_tokens(_word_list(block, "block"))
+        self._blocked = set(map(self._key, model.tokenizer.tokens(listed)))
+        # Such as a Chinese word, whose characters are harmless apart.
+        phrases = (map(model.tokenizer.spell, self._parts(word)) for word in listed)
+        self._phrases = {tuple(map(self._key, phrase)) for phrase in phrases} - {()}
+        self._lengths = set(map(len, self._phrases))
+
+    def _parts(self, entry: str) -> list[str]:
+        """The tokens of a list's entry, unless it is one as it stands."""
+        parts = [] if entry.isascii() and entry.isalnum() else self.finder.words.split(entry)
+        return [] if parts == [entry] else parts
+
+    def _key(self, word: str) -> str:
+        return caseless(word, self.language).casefold()
 
     def least_counts(self, reading: ReadScope) -> list[tuple[Snapshot, int]]:
         """Each store, with how often it must have seen a word. 0 trusts all of its words."""
@@ -50,16 +68,19 @@ class Trust:
         return [(store, 0 if store is exempt else least) for store in stores]
 
     def is_blocked(self, word: str) -> bool:
-        return word.casefold() in self._blocked
+        return self._key(word) in self._blocked
+
+    def ends_blocked(self, tokens: Sequence[str]) -> bool:
+        """Whether the last of the tokens are a blocked entry of several."""
+        return any(tuple(map(self._key, tokens[-n:])) in self._phrases for n in self._lengths)
 
     def offerable(self, tokens: Iterable[str]) -> list[str]:
         """Those that are words made of letters, and are not blocked."""
-        is_word = word_pattern().fullmatch
-        words = [token for token in tokens if token.isalpha() or is_word(token)]
-        return list(filterfalse(self.is_blocked, words)) if self._blocked else words
+        words = filter(self.finder.has_spelling, tokens)
+        return list(filterfalse(self.is_blocked, words) if self._blocked else words)
 
     def is_accepted(self, word: str) -> bool:
-        return word.casefold() in self._accepted
+        return bool(self._accepted) and self._key(word) in self._accepted
 
     def allows(self, word: str, stores: list[tuple[Snapshot, int]]) -> bool:
         """For a word that is accepted, or is in one of the stores."""

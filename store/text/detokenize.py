@@ -8,14 +8,15 @@ from itertools import pairwise
 
 from ..errors import InputError
 from .tokenizers import Tokenizer, checked_tokens
+from .words import is_unspaced
 
 # The sides on which a token touches its neighbour.
 _APART, _LEFT, _RIGHT, _BOTH = range(4)
 
 # Each mark that can open a quotation, and those that then close it.
-_QUOTES = {
-    **{'"': '"”', "“": '”"', "„": '“”"', "”": "”", "«": "»", "»": "«»"},
-    **{"'": "'’", "‘": "’'", "‚": "‘’'", "’": "’", "`": "`'’", "‹": "›", "›": "‹›"},
+QUOTES = {
+    '"': '"”', "“": '”"', "„": '“”"', "”": "”", "«": "»", "»": "«»",
+    "'": "'’", "‘": "’'", "‚": "‘’'", "’": "’", "`": "`'’", "‹": "›", "›": "‹›",
 }
 _APOSTROPHES = ("'", "’")
 _CLOSERS = "”»›"
@@ -59,8 +60,10 @@ def spaced(tokens: Sequence[str], tokenizer: Tokenizer) -> list[str]:
     return written
 
 
-def join_ngram(tokens: Sequence[str]) -> str:
-    """Show where each token ends, by a space, except in scripts that are written without any."""
+def join_ngram(tokens: Sequence[str], tokenizer: Tokenizer) -> str:
+    """Show where each token ends by a space, but not between characters that are counted alone."""
+    if "characters" not in tokenizer.rules:
+        return " ".join(tokens)
     rest = (" " * (not _run_together(before, token)) + token for before, token in pairwise(tokens))
     return "".join([*tokens[:1], *rest])
 
@@ -91,17 +94,17 @@ def _is_wide(character: str) -> bool:
 def _sides(tokens: Sequence[str], language: str) -> Iterator[int]:
     """For each token, the neighbours that it touches."""
     opened: list[str] = []
-    last = {token: at for at, token in enumerate(tokens) if token in _QUOTES}
+    last = {token: at for at, token in enumerate(tokens) if token in QUOTES}
     for at, token in enumerate(tokens):
         if token.isalnum():
             yield _APART
             continue
         before, after = tokens[at - 1] if at else "", tokens[at + 1] if at + 1 < len(tokens) else ""
-        if token not in _QUOTES:
+        if token not in QUOTES:
             yield _side(before, token, after, language)
             continue
-        partners = [place for place, quote in enumerate(opened) if token in _QUOTES[quote]]
-        is_paired = any(last.get(closer, 0) > at for closer in _QUOTES[token])
+        partners = [place for place, quote in enumerate(opened) if token in QUOTES[quote]]
+        is_paired = any(last.get(closer, 0) > at for closer in QUOTES[token])
         if opens := not partners and _opens(before, token, after, is_paired=is_paired):
             opened.append(token)
         elif partners:
@@ -119,7 +122,9 @@ def _opens(before: str, quote: str, after: str, *, is_paired: bool) -> bool:
         return is_paired and quote not in _STOPS and after[0] not in _STOPS and before not in ".!?"
     if quote != '"':
         return after[0] not in _STOPS or is_paired
-    return is_paired or not (after[0] in _STOPS or before in ".!?" or (before == "," and after.islower()))
+    return is_paired or not (
+        after[0] in _STOPS or before in ".!?" or (before == "," and after.islower())
+    )
 
 
 def _side(before: str, token: str, after: str, language: str) -> int:

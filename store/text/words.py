@@ -24,6 +24,11 @@ _ELISION = r"""
 _GERSHAYIM = r"""| (?<= \p{Hebrew} ) " (?= \p{Hebrew}{1,3}+ (?! [\p{Hebrew}"] ) )"""
 
 
+def is_unspaced(token: str) -> bool:
+    """Whether a token starts in a script that puts no spaces between words."""
+    return token >= "\u0e00" and bool(compiled_pattern(UNSPACED).match(token))
+
+
 def _pattern(rules: tuple[str, ...], unspaced: str | None) -> str:
     """`unspaced` matches a token of a script without spaces, unless such runs are words."""
     apart = f"--{UNSPACED}" if unspaced else ""

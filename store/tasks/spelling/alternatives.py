@@ -2,11 +2,13 @@
 
 import heapq
 import math
-import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
-from ..letters import in_case_of, plain
+from ...text.spelling import turkic_lower
+from ...text.tokenizers import Tokenizer
+from ..letters import caseless, in_case_of, plain, usual_apostrophe, with_apostrophe
 from .lexicon import Lexicon
 from .typing_errors import MOST_EDITS
 
@@ -30,27 +32,44 @@ class Alternative(NamedTuple):
     prior: float
 
 
+def _is_elided(word: str) -> bool:
+    """Such as `l'`, which cannot stand alone."""
+    return word.endswith(("'", "’"))
+
+
 class Alternatives:
     def __init__(
-        self, lexicon: Lexicon, channel: Channel, found: dict[str, list[Alternative]], cased: bool
+        self,
+        lexicon: Lexicon,
+        channel: Channel,
+        found: dict[str, list[Alternative]],
+        tokenizer: Tokenizer,
     ) -> None:
         """`found` keeps each word's corrections, and may outlive this."""
         self._lexicon = lexicon
         self._channel = channel
         self._found = found
-        self._cased = cased
+        self._tokenizer = tokenizer
+        self._cased = not tokenizer.lowercase
         self._tokens = lexicon.tokens + 1
 
     def as_typed(self, typed: str) -> Alternative | None:
         """The word itself, if it is a trusted one in any case."""
-        lower = unicodedata.normalize("NFC", typed.lower())
         forms = self._lexicon.forms(plain(typed))
-        written = forms.get(lower) or forms.get(lower.replace("’", "'"))
+        if not forms:
+            return None
+        # A store of Turkish need not say so.
+        written = forms.get(caseless(typed, self._tokenizer.language)) or {
+            word: count
+            for spellings in forms.values()
+            for word, count in spellings.items()
+            if turkic_lower(word) == turkic_lower(typed)
+        }
         return self._written(typed, written) if written else None
 
     def corrections(self, typed: str) -> list[Alternative]:
         if typed not in self._found:
-            self._found[typed] = self._corrections(typed)
+            self._found[typed] = [] if _is_elided(typed) else self._corrections(typed)
         return self._found[typed]
 
     def _corrections(self, typed: str) -> list[Alternative]:
@@ -80,18 +99,23 @@ class Alternatives:
         return Alternative(text, (token,), score, math.log10(max(written[token], 1) / self._tokens))
 
     def _respellings(self, typed: str, edits: int) -> Iterator[Alternative]:
-        key = plain(typed)
+        key, apostrophe = plain(typed), usual_apostrophe(typed)
         for near, forms in self._lexicon.near(key, edits).items():
-            for lower, written in forms.items():
+            for lower, written in () if _is_elided(near) else forms.items():
                 # The typed case stands, unless the slip took the capital or moved it.
                 keeps_case = typed.islower() and (near[0] == key[0] or lower in written)
                 usual = lower if keeps_case else max(written, key=written.__getitem__)
-                text = in_case_of(typed, lower if typed.istitle() and usual.isupper() else usual)
-                yield self._written(text.replace("'", "’") if "’" in typed else text, written)
+                word = lower if typed.istitle() and usual.isupper() else usual
+                text = in_case_of(typed, word, self._tokenizer.language)
+                yield self._written(with_apostrophe(text, apostrophe), written)
 
     def _splits(self, typed: str) -> Iterator[Alternative]:
-        for cut in range(1, len(typed)):
-            if (first := self.as_typed(typed[:cut])) and (second := self.as_typed(typed[cut:])):
+        """With a space or, after an article such as `l`, the apostrophe that was left out."""
+        joints = " '" if "elisions" in self._tokenizer.rules else " "
+        for cut, joint in product(range(1, len(typed)), joints):
+            first = self.as_typed((typed[:cut] + joint).strip())
+            if first and (second := self.as_typed(typed[cut:])):
                 score, prior = first.score + second.score, first.prior + second.prior
-                text = f"{first.text} {second.text}"
-                yield Alternative(text, first.tokens + second.tokens, score, prior)
+                text = typed[:cut] + joint + typed[cut:]
+                if joint == " " or len(self._tokenizer.split(text)) == 2:
+                    yield Alternative(text, first.tokens + second.tokens, score, prior)

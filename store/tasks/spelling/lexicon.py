@@ -1,6 +1,7 @@
 """The trusted words of some stores, during one reading."""
 
 from ...models.reading import Snapshot
+from ..letters import caseless
 from ..trust import Trust
 from .index import SpellingIndex
 
@@ -49,5 +50,7 @@ class Lexicon:
                 counts = [own[word] for own, least in counted if own.get(word, -1) >= least]
                 counts += [1] * (word in self._trust.accepted)
                 if counts:
-                    owners[word].setdefault(word.lower(), {})[word] = sum(counts)
+                    owners[word].setdefault(caseless(word, self._trust.language), {})[word] = sum(
+                        counts
+                    )
         self._found.update(found)
