@@ -129,16 +129,12 @@ class _Completer:
             sorted(zip(accepted, listed, strict=True), key=lambda pair: -pair[1]),
             key=lambda pair: -pair[1],
         )
-        shown, article = {typed} if is_unspaced(typed) else set(), self._article()
+        shown = set()
         for word, probability in ranked:
             if not probability:
                 return
             key = caseless(word, self._trust.language).casefold()
-            if (
-                key not in shown
-                and self._allows(word)
-                and not (article and self._space_before(word))
-            ):
+            if key not in shown and self._fits(word) and self._allows(word):
                 shown.add(key)
                 yield _Phrase(probability, (word,), next_state(self._model, self._state, word))
 
@@ -158,6 +154,12 @@ class _Completer:
             grown.append(_Phrase(probability * stop, words, None))
         grown.sort(key=lambda phrase: (-phrase.probability, phrase.words))
         return [phrase for phrase in grown[: self._k] if phrase.probability]
+
+    def _fits(self, word: str) -> bool:
+        """Whether a word can be joined to what was typed."""
+        if is_unspaced(self._typed):
+            return word.startswith(self._typed) and word != self._typed
+        return not (self._article() and self._space_before(word))
 
     def _allows(self, *words: str) -> bool:
         """Whether to offer the last of these words, after the others."""

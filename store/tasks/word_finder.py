@@ -44,21 +44,18 @@ class WordFinder:
 
         Stops count even where a store's sentences were lines, since people type on after them.
         """
-        if self._own.with_sentences(rule).is_prose(f"{text}Then"):
-            return self._prose.sentence_starts(text)
-        starts = [
-            line.start() + at
-            for line in _LINE.finditer(text)
-            for at in self._prose.sentence_starts(line[0])
-        ]
-        return starts + [len(text)] * text.endswith(("\r", "\n"))
+        # A name stands for what may come, since `Then` would start a sentence even after `Mr.`.
+        longer = f"{text}Quinn"
+        is_prose = self._own.with_sentences(rule).is_prose(longer)
+        parts = [(0, longer)] if is_prose else [(m.start(), m[0]) for m in _LINE.finditer(longer)]
+        return [start + at for start, part in parts for at in self._prose.sentence_starts(part)]
 
     def unfinished(self, text: str) -> int:
         """Where the token starts that one more letter would add to. `len(text)` if it is new."""
         piece = "" if text[-1:].isspace() else "".join(text.rsplit(maxsplit=1)[-1:])
         letter = _LAST_LETTER.search(piece[-2:])
-        # ICU's words depend on what follows, so its last one is always taken as unfinished.
-        more = "" if self.words.name == "icu" and is_unspaced(piece[-1:]) else "a"
+        # Where no space ends a word, the last token may always be unfinished.
+        more = "" if is_unspaced(piece[-1:]) else "a"
         tokenizer = self._own if self._own.name == "regex" else self.words
         spans = tokenizer.spans(piece + (letter[1] if letter and more else more))
         reaches_end = spans and spans[-1].end >= len(piece) + len(more)

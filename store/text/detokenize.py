@@ -73,6 +73,8 @@ def _stay_apart(piece: tuple[str, ...], tokenizer: Tokenizer) -> bool:
     """Whether tokens are still themselves with no space between, as `3`, `.` and `5` are not."""
     if all(map(is_unspaced, piece[-2:])) and tokenizer.name == "icu":
         return True  # Its dictionary may cut the run elsewhere, but a space is never right.
+    if piece[-1][0].isalpha() and piece[-1].endswith(_APOSTROPHES):
+        piece += ("a",)  # An elided article is known by the vowel after it.
     reader = replace(tokenizer, drop=()) if tokenizer.drop else tokenizer
     found = reader.split("".join(piece))
     return found == list(map(reader.spell, piece)) or found == reader.split(" ".join(piece))
