@@ -12,8 +12,8 @@ from ..analysis.concordance import GROUPINGS, Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
 from ..api.analysis import PLOTS
 from ..api.store import Store
+from ..corpus.reading import read_lines
 from ..corpus.wordlists import list_entries
-from ..files.decoding import read_lines
 from ..files.outputs import require_replaceable
 from ..text.detokenize import join_ngram, spaced
 from . import options
@@ -160,9 +160,9 @@ def stats(database: str, **given: Any) -> None:
 @file_option("--file", "Held-out text, for perplexity and delta.")
 @click.option("--sentence", help="The text for surprisal.")
 @options.models("A model to draw. May be repeated.")
-@together(options.order, options.encoding)
+@together(options.order, options.text_input)
 def plot(
-    database: str, out: str, file: str | None, sentence: str | None, encoding: str, **given: Any
+    database: str, out: str, file: str | None, sentence: str | None, reading: dict[str, Any], **given: Any
 ) -> None:
     """OUT is a .png or .svg file. --json prints the figures that it shows.
 
@@ -171,8 +171,9 @@ def plot(
     if file is not None and sentence is not None:
         raise click.UsageError("Give either --file or --sentence, not both.")
     require_replaceable(out, [] if file is None else [file])
-    text = sentence if file is None else read_lines(file, encoding)
     with Store.open(database, readonly=True) as store:
+        tokenizer = store._database.tokenizer
+        text = sentence if file is None else read_lines(file, **reading, tokenizer=tokenizer)
         chart = store.plot(path=out, text=text, **given)
     series = [series._asdict() for series in chart.series]
     print_result({**asdict(chart), "series": series}, f"Wrote {out}.")

@@ -7,14 +7,17 @@ from typing import Any
 import click
 
 from ..api.public import Correction, Model, SpellingCorrector, Suggestion
+from ..corpus.manuscripts import manuscripts
+from ..corpus.reading import TextFiles
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
-from ..files.decoding import read_exactly
+from ..tasks.spelling.corrector import applied
+from ..tasks.spelling.placing import placed
 from .model_options import model_command
-from .options import as_csv, encoding, file_option, flag, path, together
+from .options import as_csv, encoding, file_option, flag, path, text_input, together
 from .output import chosen_format, print_fields, print_result
-from .tables import percent, printable, table
+from .tables import percent, plural, printable, table
 
 
 def _words(ctx: click.Context, _: click.Parameter, files: tuple[str, ...]) -> list[str]:
@@ -54,20 +57,40 @@ def complete(model: Model, **given: Any) -> None:
 
 
 @model_command
-@together(as_csv, path("file"), _trust, encoding)
-def correct(model: Model, file: str, encoding: str, **trust: Any) -> None:
+@together(as_csv, path("file"), _trust, text_input)
+def correct(model: Model, file: str, reading: dict[str, Any], **trust: Any) -> None:
     """FILE may be - for standard input. --json and --csv list the corrections.
+
+    Plain text, Markdown, HTML, XML and subtitles keep their form. Other files give their text.
 
     Example: ngramstore correct news.db draft.txt > corrected.txt
     """
-    corrector, text = SpellingCorrector(model, **trust), read_exactly(file, encoding)
+    corrector = SpellingCorrector(model, sentences=reading.get("sentences"), **trust)
+    files, rows = TextFiles([file], **reading), []
+    for draft in manuscripts(file, files):
+        found = corrector.suggest(draft.text)
+        made = list(placed(found, draft.text, draft.source))
+        if missed := len(found) - len(made):
+            note = f"{draft.file}: {plural(missed, 'correction')} not made, for markup in the word."
+            click.echo(printable(note), err=True)
+        if chosen_format() == "text":
+            _print_text(applied(made, draft.source), draft.encoding)
+        place = {"file": draft.file} if len(files.inputs[file]) > 1 else {}
+        rows += [
+            {**place, **({"record": draft.record} if draft.record else {}), **one._asdict()}
+            for one in made
+        ]
     if chosen_format() != "text":
-        print_result([one._asdict() for one in corrector.suggest(text)], (), Correction._fields)
-    elif sys.stdout.isatty():
-        for line in corrector.correct(text).splitlines():
+        places = [name for name in ("file", "record") if any(name in row for row in rows)]
+        print_result(rows, (), [*places, *Correction._fields])
+
+
+def _print_text(text: str, encoding: str) -> None:
+    if sys.stdout.isatty():
+        for line in text.splitlines():
             click.echo("\t".join(map(printable, line.split("\t"))))
     else:
-        sys.stdout.buffer.write(corrector.correct(text).encode(encoding, "backslashreplace"))
+        sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
 
 
 @model_command

@@ -118,6 +118,8 @@ def _opens(before: str, quote: str, after: str, *, is_paired: bool) -> bool:
     """For a mark that closes no known quotation. That may have begun in an earlier sentence."""
     if not before or not after:
         return bool(after)
+    if before[-1].isdigit() and quote in "'\"" and not is_paired:  # Feet and inches.
+        return False
     if quote in _APOSTROPHES:  # As in boys' and goin'.
         return not (before.endswith(("s", "in")) or (not is_paired and before[-1] in _STOPS))
     if quote in _CLOSERS:

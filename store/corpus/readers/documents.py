@@ -67,6 +67,7 @@ class Document:
             kind = format or recognising.markup_format(start, reading)
             if kind in ("html", "xml"):
                 encoding = recognising.declared_encoding(first) or encoding
+        self.encoding = encoding
         chunks = decoded(self._blocks, self._name, encoding)
         try:
             self._head = next(chunks, "")
