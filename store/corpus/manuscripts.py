@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..files.content import Content
 from ..files.decoding import decode, decompressed
 from ..files.paths import PathLike, label
-from ..text.lines import MAX_LINE_CHARACTERS, within_line_limit
+from ..text.lines import MAX_LINE_CHARACTERS, Paragraph, within_line_limit
 from .readers.documents import Document
 from .readers.paragraphs import whole
 from .reading import TextFiles
@@ -43,7 +43,7 @@ def manuscripts(path: PathLike, files: TextFiles) -> Iterator[Manuscript]:
             continue
         source, encoding = _exact_text(content, document.encoding)
         if document.format != "text":
-            text = "\n\n".join(texts)
+            text: str = Paragraph("\n\n".join(texts))
         else:
             text = "\n".join(texts) if files.options.skip_ids else source
         yield Manuscript(name, None, text, source, encoding)

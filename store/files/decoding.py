@@ -51,12 +51,6 @@ def decompressor(path: str) -> str | None:
     return _DECOMPRESSORS.get(path[path.rfind(".") :].lower())
 
 
-def read_exactly(path: PathLike, encoding: str) -> str:
-    """A file's whole text, with its line ends as they are."""
-    chunks = _named_text(path, encoding, newline="")
-    return "".join(within_line_limit(chunks, label(path), MAX_LINE_CHARACTERS))
-
-
 def named_content(path: PathLike) -> Content:
     """A file that a user has named as text."""
     name = os.fspath(path)

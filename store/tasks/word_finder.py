@@ -11,6 +11,7 @@ from ..text.spans import Span
 from ..text.tokenizers import Tokenizer
 from ..text.words import is_unspaced
 
+_LINE_END = re.compile(r"[\r\n]")
 _LINE = re.compile(r"[^\r\n]+")
 # Numbers, addresses, initials and names such as C++ are tokens, but have no spelling to judge.
 _NO_SPELLING = re.compile(r"[\d_@.:/+#]")
@@ -44,9 +45,11 @@ class WordFinder:
 
         Stops count even where a store's sentences were lines, since people type on after them.
         """
+        # One line does not show that its writer wraps lines.
+        sample = text if _LINE_END.search(text.strip()) else ""
+        is_prose = self._own.with_sentences(rule).is_prose(sample)
         # A name stands for what may come, since `Then` would start a sentence even after `Mr.`.
         longer = f"{text}Quinn"
-        is_prose = self._own.with_sentences(rule).is_prose(longer)
         parts = [(0, longer)] if is_prose else [(m.start(), m[0]) for m in _LINE.finditer(longer)]
         return [start + at for start, part in parts for at in self._prose.sentence_starts(part)]
 

@@ -11,7 +11,8 @@ from support import ROOT, output_of, write
 
 from ngramstore import InputError, KneserNey, Store, read_lines
 from ngramstore.corpus.nbest import read_candidates
-from ngramstore.files.decoding import read_exactly
+from ngramstore.corpus.manuscripts import manuscripts
+from ngramstore.corpus.reading import TextFiles
 from ngramstore.text.lines import MAX_LINE_CHARACTERS, split_lines
 from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS
 
@@ -60,7 +61,7 @@ def test_records_without_end(store, name, unit, start, limit):
     ("read", "limit"),
     [
         (lambda path: deque(read_lines(path), 0), MAX_LINE_CHARACTERS),
-        (lambda path: read_exactly(path, "utf-8"), MAX_LINE_CHARACTERS),
+        (lambda path: list(manuscripts(path, TextFiles([path]))), MAX_LINE_CHARACTERS),
         (read_candidates, MAX_TOKEN_CHARACTERS),
         (lambda path: Store.create(":memory:", vocabulary=path), MAX_TOKEN_CHARACTERS),
     ],
