@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from importlib import import_module
 
 from ..corpus.parallel import BATCH_SIZE, LONGEST_SENT
-from ..corpus.readers.documents import ReadOptions
+from ..corpus.readers.options import PROSE_FORMATS, ReadOptions
 from ..corpus.shares import Share, Verdict, passages_of
 from ..files.content import Content
 from ..files.decoding import OnRead, decompressed, decompressor
@@ -15,6 +15,7 @@ from .pipeline import Ingest
 Ticket = Future[list[tuple[Verdict, list[bytes]]]]
 
 _USUAL_COMPRESSION = 3
+_MARKUP_COST, _LARGEST_MARKUP = 2, 1 << 24
 
 
 class ProcessDispatcher(FileDispatcher[Ticket]):
@@ -25,19 +26,30 @@ class ProcessDispatcher(FileDispatcher[Ticket]):
 
     def takes(self, content: Content, options: ReadOptions) -> bool:
         growth = _USUAL_COMPRESSION if decompressor(content.path) else 1
-        if not self._parallel.offer((content.size or 0) * growth) or content.held is None:
-            return False
-        # All its passages come back at once, so what counts is its size once unpacked.
+        size = (content.size or 0) * growth
+        # Markup is slow to parse whatever the tokenizer, and gives less text than it takes.
+        if options.format in PROSE_FORMATS:
+            is_worthwhile = self._parallel.offer(size * _MARKUP_COST, is_slow=True)
+            return is_worthwhile and self._is_at_most(content, _LARGEST_MARKUP)
+        is_worthwhile = self._parallel.offer(size, is_slow=options.sentences == "prose")
+        return (
+            is_worthwhile and content.held is not None and self._is_at_most(content, LONGEST_SENT)
+        )
+
+    def _is_at_most(self, content: Content, most: int) -> bool:
+        """All its passages come back at once, so what counts is its size once unpacked."""
         self._taken_size = 0
         for block in decompressed(content):
             self._taken_size += len(block)
-            if self._taken_size > LONGEST_SENT:
+            if self._taken_size > most:
                 return False
         return True
 
     def add(self, file: SharedFile, on_read: OnRead) -> Texts:
         on_read(file.content.size or 0)
-        return self._queue(file, Share(file.content, file.options), self._taken_size)
+        held = file.content if file.content.held is not None else file.content.loaded()
+        share = Share(held._replace(member=None), file.options)
+        return self._queue(file, share, self._taken_size)
 
     def _send(self, shares: list[Share]) -> Ticket:
         return self._parallel.processes.submit(passages_of, shares, self._tokenizer)
