@@ -16,7 +16,7 @@ from .frequencies import fitted_pattern
 from .kept_text import Integers, KeptText, Labels, Phrase
 from .named import run_on_rows, run_query
 from .ngram_queries import Ngrams, Query, Shape, number
-from .selection import Place, WordFilter
+from .selection import Place, WordFilter, lowering
 
 MEASURES = ("log-likelihood", "pmi", "t-score", "dice")
 
@@ -154,10 +154,11 @@ def _by_word(connection: Connection, counts: Integers | None, *, ignore_case: bo
     """Spell counts that go by id; None stands for the store's own. Sentence marks are left out."""
     by_id = None if counts is None else counts.tolist()
     found: Counter[str] = Counter()
+    lower = lowering(connection, ignore_case=ignore_case)
     listed = connection.rows("SELECT id, word, count FROM vocabulary WHERE id > ?", [END_ID])
     for id_, word, stored in listed:
         if count := stored if by_id is None else by_id[id_]:
-            found[word.lower() if ignore_case else word] += count
+            found[lower(word)] += count
     return found
 
 

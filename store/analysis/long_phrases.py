@@ -7,7 +7,7 @@ from ..database.sqlite.connection import Connection
 from ..errors import InputError, OptionError
 from ..text.marks import END, NO_WORD, START
 from .kept_text import KeptText, Phrase, kept_sources, tokens_without_text
-from .selection import Place
+from .selection import Place, lowering
 
 
 def count(database: Database, tokens: list[str]) -> int:
@@ -43,9 +43,10 @@ def neighbours(
         ids: Counter[int] = Counter()
         for hits in text.find(phrase, before, not before):
             ids.update(hits.windows[:, side].tolist())
+        lower = lowering(connection, ignore_case=ignore_case)
         for number, times in ids.items():
             word = edge if number == NO_WORD else text.spell(number)
-            words[word.lower() if ignore_case else word] += times
+            words[lower(word)] += times
         return words
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from sqlalchemy import ColumnElement, LargeBinary, String, cast, column, func, select
+from sqlalchemy import ColumnElement, LargeBinary, String, cast, column, func, or_, select
 
 from ..corpus.wordlists import has_touching_words
 from ..database.read.user_sql import with_basics
-from ..database.schema import words
+from ..database.schema import store_info, words
 from ..database.sqlite.connection import PARAMETER, Connection, to_sql
 from ..database.tables.words import all_words, find_ids
 from ..errors import InputError
@@ -25,6 +25,8 @@ Pattern = str | Sequence[str | None]
 Place = tuple[str, ...] | None
 
 MARKS = (START, END, UNKNOWN)
+
+_IS_TURKIC = select(or_(*(store_info.c.language == code for code in TURKIC)))
 
 
 def parse_pattern(tokenizer: Tokenizer, pattern: Pattern) -> list[Place]:
@@ -93,7 +95,7 @@ def word_filter(
     tokens += [tokenizer.spell(entry) for entry in entries if isinstance(entry, str)]
     if "elisions" in tokenizer.rules:  # Published lists have `l` and `qu` for `l'` and `qu'`.
         tokens += [f"{token}'" for token in tokens]
-    lower = turkic_lower if tokenizer.rules and tokenizer.language in TURKIC else str.lower
+    lower = turkic_lower if tokenizer.language in TURKIC else str.lower
     return WordFilter(frozenset(map(lower, tokens)), punctuation, marks, lower)
 
 
@@ -109,7 +111,8 @@ def matching_ids(
     wanted = "*".join(re.sub(r"[*?[]", r"[\g<0>]", piece) for piece in pieces)
     value = pieces[0] if len(pieces) == 1 else wanted
     query = _matching(len(pieces) > 1, ignore_case)
-    found = with_basics(connection).rows(query, [value.lower() if ignore_case else value])
+    value = lowering(connection, ignore_case=ignore_case)(value)
+    found = with_basics(connection).rows(query, [value])
     return [number for (number,) in found]
 
 
@@ -121,10 +124,26 @@ def _matching(has_wildcards: bool, ignore_case: bool) -> str:
 
 def spelling(ignore_case: bool) -> ColumnElement[str]:
     """The `word` of a row of `words` or `vocabulary`, in lower case if case is ignored."""
-    word = column("word", String)
+    word: ColumnElement[str] = column("word", String)
+    if not ignore_case:
+        return word
+    dotted = func.replace(func.replace(word, "İ", "i"), "I", "ı")
     # SQLite's own lower() does for ASCII, and spares a call into Python.
     is_ascii = func.length(word) == func.length(cast(word, LargeBinary))
-    return func.iif(is_ascii, func.lower(word), func.fold(word)) if ignore_case else word
+    usual = func.iif(is_ascii, func.lower(word), func.fold(word))
+    return func.iif(_IS_TURKIC.scalar_subquery(), func.fold(dotted), usual)
+
+
+def lowering(connection: Connection, *, ignore_case: bool) -> Callable[[str], str]:
+    """Does to a word what `spelling` does in SQL."""
+    if not ignore_case:
+        return str
+    return turkic_lower if connection.value(_is_turkic_sql()) else str.lower
+
+
+@cache
+def _is_turkic_sql() -> str:
+    return to_sql(_IS_TURKIC)
 
 
 def skipped_ids(connection: Connection, allowed: WordFilter) -> list[int]:

@@ -162,7 +162,12 @@ def stats(database: str, **given: Any) -> None:
 @options.models("A model to draw. May be repeated.")
 @together(options.order, options.text_input)
 def plot(
-    database: str, out: str, file: str | None, sentence: str | None, reading: dict[str, Any], **given: Any
+    database: str,
+    out: str,
+    file: str | None,
+    sentence: str | None,
+    reading: dict[str, Any],
+    **given: Any,
 ) -> None:
     """OUT is a .png or .svg file. --json prints the figures that it shows.
 

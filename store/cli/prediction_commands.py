@@ -8,8 +8,8 @@ import click
 
 from ..api.public import Correction, Model, SpellingCorrector, Suggestion
 from ..corpus.manuscripts import manuscripts
-from ..corpus.reading import TextFiles
 from ..corpus.nbest import read_candidates, read_references
+from ..corpus.reading import TextFiles
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
 from ..tasks.spelling.corrector import applied

@@ -13,7 +13,7 @@ from itertools import chain
 from typing import BinaryIO, cast
 
 from ..errors import InputError, OptionError
-from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines, within_line_limit
+from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines
 from ..text.tokenizers import first_unstorable
 from .content import Content, Prefix
 from .digests import Digest

@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -98,6 +98,7 @@ class _Completer:
         tokens = [*(span.token for span in self._spans[-50:]), word]
         return spaced(tokens, self._trust.finder.words)[-1].removesuffix(word)
 
+    @cached_property
     def _article(self) -> str:
         """An elided word such as `l'`, which people see as a part of the next."""
         token, start, end = self._spans[-1] if self._spans else Span("", 0, 0)
@@ -108,9 +109,9 @@ class _Completer:
         beam = list(islice(self._first_words(), self._k))
         for _ in range(words - 1):
             beam = self._longer(beam)
-        found, article = [], self._article()
+        found, article = [], self._article
         for probability, tokens, _ in beam:
-            text = "".join(spaced(tokens, self._model.tokenizer))
+            text = "".join(spaced(tokens, self._model.tokenizer) if tokens[1:] else tokens)
             text = in_case_of(self._typed, text, self._trust.language)
             text = self._space_before(tokens[0]) + with_apostrophe(text, self._apostrophe)
             found.append(
@@ -159,7 +160,7 @@ class _Completer:
         """Whether a word can be joined to what was typed."""
         if is_unspaced(self._typed):
             return word.startswith(self._typed) and word != self._typed
-        return not (self._article() and self._space_before(word))
+        return not (self._article and self._space_before(word))
 
     def _allows(self, *words: str) -> bool:
         """Whether to offer the last of these words, after the others."""

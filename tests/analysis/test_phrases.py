@@ -41,9 +41,12 @@ def test_stop_words(kept):
     assert words(kept.top(limit=None)) - left == {"don't", "qu'", "l'", "école", "我", "们"}
 
 
-def test_stop_words_in_turkish():
+def test_letter_case_in_turkish():
     store = memory_store(["İyi iyi Işık ışık var"], tokenizer="words", language="tr")
     assert words(store.top(stop_words=["iyi", "ışık"])) == {"var"}
+    assert store.top(limit=2, ignore_case=True) == [(("iyi",), 2), (("ışık",), 2)]
+    assert store.top(pattern="IŞ*", ignore_case=True) == [(("ışık",), 2)]
+    assert store.after("İYİ", ignore_case=True) == [("iyi", 1, 0.5), ("ışık", 1, 0.5)]
 
 
 def test_a_vocabulary_lists_the_tokens_of_its_words():
@@ -71,7 +74,7 @@ def test_the_kept_text_answers_as_a_higher_order_does(ignore_case):
 
 def test_a_long_phrase_is_not_counted_in_part_of_the_text():
     store = memory_store(["a b c"])
-    with pytest.raises(InputError, match="from 1 to 2.*there is none"):
+    with pytest.raises(InputError, match=r"from 1 to 2.*there is none"):
         store.count("a b c")
     store.ingest(["a b c"], source="kept")
     with pytest.raises(InputError, match="lacks 3 of the tokens"):

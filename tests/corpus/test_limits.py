@@ -10,8 +10,8 @@ import pytest
 from support import ROOT, output_of, write
 
 from ngramstore import InputError, KneserNey, Store, read_lines
-from ngramstore.corpus.nbest import read_candidates
 from ngramstore.corpus.manuscripts import manuscripts
+from ngramstore.corpus.nbest import read_candidates
 from ngramstore.corpus.reading import TextFiles
 from ngramstore.text.lines import MAX_LINE_CHARACTERS, split_lines
 from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS

@@ -54,7 +54,9 @@ def test_other_tokenizers():
     assert new_store(drop="punctuation").detokenize(["a", ",", "b"]) == "a, b"
 
 
-@given(st.lists(st.sampled_from([*"a35.,:/-$#@'\"()船。", "it", "<unk>", "...", "U.S."]), max_size=8))
+@given(
+    st.lists(st.sampled_from([*"a35.,:/-$#@'\"()船。", "it", "<unk>", "...", "U.S."]), max_size=8)
+)
 def test_tokens_never_run_into_one(default, tokens):
     assert default.tokenize(default.detokenize(tokens)) == tokens
 
