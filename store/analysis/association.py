@@ -13,10 +13,10 @@ from ..estimators.options import whole
 from ..text.marks import END_ID, NO_WORD
 from .concordance import WIDEST
 from .frequencies import fitted_pattern
-from .kept_text import Integers, KeptText, Phrase
+from .kept_text import Integers, KeptText, Labels, Phrase
 from .named import run_on_rows, run_query
 from .ngram_queries import Ngrams, Query, Shape, number
-from .selection import Place, WordFilter
+from .selection import Place, WordFilter, lowering
 
 MEASURES = ("log-likelihood", "pmi", "t-score", "dice")
 
@@ -114,7 +114,7 @@ def collocates(
     database: Database,
     places: list[Place],
     window: int | tuple[int, int],
-    corpus: str | None,
+    corpus: Labels,
     allowed: WordFilter,
     values: dict[str, Any],
     *,
@@ -154,17 +154,18 @@ def _by_word(connection: Connection, counts: Integers | None, *, ignore_case: bo
     """Spell counts that go by id; None stands for the store's own. Sentence marks are left out."""
     by_id = None if counts is None else counts.tolist()
     found: Counter[str] = Counter()
+    lower = lowering(connection, ignore_case=ignore_case)
     listed = connection.rows("SELECT id, word, count FROM vocabulary WHERE id > ?", [END_ID])
     for id_, word, stored in listed:
         if count := stored if by_id is None else by_id[id_]:
-            found[word.lower() if ignore_case else word] += count
+            found[lower(word)] += count
     return found
 
 
 def keywords(
     database: Database,
     other: Database | None,
-    corpus: str | None,
+    corpus: Labels,
     allowed: WordFilter,
     values: dict[str, Any],
     *,
@@ -184,7 +185,10 @@ def keywords(
         with other.reading() as connection:
             reference = _by_word(connection, None, ignore_case=ignore_case)
     if not target or not reference:
-        raise EmptyStoreError("One side of the comparison has no text. Ingest some first.")
+        raise EmptyStoreError(
+            "One side of the comparison has no text. Ingest some first, or leave a corpus label "
+            "out to be compared with."
+        )
     listed = ((word, count, allowed.allows(word)) for word, count in target.items())
     rows = run_on_rows("keywords", values, target=listed, reference=reference.items())
     return list(map(Keyword._make, rows))
