@@ -14,7 +14,7 @@ from .models import Mixture
 
 
 def with_hot_words(
-    model: Model, phrases: Iterable[Text] | Mapping[str, float], weight: float = 0.5
+    model: Model, phrases: Iterable[Text] | Mapping[str, float], weight: float = 0.9
 ) -> Model:
     """Favour some words or phrases, such as a user's contacts. The model itself is not changed.
 
@@ -46,4 +46,6 @@ def with_hot_words(
         return model
     table = phrase_table(weighted, max(model.order, 2), Workspace(Budget(DEFAULT_MEMORY)))
     tokenizer = model.tokenizer if model._knows_tokenizer else None
-    return Mixture([model, FrozenModel(table, Provenance(tokenizer, "Phrases"))], [1 - weight, weight])
+    return Mixture(
+        [model, FrozenModel(table, Provenance(tokenizer, "Phrases"))], [1 - weight, weight]
+    )

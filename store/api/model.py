@@ -9,6 +9,7 @@ from ..errors import OptionError
 from ..estimators.search import Floats
 from ..files.outputs import access_of, require_replaceable
 from ..files.paths import PathLike
+from ..formats.lexicon import write_lexicon
 from ..formats.trimming import pruned
 from ..frozen import file
 from ..frozen.table import Table
@@ -205,6 +206,22 @@ class Model(BaseModel):
         table, provenance = pruned(self, min_counts, entropy, max_ngrams, max_bytes, memory)
         ArpaWriter(table, provenance).write(path)
         return list(table.sizes)
+
+    def to_lexicon(
+        self, path: PathLike, letters: Iterable[str] | None = None, *, word_end: str = "|"
+    ) -> int:
+        """Write each word with its spelling, as flashlight reads them. Return their number.
+
+        Args:
+            path: The file to write.
+            letters: The acoustic model's labels. Words are spelled in their letter case, and a
+                word that they cannot spell is left out.
+            word_end: The label that ends a word, or "" for none.
+
+        >>> model.to_lexicon("lexicon.txt", "ACST|")
+        2
+        """
+        return write_lexicon(self, path, letters, word_end)
 
 
 class FrozenModel(TableModel, Model):

@@ -25,17 +25,20 @@ from ..estimators.estimator import Estimator, Smoother
 from ..estimators.evidence import Context, Statistics, where
 from ..estimators.katz import GoodTuring
 from ..models.comparison import Comparison
+from ..models.documents import DocumentScores
 from ..models.evaluation import Evaluation
 from ..models.explanation import Explanation
 from ..models.scores import Term
 from ..reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from ..tasks.channel import ChannelTuning, Decoded, Ranked
 from ..tasks.completion import Suggestion
+from ..tasks.filtering import FilterReport
 from ..tasks.prediction import State
 from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
 from .catalogue import delete_model, load_model, save_model, saved_models
 from .comparing import compare
+from .filtering import score_file, select
 from .hot_words import with_hot_words
 from .mixing import mix
 from .model import FrozenModel, Model
@@ -72,10 +75,12 @@ __all__ = [
     "DamagedStoreError",
     "Decoded",
     "DiskError",
+    "DocumentScores",
     "EmptyStoreError",
     "Estimator",
     "Evaluation",
     "Explanation",
+    "FilterReport",
     "Frequency",
     "Frequent",
     "FrozenModel",
@@ -123,6 +128,8 @@ __all__ = [
     "register_estimator",
     "save_model",
     "saved_models",
+    "score_file",
+    "select",
     "split",
     "split_file",
     "where",

@@ -53,6 +53,7 @@ _JOBS = {
     ("Score text", "scoring_commands"): {
         "prob": "Print the probability of a word after a context.",
         "score": "Print a log10 score for each line of a file.",
+        "select": "Keep the records that are most like a model's text.",
         "perplexity": "Measure how well a model predicts a file.",
         "explain": "Show what a sentence's probability is made of.",
         "good-turing": "Print Good-Turing counts and Katz's discounts.",
@@ -74,6 +75,7 @@ _JOBS = {
         "freeze": "Write a read-only model that scores fast.",
         "export": "Write an ARPA file, or a store's counts.",
         "mix": "Merge several models into one file.",
+        "lexicon": "Write each word with its spelling, for a speech decoder.",
     },
     ("Look after a store", "maintenance_commands"): {
         "info": "Print the settings and sizes of a store or model file.",

@@ -15,7 +15,7 @@ from ..formats.counts.count_files import EXPORT_FORMATS
 from ..formats.recognising import output_format
 from ..text.tokenizers import TOKENIZERS
 from . import options
-from .model_options import model_choice, opened_model
+from .model_options import model_choice, model_command, opened_model
 from .options import command, encoding, expanded, file_option, flag, path, text_input, together
 from .output import print_fields
 from .texts import watched
@@ -147,3 +147,15 @@ def mix(
     else:
         sizes = mixed.to_arpa(out, **pruning)
     _report(out, sizes, weights=mixture.weights)
+
+
+@model_command
+@path("out")
+@click.option("--letters", help="The acoustic model's letters. Words with others are left out.")
+@click.option("--word-end", default="|", help="The label that ends a word.")
+def lexicon(model: Model, out: str, letters: str | None, word_end: str) -> None:
+    """Example: ngramstore lexicon news.db lexicon.txt --letters "abcdefghijklmnopqrstuvwxyz'" """
+    require_replaceable(out, [click.get_current_context().params["database"]])
+    words = model.to_lexicon(out, letters, word_end=word_end)
+    if out != STANDARD_OUTPUT:
+        print_fields({"path": out, "words": words})

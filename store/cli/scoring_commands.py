@@ -1,15 +1,18 @@
 """`prob`, `score`, `perplexity`, `explain` and `good-turing`, which ask a model about text."""
 
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
 import click
 
+from ..api import public as api
 from ..api.public import AddDelta, FrozenModel, Katz, Model, Store
 from ..corpus.reading import TextFiles
-from .model_options import model_command
-from .options import as_csv, order, path, rows_command, text_input, together
+from ..files.outputs import STANDARD_OUTPUT, require_replaceable
+from .model_options import model_command, opened_model
+from .options import as_csv, file_option, order, path, rows_command, text_input, together
 from .output import chosen_format, print_fields, print_result
 from .tables import field_lines, percent, table
 from .texts import texts_to_score, watched
@@ -33,13 +36,29 @@ def prob(model: Model, word: str, context: str) -> None:
     print_fields({**fields, "is_distribution": model.is_distribution})
 
 
+_workers = click.option("--workers", type=int, help="Processes to score in.  [default: one a core]")
+
+
+def _report(output: str, report: api.FilterReport) -> None:
+    if output != STANDARD_OUTPUT:
+        print_fields({"path": output, **asdict(report)})
+
+
 @model_command
-@together(as_csv, path("file"), text_input)
-def score(model: Model, file: str, reading: dict[str, Any]) -> None:
+@together(as_csv, path("file"), text_input, _workers)
+@file_option("--output", "Copy the records here, with their figures added.")
+@click.option("--prefix", default="", help="Put before the added fields' names.")
+def score(model: Model, file: str, reading: dict[str, Any], output: str | None, **how: Any) -> None:
     """Prints a score for each line or record. FILE may be - for standard input.
 
-    Example: ngramstore score news.db candidates.txt
+    Example: ngramstore score news.db pages.jsonl --field text --output scored.jsonl
     """
+    if output is not None:
+        require_replaceable(output, [click.get_current_context().params["database"]])
+        _report(output, api.score_file(model, file, output, **how, **reading))
+        return
+    if how["prefix"] or how["workers"] is not None:
+        raise click.UsageError("--prefix and --workers go with --output. Give that too.")
     lines = watched(texts_to_score(file, reading, model.tokenizer), {"The model": model})
     if chosen_format() != "text":
         print_result(model.score_many(lines).tolist(), (), ["score"])
@@ -48,6 +67,30 @@ def score(model: Model, file: str, reading: dict[str, Any]) -> None:
     # A slow reader of the output must not keep a store from being written.
     for scores in parts if isinstance(model, FrozenModel) else list(parts):
         sys.stdout.write("%.6f\n" * len(scores) % tuple(scores.tolist()))
+
+
+def _number_or_share(text: str) -> float:
+    if text.isdecimal():
+        return int(text)
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+@model_command
+@together(path("file"), text_input, _workers)
+@file_option("--output", "Where to copy the records that are kept.", default=STANDARD_OUTPUT)
+@click.option("--max-perplexity", type=float, metavar="P", help="Keep no record above this.")
+@click.option("--best", type=_number_or_share, metavar="N", help="Keep so many, or such as 10%.")
+@file_option("--against", "A model of general text, to rank by Moore-Lewis.")
+def select(
+    model: Model, file: str, reading: dict[str, Any], output: str, against: str | None, **how: Any
+) -> None:
+    """Example: ngramstore select medical.db pages.jsonl --field text --against web.db --best 10%"""
+    database = click.get_current_context().params["database"]
+    require_replaceable(output, filter(None, [database, against]))
+    with ExitStack() as opened:
+        if against is not None:
+            _, how["against"] = opened.enter_context(opened_model(against, {"order": None}))
+        _report(output, api.select(model, file, output, **how, **reading))
 
 
 @model_command

@@ -31,7 +31,9 @@ __all__ = [
 
 _WORD = re.compile(r"[^ \t-\r]+")
 
-LoadMethod = IntEnum("LoadMethod", "LAZY POPULATE_OR_LAZY POPULATE_OR_READ READ PARALLEL_READ", start=0)
+LoadMethod = IntEnum(
+    "LoadMethod", "LAZY POPULATE_OR_LAZY POPULATE_OR_READ READ PARALLEL_READ", start=0
+)
 ARPALoadComplain = IntEnum("ARPALoadComplain", "ALL EXPENSIVE NONE", start=0)
 
 

@@ -20,6 +20,7 @@ from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer, first_unstorable
 from .advancing import Advance, Advancer, Outcome, State, StepMemory
 from .batches import Batch, batches
+from .documents import DocumentScores, Sums, document_scores, each_document
 from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
 from .reading import Origin, ReadScope
@@ -168,8 +169,26 @@ class BaseModel(ABC):
         """As `score_many`, a batch at a time. A store is being read until the last is taken."""
         text = batches(self.tokenizer, sentences, self.order, bos=bos, eos=eos, keep_blank=True)
         for batch, scores in self._scored(text):
-            items = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
-            yield np.bincount(items, scores.log10(), len(batch.lengths)).astype(np.float64)
+            yield batch.sums(scores.log10())
+
+    def score_documents(self, texts: Iterable[Text | None]) -> DocumentScores:
+        """Each document's log10 probability, tokens, unknown words and perplexity.
+
+        Args:
+            texts: Any iterable, or a pandas, Polars or Arrow column. A text may be empty or null.
+                Its sentences are found as ingest finds them, and blank lines are skipped.
+
+        >>> model.score_documents(["the cat sat\\nthe yak ran", None]).tokens.tolist()
+        [8, 0]
+        """
+        self._require_distribution("perplexity")
+        return document_scores(self._document_sums(each_document(texts)))
+
+    def _document_sums(self, texts: Iterator[Text]) -> Iterator[Sums]:
+        text = batches(self.tokenizer, texts, self.order, keep_blank=True)
+        for batch, scores in self._apart()._scored(text):
+            unknown = batch.sums(scores.unknown).astype(np.int64)
+            yield batch.sums(scores.log10()), np.array(batch.lengths, np.int64), unknown
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         """Perplexity on a text, with the figures behind it. Blank lines are skipped."""

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from ..text.marks import BREAK, END, START, Text
 from ..text.passages import each_sentence, rejoined
 from ..text.sentences import marked_tokens
@@ -17,6 +20,11 @@ class Batch:
 
     tokens: list[str] = field(default_factory=list)
     lengths: list[int] = field(default_factory=list)
+
+    def sums(self, figures: ArrayLike) -> NDArray[np.float64]:
+        """From a figure for each predicted token to one for each item."""
+        items = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return np.bincount(items, figures, len(self.lengths)).astype(np.float64)
 
 
 def batches(

@@ -37,6 +37,10 @@ _MARKUP_READERS = {
 _with_sentences = lru_cache(Tokenizer.with_sentences)
 
 
+def stripped(text: str, markup: str, name: str) -> str:
+    return "\n\n".join(_MARKUP_READERS[markup](text, name))
+
+
 class Raw(NamedTuple):
     """A file as it is written. Text has `chunks`, of which `head` is the first."""
 
@@ -174,7 +178,7 @@ class Document:
         for text in texts:
             lacking += text is None
             if strip and isinstance(text, str):
-                text = "\n\n".join(_MARKUP_READERS[strip](text, self._name))
+                text = stripped(text, strip, self._name)
             if text:
                 has_text = True
                 yield text

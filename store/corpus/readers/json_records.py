@@ -32,9 +32,16 @@ def looks_like_json(head: str) -> bool:
 
 def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[Text | None]:
     """Yield each record's text, and None for a record that lacks the field."""
+    for (number, _, _), value in json_fields(lines, name, field):
+        yield None if value is ... else as_text(value, f"{name}, line", number)
+
+
+def json_fields(lines: Iterator[str], name: str, field: str | None) -> Iterator[tuple[Record, Any]]:
+    """Yield each record with its field's value, or with `...` if it lacks the field."""
     names: dict[str, None] = {}
     first, is_found = 0, False
-    for number, record, _ in json_records(lines, name):
+    for found in json_records(lines, name):
+        number, record, _ = found
         if not isinstance(record, dict):
             raise InputError(
                 f"{name}, line {number}: this record is no JSON object. Write each as "
@@ -47,10 +54,10 @@ def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[T
             value = nested(record, field)
         except KeyError:
             names = names or dict.fromkeys(record)
-            yield None
+            yield found, ...
         else:
             is_found = True
-            yield as_text(value, f"{name}, line", number)
+            yield found, value
     if first and not is_found:
         raise field_error(f"{name}, line {first}", "JSON", field, names)
 

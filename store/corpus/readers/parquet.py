@@ -46,16 +46,28 @@ def parquet_texts(content: Content, field: str | None) -> Iterator[Text | None]:
     name = label(content.path)
     with parquet_file(content) as file:
         names = file.schema_arrow.names
-        columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
-        if field is None or not columns:
-            raise field_error(name, "a Parquet table", field, names)
-        batches = file.iter_batches(_BATCH_ROWS, columns=columns[:1], use_threads=False)
-        rows = (row for batch in batches for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            try:
-                yield as_text(nested(row, field), f"{name}, row", number)
-            except KeyError:
-                if (outer := row[columns[0]]) is not None:
-                    inner = list(outer) if isinstance(outer, dict) else names
-                    raise field_error(name, "a Parquet table", field, inner) from None
-                yield None
+        column = field_column(names, field, name)
+        batches = file.iter_batches(_BATCH_ROWS, columns=[column], use_threads=False)
+        values = (one for batch in batches for one in batch_values(batch, str(field), name, names))
+        for number, value in enumerate(values, 1):
+            yield None if value is ... else as_text(value, f"{name}, row", number)
+
+
+def field_column(names: list[str], field: str | None, name: str) -> str:
+    """The column that is the field, or holds it."""
+    columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
+    if not columns:
+        raise field_error(name, "a Parquet table", field, names)
+    return columns[0]
+
+
+def batch_values(batch: Any, field: str, name: str, names: list[str]) -> Iterator[Any]:
+    """The field in each row of its one column, or `...` where what should hold it is null."""
+    for row in batch.to_pylist():
+        try:
+            yield nested(row, field)
+        except KeyError:
+            if (outer := next(iter(row.values()))) is not None:
+                inner = list(outer) if isinstance(outer, dict) else names
+                raise field_error(name, "a Parquet table", field, inner) from None
+            yield ...

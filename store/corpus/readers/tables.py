@@ -36,6 +36,18 @@ class _Header(NamedTuple):
     names: list[str]
 
 
+class Table(NamedTuple):
+    """`above` has the lines down to the header. A table of one column has no `separator`.
+
+    Each row has its field, all its cells, its text, and whether that has just so many cells.
+    """
+
+    above: list[str]
+    names: list[str]
+    separator: str | None
+    rows: Iterator[tuple[str, list[str], str, bool]]
+
+
 def looks_like_table(head: str, field: str | None) -> bool:
     """Whether a file that is not named as a table plainly is one."""
     if field is not None and not field.isdecimal():
@@ -87,20 +99,31 @@ def without_id(line: str) -> str:
 
 def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) -> Iterator[str]:
     """Yield one column. `usual` is the separator that the file's name suggests."""
+    yield from (row[0] for row in table_records(lines, name, field, usual).rows)
+
+
+def table_records(lines: Iterator[str], name: str, field: str | None, usual: str) -> Table:
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     head = _head(lines)
     is_whole_file = len(head) < _HEAD_LINES and sum(map(len, head)) <= MAX_CELL_CHARACTERS
     if is_whole_file and not "".join(head).strip("\ufeff \t"):
-        return
+        return Table([], [], None, iter(()))
     head[0] = head[0].lstrip("\ufeff")
     header, column = _layout(head, name, field, usual)
+    rows = _checked_rows(chain(head[header.line :], lines), header, column, name)
+    separator = None if header.separator == _NO_SEPARATOR else header.separator
+    return Table(head[: header.line], header.names if header.line else [], separator, rows)
+
+
+def _checked_rows(
+    body: Iterator[str], header: _Header, column: int, name: str
+) -> Iterator[tuple[str, list[str], str, bool]]:
     width, repeated = len(header.names), list(map(plain_name, header.names))
-    body = chain(head[header.line :], lines)
-    for number, row, _ in _rows(body, header, name):
+    for number, row, written in _rows(body, header, name):
         if row == [FENCE]:
             continue
-        if len(row) != width:
+        if not (is_even := len(row) == width):
             if not "".join(row).strip():
                 continue
             if "".join(row[width:]).strip() or (len(row) == 1 and column == 0):
@@ -113,7 +136,7 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
         # Tables joined end to end repeat their header.
         is_header = header.line and plain_name(row[column]) == repeated[column]
         if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
-            yield row[column]
+            yield row[column], row, "\n".join(written).lstrip("\ufeff"), is_even
 
 
 def table_rows(

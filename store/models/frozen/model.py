@@ -16,6 +16,7 @@ from ...text.marks import END_ID, Text
 from ...text.tokenizers import Tokenizer
 from ..advancing import Advancer
 from ..base import BaseModel, MinCounts
+from ..documents import Sums
 from ..evaluation import Evaluation
 from ..reading import ReadScope
 from .words import FrozenWords
@@ -107,6 +108,9 @@ class TableModel(BaseModel):
     ) -> Iterator[Floats]:
         """As `score_many`, a batch at a time, for a text too large to hold."""
         return self._texts.scores(sentences, bos, eos, self._threads)
+
+    def _document_sums(self, texts: Iterator[Text]) -> Iterator[Sums]:
+        return self._texts.document_sums(texts, self._threads)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         """Perplexity on a text, with the figures behind it. Blank lines are skipped."""

@@ -16,10 +16,11 @@ from ...frozen.inner_stops import BYTE_PAIRS, doubtful_items
 from ...frozen.table import Table
 from ...frozen.text_reader import BOS, EOS, SIFT, SKIP_BLANK, TextReader
 from ...runtime.lanes import in_order
-from ...text.marks import END_ID, NO_WORD, Ids, Text
+from ...text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.passages import each_sentence, rejoined
 from ...text.tokenizers import Tokenizer, first_unstorable
 from ..batches import batches
+from ..documents import Sums
 from ..evaluation import Evaluation, Totals
 from ..scores import Flags
 from .scorer import FrozenScorer
@@ -105,6 +106,17 @@ class FrozenTexts:
         self, items: Iterable[Text], bos: bool, eos: bool, threads: int | None
     ) -> Iterator[Floats]:
         return self._each(self._sums, items, (BOS if bos else 0) | (EOS if eos else 0), threads)
+
+    def document_sums(self, items: Iterable[Text], threads: int | None) -> Iterator[Sums]:
+        def sums(ids: Ids) -> Sums:
+            edges = np.append(np.flatnonzero(ids == NO_WORD), len(ids))
+            starts, unknown = (
+                np.diff(np.flatnonzero(ids == mark).searchsorted(edges))
+                for mark in (START_ID, UNKNOWN_ID)
+            )
+            return self._sums(ids), np.diff(edges) - 1 - starts, unknown
+
+        return self._each(sums, items, BOS | EOS, threads)
 
     def evaluate(self, items: Iterable[Text], threads: int | None) -> Evaluation:
         def figures(ids: Ids) -> tuple[int, Floats, Flags, NDArray[np.int64]]:
