@@ -43,6 +43,8 @@ LISTS = {
     "spaced thousands": "the\t1 900\nof\t500\ncat\t7\n",
     "shares": "the\t1900\t78.9%\nof\t500\t20.8%\ncat\t7\t0.3%\n",
     "antconc": "#Word Types: 3\n#Word Tokens: 2407\n1\t1900\tthe\t\n2\t500\tof\t\n3\t7\tcat\t\n",
+    "quoted tabs": '"1"\t"the"\t"1900"\n"2"\t"of"\t"500"\n"3"\t"cat"\t"7"\n',
+    "quoted words": '"the"\t1900\n"of"\t500\n"cat"\t7\n',
     "dashes": "the - 1900\nof - 500\ncat - 7\n",
     "all quoted": '"","word","n"\n"1","the",1900\n"2","of",500\n"3","cat",7\n',
     "markdown": "| Word | Count |\n|---|--:|\n| the | 1900 |\n| of | 500 |\n| cat | 7 |\n",
@@ -101,6 +103,7 @@ def test_words_that_look_like_something_else_are_words(content, ngram, count):
         ("7 the 900\n3 of 500\n", "rank-word-count", 900),
         ("1\tthe\tDET\t900\n2\tof\tADP\t500\n", "rank-word-count", 900),
         ("the\tDET\t900\nof\tADP\t500\n", "word-count", 900),
+        ("n/a\tthe\t900\n2\tof\t500\n3\tcat\t7\n", "rank-word-count", 900),
         ("word,news,fiction\nthe,9,4\n", "word-count", 9),
     ],
 )

@@ -29,6 +29,7 @@ _TAG = re.compile(r"[A-Z][A-Z\d$]{0,5}|\W+")
 
 _FIGURE = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)? ?%?")
 _RANK = re.compile(r"(\d{1,18})[.)]?")
+_QUOTED_CELL = re.compile(r'(?:^|\t)"[^\t ][^\t]*(?<! )"\t')
 _SPACED_THOUSANDS = re.compile(r"(?<!\S)\d{1,3}(?:,\d{2,3})*,\d{3}(?!\S)")
 # GNU's `uniq -c` sets the count in seven columns, and BSD's in four.
 _UNIQ = re.compile(r" +\d+(?:(?<=^.{4})|(?<=^.{7}))(?: |$)")
@@ -52,7 +53,8 @@ def list_layout(text: bytes, name: str, format: str, first_line: int) -> ListLay
     _find_start(layout, filled[:_HEAD_LINES], data, format)
     usual = set(data)
     body = [(number, line) for number, line in sample if number >= layout.start and line in usual]
-    layout.is_quoted = layout.separator != "\t" or bool(layout.header)
+    quotes_all = bool(body) and all(_QUOTED_CELL.search(line) for _, line in body)
+    layout.is_quoted = layout.separator != "\t" or bool(layout.header) or quotes_all
     rows = [cells(line, layout.separator, quoted=layout.is_quoted) or [""] for _, line in body]
     layout.has_dots = format != "auto" or any(
         DOTTED.fullmatch(cell) and cell.count(".") > 1 for row in rows for cell in row[-1:]
@@ -203,7 +205,9 @@ def _are_ranks(rows: list[Row], *, in_steps: bool = False) -> bool:
 
 def _by_values(layout: ListLayout, rows: list[Row]) -> ListLayout:
     ends = sum(_is_number(row[-1]) for row in rows) > len(rows) / 2
-    starts = all(_is_count(row[0]) or _RANK.fullmatch(row[0]) for row in rows)
+    numbered = sum(bool(_is_number(row[0]) or _RANK.fullmatch(row[0])) for row in rows)
+    # In a column of its own, a damaged rank must not turn the others into words.
+    starts = numbered == len(rows) or (layout.separator != " " and numbered > len(rows) / 2)
     width, usual = Counter(map(len, rows)).most_common(1)[0]
     if starts and not ends and _are_ranks(rows) and all(_is_count(row[1]) for row in rows):
         if layout.separator != " " or (width == 3 and _are_ranks(rows, in_steps=True)):
@@ -233,7 +237,7 @@ def _by_values(layout: ListLayout, rows: list[Row]) -> ListLayout:
             )
         if counts[0] < width - 1 or layout.separator != "\t":
             return replace(layout, words=words or [0], count=counts[0], width=width)
-    if layout.separator in " \t" and not layout.header:
+    if (layout.separator == " " and not layout.header) or not layout.is_quoted:
         return replace(layout, is_plain=True)
     if width > 2 and len(counts) > 1:
         raise InputError(

@@ -65,7 +65,7 @@ def _json_rows(records: Iterator[Any], name: str) -> Iterator[Sequence[Any]]:
     """`{"the": 9}`, `[["the", 9]]`, or records such as `{"word": "the", "count": 9}`."""
     first, *others = islice(records, 2)
     rows: Iterator[Any] = chain([first], others, records)
-    if isinstance(first, dict) and not others and all(map(_is_figure, first.values())):
+    if isinstance(first, dict) and not others and _has_counts(first):
         rows, first = map(list, first.items()), []
     names = list(first) if isinstance(first, dict) else ["word", "count"]
     yield names
@@ -78,5 +78,7 @@ def _json_rows(records: Iterator[Any], name: str) -> Iterator[Sequence[Any]]:
         yield [*map(row.get, names)] if isinstance(row, dict) else [guarded(_text(row[0])), row[1]]
 
 
-def _is_figure(value: object) -> bool:
-    return isinstance(value, str) and value.lstrip("-")[:1].isdecimal()
+def _has_counts(record: dict[str, Any]) -> bool:
+    """Whether its keys are words. Unlike those of a record, nearly all their values are numbers."""
+    figures = sum(str(value)[:1].isdecimal() for value in record.values())
+    return figures == len(record) or figures >= max(3, 0.75 * len(record))
