@@ -17,11 +17,13 @@ from harness import Bench
 from living import living
 from peers import CACHE
 from querying import query
+from reading import reading
 from scaling import scale
 
 GROUPS = {
     "build": build,
     "grow": grow,
+    "reading": reading,
     "query": query,
     "estimators": estimators,
     "tasks": tasks,

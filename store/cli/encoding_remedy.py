@@ -3,20 +3,23 @@
 import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 from click.core import ParameterSource
 
+from ..corpus.readers.documents import Document
+from ..corpus.readers.options import USES, ReadOptions
 from ..errors import InputError
-from ..files.discovery import find_inputs
+from ..files.discovery import Input, find_inputs
 from ..files.paths import STANDARD_INPUT, label
 from ..files.refusals import UndecodableError
 from ..files.urls import is_url
 from . import options
+from .tables import printable
 
 # These choose files, or are a sync's own. The others are repeated, since they may make the store.
-_LEFT_OUT = ("encoding", "include", "exclude", "dry_run", "force")
+_LEFT_OUT = ("encoding", "include", "exclude", "label_folders", "dry_run", "force")
 
 
 @contextmanager
@@ -30,10 +33,10 @@ def encoding_remedy(database: str, paths: Sequence[str]) -> Iterator[None]:
         # A URL may hold a password, and a pipe cannot be read again.
         if given.get("dry_run") or any(is_url(path) or path == STANDARD_INPUT for path in paths):
             raise
-        found = {f.label: f.path for f in find_inputs(paths, given["include"], given["exclude"])}
-        by_encoding: dict[str, list[str]] = {}
+        found = {one.label: one for one in find_inputs(paths, given["include"], given["exclude"])}
+        by_encoding: dict[str, list[Input]] = {}
         for file in error.files:
-            by_encoding.setdefault(file.likely_encoding, []).append(found.get(file.name, file.name))
+            by_encoding.setdefault(file.likely_encoding, []).append(found[file.name])
         name = context.command.name or ""
         if len(error.files) == len(found) and len(by_encoding) == 1:
             again = _options(context, ("encoding",))
@@ -41,16 +44,27 @@ def encoding_remedy(database: str, paths: Sequence[str]) -> Iterator[None]:
         elif given["encoding"]:  # Given again, it would outrank the one that they remember.
             raise
         else:
-            kept = _options(context, _LEFT_OUT)
-            commands = [
-                _line("ingest", database, files, [*kept, "--encoding", encoding])
-                for encoding, files in by_encoding.items()
-            ]
+            commands = [_ingest(context, database, *group) for group in by_encoding.items()]
             commands.append(_line(name, database, paths, _options(context, ())))
-        raise InputError(
+        lines = [
             f"{error.causes} An encoding is never guessed. If it is {' or '.join(by_encoding)}, "
-            f"run this; if not, put the right one after --encoding:\n{' && '.join(commands)}"
-        ) from None
+            "run this; if not, put the right one after --encoding:",
+            " && ".join(commands),
+        ]
+        raise click.ClickException("\n".join(map(printable, lines))) from None
+
+
+def _ingest(context: click.Context, database: str, encoding: str, files: list[Input]) -> str:
+    """The command for these files alone. An option that applies to none would be refused."""
+    given = context.params
+    reading = ReadOptions("latin-1", given["format"], given["field"], skip_ids=given["skip_ids"])
+    formats = set()
+    for file in files:
+        with suppress(InputError):
+            formats.add(Document(file.content(), reading).format)
+    unused = [name for name, meant in USES.items() if formats and formats.isdisjoint(meant)]
+    kept = _options(context, [*_LEFT_OUT, *unused])
+    return _line("ingest", database, [file.path for file in files], [*kept, "--encoding", encoding])
 
 
 def _options(context: click.Context, left_out: Sequence[str]) -> list[str]:

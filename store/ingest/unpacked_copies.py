@@ -60,22 +60,24 @@ def mark_unpacked_copies(files: Iterable[FoundFile], others: list[Record]) -> No
 
     `others` are the records of files that are not among these, but still exist.
     """
-    digests: defaultdict[tuple[str, bool], set[str | None]] = defaultdict(set)
+    # By a file's own name, and whether it is a member.
+    digests: defaultdict[tuple[str, bool], set[str]] = defaultdict(set)
     for record in others:
         if not member_name(record.source.name):
             digests[os.path.basename(record.source.name), False].add(record.source.sha256)
-    by_name = defaultdict(list)
-    for found in files:
-        by_name[os.path.basename(found.name)].append(found)
-    for name, alike in by_name.items():
-        sides = {bool(found.file.member) for found in alike}
-        if len(sides) == 1 and (name, False) not in digests:
-            continue
-        for found in sorted(alike, key=lambda found: (not found.own, bool(found.file.member))):
-            is_member, own = bool(found.file.member), found.own and found.own.source.sha256
+    keys = {found: (os.path.basename(found.name), bool(found.file.member)) for found in files}
+    present = {*digests, *keys.values()}
+    measured = {}
+    for found, (name, is_member) in keys.items():  # In their order, so each archive opens once.
+        if (name, not is_member) in present:
+            if found.own:
+                digests[name, is_member].add(found.own.source.sha256)
             with suppress(InputError):  # It is reported with the others when it is read.
-                sha256 = own if found.match else digest_of(found.content()).sha256
-                if not found.own and sha256 in digests[name, not is_member]:
-                    found.is_spare_copy = True
-                else:
-                    digests[name, is_member].update([sha256, own])
+                if not found.match:
+                    measured[found] = digest_of(found.content()).sha256
+    for found in sorted(measured, key=lambda found: (not found.own, keys[found][1])):
+        name, is_member = keys[found]
+        if not found.own and measured[found] in digests[name, not is_member]:
+            found.is_spare_copy = True
+        else:
+            digests[name, is_member].add(measured[found])

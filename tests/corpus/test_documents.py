@@ -121,7 +121,9 @@ def test_excel(store):
     assert dict(store.ngrams(2)) == T_BIGRAMS
 
 
-@pytest.mark.parametrize(("name", "module"), [("writer.pdf", "pypdfium2"), ("calc.xlsx", "openpyxl")])
+@pytest.mark.parametrize(
+    ("name", "module"), [("writer.pdf", "pypdfium2"), ("calc.xlsx", "openpyxl")]
+)
 def test_a_missing_extra_is_named(store, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(InputError, match=r"ngramstore\[documents\]"):
@@ -136,9 +138,24 @@ def test_a_missing_extra_is_named(store, monkeypatch, name, module):
         ("a.txt", TEXTS["penn.txt"], {"field": "tag"}, ["DT NN VBD .", "PRP VBD RB ."]),
         ("a.txt", "1\tThe boat left.\n2\tIt came back.\n", {"field": "2"}, TWO),
         ("a.txt", "s-1 The boat left.\ns-2\tIt came back.\ns-3\n", {"skip_ids": True}, TWO),
-        ("a.xml", "<a><id>1</id><T>The boat left.</T><b t='It came back.'/></a>", {"field": "t"}, TWO),
-        ("a.csv", "t\n<p>The <i>boat</i> left.</p>It came back.", {"field": "t", "strip": "html"}, TWO),
-        ("a.json", '{"t": "# The boat left.\\nIt *came* back."}', {"field": "t", "strip": "markdown"}, TWO),
+        (
+            "a.xml",
+            "<a><id>1</id><T>The boat left.</T><b t='It came back.'/></a>",
+            {"field": "t"},
+            TWO,
+        ),
+        (
+            "a.csv",
+            "t\n<p>The <i>boat</i> left.</p>It came back.",
+            {"field": "t", "strip": "html"},
+            TWO,
+        ),
+        (
+            "a.json",
+            '{"t": "# The boat left.\\nIt *came* back."}',
+            {"field": "t", "strip": "markdown"},
+            TWO,
+        ),
         ("a.html", '<meta charset="windows-1252"><p>Zoë'.encode("cp1252"), {}, ["Zoë"]),
         ("a", '<?xml version="1.0" encoding="KOI8-R"?><p>Да</p>'.encode("koi8-r"), {}, ["Да"]),
         ("a.txt", "The boat left.".encode("utf-32"), {"encoding": "utf-32"}, TWO[:1]),
@@ -152,7 +169,11 @@ def test_options_choose_the_text(name, content, options, sentences):
 
 @pytest.mark.parametrize(
     "text",
-    ["and/or km/h 1/2 a/b\n", "src/at src/nn.py\nMAX_SIZE MIN_SIZE\n", "\tIndented text here.\n" * 3],
+    [
+        "and/or km/h 1/2 a/b\n",
+        "src/at src/nn.py\nMAX_SIZE MIN_SIZE\n",
+        "\tIndented text here.\n" * 3,
+    ],
 )
 def test_plain_text_is_not_taken_for_another_format(text):
     assert counts_of(write("a.txt", text)) == expected(text.splitlines())
@@ -221,7 +242,7 @@ def test_an_option_that_cannot_apply_is_refused(store, name, options, message):
 
 
 def test_ids_are_pointed_out_and_the_option_is_remembered(store):
-    assert "--skip-ids" in store.ingest_files(write("text", "s1-01 a b\ns1-02 a\n")).notes[0]
+    assert "--skip-ids" in store.ingest_files(write("text", "s1-01 a b\ns1-02 a")).notes[0]
     assert store.ingest_files("text", skip_ids=True).replaced == ["text"]
     assert store.ingest_files(write("text", "s1-01 a b\ns1-02 a c\n")).appended == ["text"]
     assert dict(store.ngrams(2)) == T_BIGRAMS
@@ -232,7 +253,7 @@ def test_a_document_is_scored_as_it_was_counted():
         store.ingest_files(path := write("a.md", "The boat\nLeft\n\nIt came. It went.\n"))
         model = KneserNey(store)
         sentences = ["The boat Left", "It came.", "It went."]
-        assert model.perplexity(read_lines(path)) == pytest.approx(model.perplexity(sentences))
+        assert model.evaluate(read_lines(path)) == model.evaluate(sentences)
 
 
 @pytest.mark.slow

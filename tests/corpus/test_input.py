@@ -25,6 +25,7 @@ COMPRESSORS = {"gz": gzip, "GZ": gzip, "bz2": bz2, "xz": lzma, "zst": import_mod
     [
         b"\xef\xbb\xbfa b\na c\n",
         b"\xef\xbb\xbfa b\n\xef\xbb\xbfa c\n",
+        "a b\r\na c\r\n".encode("utf-16"),
         b"a b\r\na c\r\n",
         b"a b\ra c\r",
         b"a b\na c",
@@ -65,7 +66,7 @@ def test_a_folder_is_read_without_hidden_files_or_the_store(store):
         (b"ok\nt\xe9\n", r"bad.txt, line 2: is not utf-8.*--encoding"),
         (b"ok\r\n" * 100_000 + b"t\xe9", r"line 100001: is not utf-8"),
         (b"ok\nt\xc3", r"line 2: is not utf-8"),
-        ("a b\n".encode("utf-16"), r"line 1: is not utf-8.*--encoding"),
+        ("a b\n".encode("utf-16-le"), r"line 1: holds a NUL.*--encoding"),
         (b"a\x00b\n", r"line 1: holds a NUL.*--encoding"),
         (b"ok\n" + b"x" * 2 * MAX_TOKEN_CHARACTERS, r"line 2: more than .* without a space"),
     ],
@@ -163,7 +164,7 @@ def test_a_zstandard_dump_with_a_long_window(store):
 def test_a_binary_file_is_refused_in_little_memory(store, encoding):
     np.save("numbers.npy", np.random.default_rng(0).integers(0, 2**16, 10**6, np.uint16))
     tracemalloc.start()
-    with pytest.raises(InputError, match=r"numbers\.npy, line \d+: "):
+    with pytest.raises(InputError, match=r"numbers\.npy is a NumPy"):
         store.ingest_files("numbers.npy", encoding)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

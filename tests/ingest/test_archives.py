@@ -20,7 +20,9 @@ MEMBERS = {"talks/one.txt": "a b\n", "talks/deep/two.html": "<p>a c</p>"}
 
 
 def pack(path, members):
-    members = {name: text.encode() if isinstance(text, str) else text for name, text in members.items()}
+    members = {
+        name: text.encode() if isinstance(text, str) else text for name, text in members.items()
+    }
     Path(path).parent.mkdir(exist_ok=True)
     if path.lower().endswith(".zip"):
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -43,7 +45,9 @@ def names(store):
     return [source.name for source in store.sources()]
 
 
-@pytest.mark.parametrize("name", ["a.zip", "A.ZIP", "a.tar", "a.tar.gz", "a.tgz", "a.tar.bz2", "a.txz"])
+@pytest.mark.parametrize(
+    "name", ["a.zip", "A.ZIP", "a.tar", "a.tar.gz", "a.tgz", "a.tar.bz2", "a.txz"]
+)
 def test_members_are_sources(store, name):
     clutter = {"__MACOSX/talks/x": b"\0", "talks/.DS_Store": b"\0"}
     store.ingest_files(pack(name, MEMBERS | clutter))
@@ -91,7 +95,9 @@ def test_another_file_of_a_members_name_is_another_text(store):
 
 
 def test_patterns_paths_and_labels_reach_inside(store):
-    pack("a.zip", {"x/1.txt": "a b", "y/2.txt.gz": gzip.compress(b"a c"), "y/3.png": b"\x89PNG\r\n"})
+    pack(
+        "a.zip", {"x/1.txt": "a b", "y/2.txt.gz": gzip.compress(b"a c"), "y/3.png": b"\x89PNG\r\n"}
+    )
     assert store.ingest_files("a.zip/x/1.txt").added == ["a.zip/x/1.txt"]
     store.ingest_files("a.zip", include="*.txt*", label_folders=True)
     assert [source.corpus for source in store.sources()] == ["x", "y"]
@@ -146,8 +152,9 @@ def run_remedy(cli, message):
 @pytest.mark.slow
 def test_the_remedy_for_an_encoding_can_be_pasted(cli):
     write("my talks/it's.txt", "Café\n".encode("cp1252"))
-    write("my talks/other.txt", "Café\n")
-    message = cli("sync", "s.db", "my talks", "--lowercase", "--order", "1", status=1)
+    write("my talks/other.csv", "text\nCafé\n")
+    options = ["--lowercase", "--order", "1", "--field", "text"]
+    message = cli("sync", "s.db", "my talks", *options, status=1)
     assert run_remedy(cli, message) == 2
     with Store.open("s.db") as store:
         assert (store.count("café"), store.info().order) == (2, 1)

@@ -1,8 +1,6 @@
 """Each file's own rule for sentences, and what a report says of labels."""
 
-import shutil
 import textwrap
-from pathlib import Path
 
 import pytest
 from support import all_counts, sql, write
@@ -61,7 +59,10 @@ def test_a_growing_file_keeps_its_rule_once_that_has_mattered(words, first, more
 def test_a_source_of_an_older_format_is_read_as_it_was():
     with Store.create("old.db", order=2, tokenizer="whitespace") as store:
         store.ingest_files(write("a.html", "<p>a b</p>\n"), format="text")
-    sql("old.db", "UPDATE source_records SET format = NULL, sentence_rule = NULL, read_options = NULL")
+    sql(
+        "old.db",
+        "UPDATE source_records SET format = NULL, sentence_rule = NULL, read_options = NULL",
+    )
     with Store.open("old.db") as store:
         for text in ("<p>a b</p>\n<p>a c</p>\n", "<p>a c</p>\n<p>a b</p>\n"):
             store.ingest_files(write("a.html", text))

@@ -17,7 +17,8 @@ PROSE_FORMATS = ("html", "xml", "markdown", "rtf", "docx", "pdf")
 FORMATS = tuple(dict.fromkeys(["text", *FIELD_FORMATS, *PROSE_FORMATS, "srt", "vtt"]))
 MARKUPS = ("html", "markdown")
 
-_USES = {"field": FIELD_FORMATS, "strip": STRIPPED_FORMATS, "skip_ids": ("text",)}
+# The formats that each option means something to.
+USES = {"field": FIELD_FORMATS, "strip": STRIPPED_FORMATS, "skip_ids": ("text",)}
 
 
 class ReadOptions(NamedTuple):
@@ -76,11 +77,11 @@ class ReadOptions(NamedTuple):
 
     def used_by(self, format: str) -> list[object]:
         """The values of those options that choose the text of a file in this format."""
-        return [getattr(self, name) for name, meant in _USES.items() if format in meant]
+        return [getattr(self, name) for name, meant in USES.items() if format in meant]
 
     def require_used(self, formats: Iterable[str]) -> None:
         """Refuse an option that means nothing to any file, reading `formats` only as needed."""
-        unused = {name: meant for name, meant in _USES.items() if getattr(self, name)}
+        unused = {name: meant for name, meant in USES.items() if getattr(self, name)}
         seen = set()
         for format in formats if unused else ():
             seen.add(format)
