@@ -13,7 +13,7 @@ from itertools import chain
 from typing import BinaryIO, cast
 
 from ..errors import InputError, OptionError
-from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines, within_line_limit
+from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines
 from ..text.tokenizers import first_unstorable
 from .content import Content, Prefix
 from .digests import Digest
@@ -49,12 +49,6 @@ def codec_name(encoding: str) -> str:
 
 def decompressor(path: str) -> str | None:
     return _DECOMPRESSORS.get(path[path.rfind(".") :].lower())
-
-
-def read_exactly(path: PathLike, encoding: str) -> str:
-    """A file's whole text, with its line ends as they are."""
-    chunks = _named_text(path, encoding, newline="")
-    return "".join(within_line_limit(chunks, label(path), MAX_LINE_CHARACTERS))
 
 
 def named_content(path: PathLike) -> Content:
