@@ -55,17 +55,21 @@ class FileOptions:
         if self.reused not in (None, *get_args(Reused)):
             raise OptionError(f'Cannot use reused={self.reused!r}. Give "replace" or "keep".')
 
-    def settled(self, files: list[Input], database: Database) -> "FileOptions":
+    def settled(self, files: list[Input], detector: ChangeDetector, database: Database) -> "FileOptions":
         """Refuse what applies to none of the files, and see how they are to be labelled."""
         database.tokenizer.with_sentences(self.read.sentences)
         with suppress(InputError):  # It is reported with the others when it is read.
             if all(file.status for file in files):
-                self.read.require_used(Document(one.content(), self.read).format for one in files)
+                self.read.require_used(self._format_of(f) for f in detector.found.values() if f.size)
         if not self.label_folders or self.corpus:
             return self
         tops = {os.path.dirname(file.path) for file in files if "/" not in file.below}
         # Beside the subfolders of a lone folder, its own files belong to none of them.
         return replace(self, labels_tops=len(tops) > 1 or all("/" not in f.below for f in files))
+
+    def _format_of(self, found: FoundFile) -> str:
+        earlier = options_of(last.source) if (last := found.match or found.own) else ReadOptions()
+        return Document(found.content(), self.read.over(earlier)).format
 
     def label_of(self, file: Input) -> str | None:
         folder, separator, _ = file.below.partition("/")
@@ -124,9 +128,9 @@ class FileReader:
         self._work = work
         self._database = work.revision.database
         self._files = without_open_stores(files)
-        self._options = options.settled(self._files, self._database)
         self._dispatcher = options.dispatcher(work)
         self.detector = ChangeDetector(work.writer.sources, self._database, self._files)
+        self._options = options.settled(self._files, self.detector, self._database)
         self._versions = VersionMatcher(work.writer, self.detector, options.reused, mirrors=mirrors)
         self._outcomes: dict[FoundFile, Outcome] = {}
         self._counted: list[CountedFile] = []

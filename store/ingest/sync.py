@@ -69,7 +69,7 @@ def plan_sync(
     with database.reading() as connection:
         files = without_open_stores(folder.files())
         detector = ChangeDetector(Sources(connection), database, files)
-        options = options.settled(files, database)
+        options = options.settled(files, detector, database)
         for file, on_read in with_progress(files, progress):
             found = detector.found[file.real]
             try:

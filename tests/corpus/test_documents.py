@@ -39,11 +39,13 @@ TEXTS = {
     "a.md": "---\ntitle: Page\n---\n\n# The *boat* left.\n- [x] It [came](to.md) ![](a.png)back.\n",
     "a.xml": "\n<?xml version='1.0'?><all><one><x>The</x> boat <y>left</y>.</one>"
     "<one><z><![CDATA[It came]]>&nbsp;back.</z></one></all>",
+    "pairs.xml": "<all><q><i>The</i> <b>boat</b> left.</q><a>It came back.</a></all>",
     "a.tei": '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><title>Page</title></teiHeader>'
     "<text><p>The <choice> <sic>baot</sic> <corr>boat</corr> </choice><fw>12</fw><lb/>le-\n"
     '<lb break="no"/>ft.</p><s><w>It</w><w>came</w>\n<w>back</w><pc>.</pc></s></text></TEI>',
     "a.rtf": r"{\rtf1\ansi{\fonttbl{\f0 Arial;}}The {\b boat} left.\par It came back\'2e}",
-    "a.srt": f"1\n{TIMES}\n<i>The boat</i>\n\n2\n{TIMES}\nleft.\n3\n{TIMES}\n{{\\an8}}- It\ncame back.",
+    "a.srt": f"1\n{TIMES}\n<i>The boat</i>\n\n2\n{TIMES}\nleft.\n"
+    f"3\n{TIMES}\n{{\\an8}}- It\ncame back.",
     "a.vtt": "WEBVTT\nKind: captions\n\nNOTE by whom\nand when\n\nfirst\n00:01.000 --> 00:02.000 "
     "align:start\n<v Ann>The boat left.\n<v Bo>It came back.\n",
     "rolling.vtt": f"WEBVTT\n\n{TIMES}\n \nThe<00:00:01.500><c> boat left.</c>\n\n{TIMES}\n"

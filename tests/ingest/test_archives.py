@@ -69,7 +69,7 @@ def test_sync_follows_the_members(store, name):
     assert [report.appended, report.moved, report.removed] == [
         [f"{name}/{member}"] for member in ("grows", "moved", "goes")
     ]
-    os.rename(name, name.replace("a.", "b.", 1))
+    Path(name).rename(name.replace("a.", "b.", 1))
     assert len(store.sync("in").moved) == 2
     assert bigrams(store) == T_BIGRAMS
 
@@ -82,7 +82,7 @@ def test_an_archive_and_its_unpacked_copy_count_once(store, steps):
     for path in steps.split():
         store.ingest_files(path)
         assert bigrams(store) == T_BIGRAMS, path
-    os.remove("in/a.zip")
+    Path("in/a.zip").unlink()
     store.sync("in")
     assert (bigrams(store), len(names(store))) == (T_BIGRAMS, 2)
 
@@ -115,7 +115,7 @@ def test_a_members_name_is_never_a_path(store):
         archive.addfile(link)
     store.ingest_files("in")
     assert names(store) == ["in/a.tar/__/__/up.txt", "in/a.tar/top.txt"]
-    assert (bigrams(store), os.listdir("in")) == (T_BIGRAMS, ["a.tar"])
+    assert (bigrams(store), [path.name for path in Path("in").iterdir()]) == (T_BIGRAMS, ["a.tar"])
 
 
 def test_a_solid_archive_is_not_read_again_for_each_member(store, monkeypatch):

@@ -94,13 +94,14 @@ def test_without_kept_text_a_changed_file_is_refused():
     ],
 )
 def test_appending_counts_only_the_tail(options, name, parts, keep_text):
+    field = None if name == "t.txt" else "text"
     with Store.create("s.db", keep_text=keep_text, **options) as store:
-        store.ingest_files([write(name, parts[0])], field="text")
+        store.ingest_files([write(name, parts[0])], field=field)
         for size in range(2, len(parts) + 1):
             report = store.ingest_files([write(name, "".join(parts[:size]))])
             assert (report.appended, report.replaced) == ([name], [])
             with Store.create(":memory:", **options) as fresh:
-                whole = fresh.ingest_files([name], field="text")
+                whole = fresh.ingest_files([name], field=field)
                 assert all_counts(store) == all_counts(fresh)
             assert report.tokens < whole.tokens == store.sources()[0].tokens
             store.check()

@@ -14,10 +14,9 @@ from .paragraphs import MAX_DOCUMENT_SIZE, office_package, read_as, tidy
 
 MAX_XML_DEPTH = 1000
 
-_BLOCKS = {
-    "p", "para", "l", "lg", "s", "u", "ab", "head", "title", "item", "li", "cell", "td", "row",
-    "div", "sp", "speaker", "stage",
-}  # fmt: skip
+_PARAGRAPHS = {"p", "para", "l", "s", "u", "ab", "head", "title", "li", "cell", "td", "stage"}
+_BLOCKS = {*_PARAGRAPHS, "lg", "item", "row", "div", "sp", "speaker"}
+_TOKENS = {"w", "c", "pc"}
 _INLINE = {
     "a", "b", "i", "em", "strong", "span", "sub", "sup", "hi", "emph", "emphasis", "foreign",
     "term", "name", "persname", "placename", "orgname", "rs", "ref", "link", "q", "said", "seg",
@@ -129,10 +128,12 @@ class _XmlReader(_Reader):
     _ending: list[str] | None = None
     _last_closed: str = ""
     _is_joined: bool = False
+    _follows_line_end: bool = False
 
     def _enter(self, element: _Element, parent: _Element, attributes: dict[str, str]) -> None:
         name = element.name
-        if name not in _INLINE and name not in _NOTES:
+        is_spaced = self._ending and self._ending[-1] == " " and not self._follows_line_end
+        if not (name in _NOTES or name in _TOKENS or (name in _INLINE and is_spaced)):
             self._finish(self._ending)
         self._ending = None
         if self.wanted:
@@ -156,7 +157,7 @@ class _XmlReader(_Reader):
         elif name in _BLOCKS and not (name == "title" and parent.has_own_text):
             self._finish(element.pieces)
             element.ends_paragraph = True
-        elif parent.has_own_text or parent.name in _INLINE:
+        elif parent.has_own_text:
             element.has_own_text = True
 
     def _look_for_field(self, name: str, attributes: dict[str, str]) -> None:
@@ -171,6 +172,7 @@ class _XmlReader(_Reader):
         element = self._open[-1]
         if not text.isspace():
             element.has_own_text, self._ending, self._last_closed = True, None, ""
+        self._follows_line_end = "\n" in text
         if self._is_joined:
             text = text.lstrip()
             self._is_joined = not text
@@ -181,8 +183,8 @@ class _XmlReader(_Reader):
         super()._leave(element)
         self._last_closed = name = element.name
         parent = self._open[-1]
-        if name in _INLINE:
-            parent.has_own_text |= name not in ("link", "name", "ref")
+        if name in _INLINE and (parent.name in _PARAGRAPHS or parent.name in _INLINE):
+            parent.has_own_text = True
         if not (parent.has_own_text or name in _BREAKS or element.pieces is None):
             self._ending = element.pieces
 
