@@ -71,7 +71,7 @@ def correct(model: Model, file: str, reading: dict[str, Any], **trust: Any) -> N
         found = corrector.suggest(draft.text)
         made = list(placed(found, draft.text, draft.source))
         if missed := len(found) - len(made):
-            note = f"{draft.file}: {plural(missed, 'correction')} not made, for markup in the word."
+            note = f"{draft.file}: {plural(missed, 'correction')} not made, in code or markup."
             click.echo(printable(note), err=True)
         if chosen_format() == "text":
             _print_text(applied(made, draft.source), draft.encoding)

@@ -14,6 +14,8 @@ from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens
 WordList = PathLike | Iterable[str]
 
 _WORD_AND_COUNT = re.compile(r"[^\W\d]+[,;]\d+")
+# A comment, as in Snowball's and Lucene's lists, or a comma after a word.
+_BETWEEN_ENTRIES = re.compile(r"(?<!\S)[|#]\s+\w.*|(?<=[^\W\d_])[,;]")
 
 
 def read_words(words: WordList) -> Sequence[str]:
@@ -26,7 +28,8 @@ def read_words(words: WordList) -> Sequence[str]:
 
 def list_entries(paths: Iterable[PathLike], encoding: str = "utf-8") -> list[str]:
     """The words of some stop, accept or block lists."""
-    return [word for path in paths for line in read_lines(path, encoding) for word in line.split()]
+    lines = (line for path in paths for line in read_lines(path, encoding))
+    return [word for line in lines for word in _BETWEEN_ENTRIES.sub(" ", line).split()]
 
 
 def has_touching_words(entry: str, tokenizer: Tokenizer) -> bool:

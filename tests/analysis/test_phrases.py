@@ -101,5 +101,7 @@ def test_several_labels_and_stop_lists_are_all_used(cli):
             store.keywords(corpus=["5", "7"])
     asked = "keywords", "r.db", "--corpus", "5", "--corpus", "1"
     assert {"great", "awful"} <= set(cli(*asked).split())
-    lists = "--stop-words", write("a.txt", "great"), "--stop-words", write("b.txt", "awful")
+    lists = "--stop-words", write("a.txt", "great"), "--stop-words", write("b.txt", "x,awful,y")
     assert not {"great", "awful", "fine"} & set(cli(*asked, *lists).split())
+    commented = write("c.txt", "# great words\r\nawful | not great\r\n")
+    assert {"great", "awful"} & set(cli(*asked, "--stop-words", commented).split()) == {"great"}

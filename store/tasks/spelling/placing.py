@@ -6,9 +6,12 @@ from collections.abc import Iterator
 
 from .corrector import Correction
 
-_PIECE = r"(\w+|\S)"
-# Tags and the targets of links are passed over, since they often repeat the words beside them.
-_SOURCE_PIECE = re.compile(rf"</?[A-Za-z][^<>]*>|\]\([^()\n]*\)|{_PIECE}")
+_PIECE = r"\w+|\S"
+_CODE = (
+    r"^(?P<fence>```|~~~).*?(?:^(?P=fence)|\Z)|`[^`\n]+`|<(?P<tag>code|pre)\b.*?(?:</(?P=tag)>|\Z)"
+)
+# Code is never changed. Tags and the targets of links often repeat the words beside them.
+_SOURCE_PIECE = re.compile(rf"(?ms){_CODE}|</?[A-Za-z][^<>]*>|\]\([^()\n]*\)|(?P<seen>{_PIECE})")
 
 
 def placed(corrections: list[Correction], text: str, source: str) -> Iterator[Correction]:
@@ -19,7 +22,7 @@ def placed(corrections: list[Correction], text: str, source: str) -> Iterator[Co
     from rapidfuzz.distance import Levenshtein
 
     ours = list(re.finditer(_PIECE, text))
-    theirs = [piece for piece in _SOURCE_PIECE.finditer(source) if piece[1]]
+    theirs = [piece for piece in _SOURCE_PIECE.finditer(source) if piece["seen"]]
     edits = Levenshtein.editops([piece[0] for piece in ours], [piece[0] for piece in theirs])
     partners = {
         block.a + at: theirs[block.b + at]
