@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Text, nullable=False),
         sqlite_with_rowid=False,
     )
+    op.create_table("ngramstore_subwords", sa.Column("model", sa.Text, nullable=False))
     identify = "UPDATE store_info SET identity = :it, unnamed_lineage = :it, stamp = random()"
     op.execute(sa.text(identify).bindparams(it=context.config.attributes["identity"]))
     # A store goes on reading text as it did when it was filled.

@@ -46,6 +46,7 @@ def summarise(database: Database) -> StoreInfo:
         ngrams = dict(run_query(connection, "orders"))
     settings = asdict(database.settings)
     settings["sentence_rule"] = settings.pop("sentences")
+    del settings["subwords"]
     return StoreInfo(
         **settings,
         sentences=sentences,

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..errors import OptionError
 from ..estimators.search import Floats
 from ..files.outputs import access_of, require_replaceable
@@ -17,13 +20,14 @@ from ..frozen.workspace import Workspace
 from ..models.base import BaseModel, MinCounts
 from ..models.frozen.model import TableModel
 from ..runtime.memory import DEFAULT_MEMORY, Budget
-from ..tasks import channel, completion, generation, prediction
+from ..tasks import channel, completion, generation, next_tokens, prediction
 from ..tasks.channel import ChannelTuning, Decoded, Ranked, Scored
 from ..tasks.completion import Suggestion
 from ..tasks.prediction import State
 from ..tasks.trust import Trust
 from ..text.detokenize import detokenize
 from ..text.marks import START, Text
+from ..text.subwords import carried
 from ..text.tokenizers import Tokenizer
 
 
@@ -43,6 +47,34 @@ class Model(BaseModel):
     def distribution(self, context: Text = "") -> tuple[list[str], Floats]:
         """The vocabulary, and an array with each word's probability after `context`."""
         return prediction.distribution(self, context)
+
+    def next_token_probabilities(
+        self,
+        contexts: Iterable[Text],
+        size: int | None = None,
+        *,
+        end_id: int | None = None,
+        bos: bool = True,
+    ) -> NDArray[np.float32]:
+        """A matrix with a row for each context and a column for each token id.
+
+        The model is one of subwords, or was counted from arrays of ids. The ids that it never saw
+        share the probability of `<unk>`.
+
+        Args:
+            contexts: Texts or arrays of ids, or the rows of one array.
+            size: The number of columns, if a neural model has more than there are ids.
+            end_id: The id that ends a sentence; by default the subwords' own. Where there is none,
+                a row falls short of 1 by the probability of `</s>`.
+            bos: Whether each context starts a sentence.
+
+        >>> from ngramstore import KneserNey, Store
+        >>> numbers = Store.create(":memory:")
+        >>> _ = numbers.ingest([[5, 3, 8], [5, 3, 8, 2]])
+        >>> KneserNey(numbers).next_token_probabilities([[5], [5, 3]]).argmax(axis=1).tolist()
+        [3, 8]
+        """
+        return next_tokens.next_token_probabilities(self, contexts, size, end_id, bool(bos))
 
     def complete(
         self,
@@ -258,6 +290,7 @@ class FrozenModel(TableModel, Model):
         tokenizer: str | None = None,
         lowercase: bool | None = None,
         *,
+        subwords: object = None,
         encoding: str = "utf-8",
         memory: int = DEFAULT_MEMORY,
     ) -> Self:
@@ -268,13 +301,16 @@ class FrozenModel(TableModel, Model):
             tokenizer: How to split text. By default at white space, or in a mixture as the other
                 parts do.
             lowercase: Lower the model's words, and the text that it scores.
+            subwords: The tokenizer whose pieces its words are, as for `Store.create`.
             encoding: The file's encoding.
             memory: The bytes that the table may take before it is built on disk.
         """
         from ..formats.arpa.reading import read_arpa  # It loads numba.
         from ..frozen.respelling import respelled
 
-        given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
+        pieces = None if subwords is None else carried(subwords)
+        tokenizer = tokenizer or ("subwords" if pieces else None)
+        given = Tokenizer(tokenizer or "whitespace", bool(lowercase), subwords=pieces)
         space, name = Workspace(Budget(memory)), os.fspath(path)
         table, personal = read_arpa(name, encoding, space, spells_space=tokenizer == "chars")
         given = given.for_words(table.words) if given.rules else given

@@ -37,6 +37,7 @@ class StoreFile:
         drop: str | Iterable[str] | None = None,
         sentences: str | None = None,
         rules: str | Iterable[str] | None = None,
+        subwords: object = None,
         vocabulary: WordList | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
     ) -> Self:
@@ -59,6 +60,8 @@ class StoreFile:
                 paragraphs. `"auto"`, the default for words, tells which suits each text.
             rules: The rules for spelling and word ends that are on: `"all"` (the default),
                 `"none"`, their names, or names to leave out, such as `"no-elisions"`.
+            subwords: A SentencePiece or Hugging Face tokenizer, or its file, to split text with.
+                The store keeps a copy.
             vocabulary: A list of words, or a file of them. All others count as `<unk>`.
             timeout: How many seconds a call waits for another writer. None sets no limit.
 
@@ -77,6 +80,7 @@ class StoreFile:
             "drop": drop,
             "sentences": sentences,
             "rules": rules,
+            "subwords": subwords,
         }
         name = os.fspath(path)
         return cls(create_store(name, options, vocabulary, exist_ok=exist_ok, timeout=timeout))

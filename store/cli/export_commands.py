@@ -55,9 +55,10 @@ def _report(out: str, sizes: list[int], **others: object) -> None:
 @together(path("out"), model_choice, _pruning, encoding)
 @click.option(
     "--tokenizer",
-    type=click.Choice([name for name in TOKENIZERS if name != "regex"]),
+    type=click.Choice([name for name in TOKENIZERS if name not in ("regex", "subwords")]),
     help="How to split the text given to an ARPA model.  [default: whitespace]",
 )
+@file_option("--subwords", "The SentencePiece model or tokenizer.json of an ARPA model.")
 @flag("--lowercase", "Lower an ARPA model's words, and the text given to it.", default=None)
 def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> None:
     """DB may be an ARPA file.
@@ -66,7 +67,9 @@ def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> N
     """
     require_replaceable(out, [database])
     output_format(out, ("frozen",))
-    reading = {name: pruning.pop(name) for name in ("tokenizer", "lowercase", "encoding")}
+    reading = {
+        name: pruning.pop(name) for name in ("tokenizer", "lowercase", "subwords", "encoding")
+    }
     with opened_model(database, choice, memory=pruning["memory"], **reading) as (_, model):
         frozen = model.freeze(**pruning)
         frozen.save(out)

@@ -39,6 +39,9 @@ _SETTINGS = {
     "order": _order("3; at most 20"),
     "tokenizer": _tokenizer("words"),
     "pattern": click.option("--pattern", metavar="REGEX", help="What one token looks like."),
+    "subwords": file_option(
+        "--subwords", "A SentencePiece model or a tokenizer.json, to split by."
+    ),
     "language": click.option(
         "--language", metavar="CODE", help="For sentences, case and fillers.  [default: en]"
     ),

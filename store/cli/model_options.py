@@ -76,8 +76,10 @@ def opened_model(
 ) -> Iterator[tuple[Store | None, Model]]:
     """Open a store's model, or a frozen or ARPA file. `arpa` has the options for the last."""
     kind = kind_of(path)
-    if kind != "arpa" and (arpa.get("tokenizer") or arpa.get("lowercase")):
-        raise OptionError(f"{path} has its own tokenizer. Leave out --tokenizer and --lowercase.")
+    if kind != "arpa" and any(map(arpa.get, ("tokenizer", "lowercase", "subwords"))):
+        raise OptionError(
+            f"{path} has its own tokenizer. Leave out --tokenizer, --lowercase and --subwords."
+        )
     if kind == "store":
         with Store.open(path, readonly=True) as store:
             yield store, load_model(store, **choice)

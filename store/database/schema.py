@@ -60,6 +60,9 @@ store_info = Table(
     Column("sentence_rule", Text),
 )
 
+# A row for a store of subwords. It is kept out of `store_info`, which every revision rewrites.
+subword_model = Table("ngramstore_subwords", metadata, Column("model", Text, nullable=False))
+
 # The unnamed text of other stores that this one has taken in.
 merged_texts = Table(
     "ngramstore_merged",

@@ -9,8 +9,9 @@ from sqlalchemy import Text, func, insert, literal_column, select
 
 from ..errors import DamagedStoreError, OptionError
 from ..text.rules import RULES, ruleless
+from ..text.subwords import Subwords
 from ..text.tokenizers import Tokenizer
-from .schema import MAX_ORDER, store_info
+from .schema import MAX_ORDER, store_info, subword_model
 from .sqlite.connection import Connection
 
 # The options whose columns have other names.
@@ -39,11 +40,20 @@ class Settings:
     fixed_vocabulary: bool = False
     sentences: str = ""
     rules: tuple[str, ...] = RULES
+    subwords: Subwords | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", checked_order(self.order, MAX_ORDER, "a store can count"))
         tokenizer = self.make_tokenizer()
-        for option in ("lowercase", "language", "map_digits", "drop", "sentences", "rules"):
+        for option in (
+            "lowercase",
+            "language",
+            "map_digits",
+            "drop",
+            "sentences",
+            "rules",
+            "subwords",
+        ):
             object.__setattr__(self, option, getattr(tokenizer, option))
 
     def make_tokenizer(self) -> Tokenizer:
@@ -56,6 +66,7 @@ class Settings:
             self.drop,
             self.sentences,
             self.rules,
+            self.subwords,
         )
 
     def require(self, options: dict[str, Any], store_name: str) -> None:
@@ -83,6 +94,8 @@ def read_settings(connection: Connection) -> Settings:
     found: dict[str, Any] = {
         field.name: row.get(_COLUMNS.get(field.name, field.name)) for field in fields(Settings)
     }
+    if row["tokenizer"] == "subwords":
+        found["subwords"] = connection.execute(select(subword_model)).scalar()
     return Settings(**{**found, **(ruleless(row["tokenizer"]) if found["rules"] is None else {})})
 
 
@@ -90,6 +103,8 @@ def write_settings(connection: Connection, settings: Settings) -> None:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), keep_text=bool(settings.keep_text))
     row.update(rules=",".join(settings.rules))
+    if subwords := row.pop("subwords"):
+        connection.execute(insert(subword_model).values(model=subwords[:]))
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(

@@ -52,7 +52,11 @@ def of_token_lists(tokenizer: Tokenizer) -> Cutting:
     if "repeats" in tokenizer.drop:
         return _after_tokenising(tokenizer)
     kinds = _kinds(tokenizer, tokenizer.plain_characters)
-    return Cutting(kinds, lambda token: tokenizer.tokens([token]), _separated)
+    return Cutting(
+        kinds,
+        lambda token: tokenizer.tokens([token]),
+        lambda item: _separated(tokenizer.without_ids(item)),
+    )
 
 
 def _after_tokenising(tokenizer: Tokenizer) -> Cutting:

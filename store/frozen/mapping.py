@@ -12,6 +12,8 @@ from typing import BinaryIO
 from ..errors import DamagedStoreError, StoreFileError
 
 _MOST_SECONDS_BETWEEN_LOOKS = 3e-4
+# They hold the header's checksum. With subwords in it, the header itself has megabytes.
+_WATCHED_BYTES = 64
 
 
 def crc32(data: bytes | memoryview, so_far: int = 0) -> int:
@@ -42,6 +44,7 @@ class MappedFile:
 
     def expect(self, header_end: int, crc: int) -> None:
         self.header, self.checksum = self.data[:header_end], crc
+        self._start = self.data[:_WATCHED_BYTES]
 
     def verify(self) -> None:
         """Read all of it."""
@@ -59,7 +62,7 @@ class MappedFile:
         self._has_changed = (
             self._has_changed
             or status.st_size != len(self.data)
-            or self.data[: len(self.header)] != self.header
+            or self.data[:_WATCHED_BYTES] != self._start
             or (status.st_mtime_ns != self._modified and not self._is_whole())
         )
         if self._has_changed:

@@ -17,6 +17,7 @@ from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
+from ..text.token_ids import Number
 from ..text.tokenizers import Tokenizer, first_unstorable
 from .advancing import Advance, Advancer, Outcome, State, StepMemory
 from .batches import Batch, batches
@@ -106,7 +107,9 @@ class BaseModel(ABC):
             )
 
     def _one_token(self, word: Text) -> str:
-        tokens = self.tokenizer.tokens(word)
+        tokens = self.tokenizer.tokens(
+            [Number(word)] if isinstance(word, int | np.integer) else word
+        )
         if len(tokens) != 1:
             raise InputError(
                 f"Expected one word, but {word!r} is {len(tokens)} tokens: {tokens}. Use score() "

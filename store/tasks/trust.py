@@ -32,9 +32,9 @@ class Trust:
     def __init__(
         self, model: BaseModel, min_count: int | None, accept: Iterable[str], block: Iterable[str]
     ) -> None:
-        if model.tokenizer.name == "chars":
+        if units := {"chars": "characters", "subwords": "subwords"}.get(model.tokenizer.name):
             raise OptionError(
-                "This store counts characters, so it has no words to offer. Use predict(), or a "
+                f"This store counts {units}, so it has no words to offer. Use predict(), or a "
                 "store made with the words tokenizer."
             )
         self._origins = model._origins

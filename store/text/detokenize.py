@@ -50,14 +50,17 @@ def detokenize(tokens: Iterable[str], tokenizer: Tokenizer) -> str:
     """Join tokens into text in which the tokenizer finds the same tokens again."""
     if isinstance(tokens, str):
         raise InputError("detokenize() takes a list of tokens, not a str. Use tokenize() first.")
-    return "".join(spaced(checked_tokens(tokens), tokenizer))
+    listed = checked_tokens(tokenizer.without_ids(tokens))
+    if tokenizer.subwords:
+        return tokenizer.subwords.engine.join(list(listed))
+    return "".join(spaced(listed, tokenizer))
 
 
 def spaced(tokens: Sequence[str], tokenizer: Tokenizer) -> list[str]:
     """Each token, with a space before it if it takes one."""
     if tokenizer.name == "chars":
         return list(tokens)
-    if tokenizer.name == "whitespace":
+    if tokenizer.name in ("whitespace", "subwords"):
         return [*tokens[:1], *(f" {token}" for token in tokens[1:])]
     sides = list(_sides(tokens, tokenizer.language or "en"))
     written, start = list(tokens), 0

@@ -176,6 +176,7 @@ def sentence_parts(tokenizer: Tokenizer, sentences: Iterable[Text]) -> Iterator[
             continue
         try:
             if not isinstance(item, str):
+                item = tokenizer.without_ids(item)
                 yield _quoted(checked_tokens(item) if stands else tokenizer.tokens(item))
                 continue
             require_storable(item)

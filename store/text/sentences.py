@@ -12,7 +12,7 @@ def marked_tokens(tokenizer: Tokenizer, text: Text, *, bos: bool, eos: bool) -> 
     """
     if isinstance(text, str):
         tokens = tokenizer.trim(
-            _tokens_with_line_ends(tokenizer, _by_lines(tokenizer, text).strip())
+            tokens_with_line_ends(tokenizer, _by_lines(tokenizer, text).strip())
         )
     else:
         tokens = tokenizer.tokens(text)
@@ -44,7 +44,7 @@ def _by_lines(tokenizer: Tokenizer, text: str) -> str:
     return tokenizer.found_sentences(text)
 
 
-def _tokens_with_line_ends(tokenizer: Tokenizer, text: Text) -> list[str]:
+def tokens_with_line_ends(tokenizer: Tokenizer, text: Text) -> list[str]:
     if isinstance(text, str) and ("\n" in text or "\r" in text):
         text = text.strip("\r\n" if tokenizer.name == "chars" else None)
         text = line_feeds(text).replace("\n", f" {START} ")
@@ -55,7 +55,7 @@ def context_tokens(tokenizer: Tokenizer, context: Text, length: int) -> list[str
     """Keep the last `length` tokens, and none before a `<s>`."""
     if isinstance(context, str):
         context = _by_lines(tokenizer, context)
-    tokens = _tokens_with_line_ends(tokenizer, context)[-length:] if length else []
+    tokens = tokens_with_line_ends(tokenizer, context)[-length:] if length else []
     while START in tokens[1:]:
         del tokens[0]
     return tokens

@@ -22,12 +22,16 @@ from .rules import (
 )
 from .spans import Span, line_starts, located
 from .spelling import TURKIC, composed, respelled, turkic_lower
+from .subwords import Subwords
+from .token_ids import as_ids, tokens_of_ids
 from .words import UNSPACED, word_finder
 
-TOKENIZERS = ("words", "prose", "whitespace", "chars", "regex", "icu")
+TOKENIZERS = ("words", "prose", "whitespace", "chars", "regex", "icu", "subwords")
 
 MAX_TOKEN_CHARACTERS = 1 << 22
 
+# These see a whole line, since white space may be part of a token.
+_SPANNING = ("chars", "regex", "subwords")
 _BYTE_ORDER_MARK = "\ufeff"
 # A consonant that some scripts join to what is before it.
 _JOINABLE = "क"
@@ -54,6 +58,7 @@ class Tokenizer:
         drop: What to leave out: any of `punctuation`, `fillers`, `fragments` and `repeats`.
         sentences: `lines`, `prose`, or `auto` to tell them apart. By default as suits `name`.
         rules: Which of `RULES` are on. Those that mean nothing to this tokenizer are left out.
+        subwords: For `subwords`, the SentencePiece or Hugging Face tokenizer.
     """
 
     name: str = "words"
@@ -64,6 +69,7 @@ class Tokenizer:
     drop: tuple[str, ...] = ()
     sentences: str = ""
     rules: tuple[str, ...] = RULES
+    subwords: Subwords | None = None
 
     def __post_init__(self) -> None:
         if self.name not in TOKENIZERS:
@@ -85,6 +91,13 @@ class Tokenizer:
             )
         if self.pattern:
             compiled_pattern(self.pattern)
+        if (self.name == "subwords") != bool(self.subwords) or (self.subwords and self.drop):
+            raise OptionError(
+                "The subwords tokenizer needs a model, and no other takes one. Give --subwords "
+                "(subwords= in Python), and leave out the tokenizer and --drop."
+            )
+        if self.subwords and not isinstance(self.subwords, Subwords):
+            object.__setattr__(self, "subwords", Subwords(self.subwords))
 
     def _checked_sentences(self) -> str:
         if self.sentences not in (None, "", *SENTENCE_RULES):
@@ -107,7 +120,7 @@ class Tokenizer:
         language = checked_language(self.language, shorten=bool(rules))
         if not (self.lowercase and language in TURKIC):
             rules.discard("casing")
-        if self.name == "whitespace":
+        if self.name in ("whitespace", "subwords"):
             rules &= {"casing"}
         elif self.name in ("chars", "regex"):
             rules -= WORD_RULES
@@ -118,8 +131,9 @@ class Tokenizer:
         object.__setattr__(self, "language", language if matters else None)
 
     def __str__(self) -> str:
-        usual = Tokenizer(self.name, self.lowercase, self.pattern, self.language)
-        shown = {name: value for name, value in list(vars(self).items())[1:-2] if value}
+        usual = replace(self, sentences="", rules=RULES, drop=())
+        names = "lowercase", "pattern", "language", "map_digits", "drop", "subwords"
+        shown = {name: value for name in names if (value := getattr(self, name))}
         if self.language == "en" and self.name != "prose":
             del shown["language"]
         if self.sentences != usual.sentences:
@@ -138,7 +152,7 @@ class Tokenizer:
         def essence(one: Tokenizer) -> tuple[object, ...]:
             name = "words" if one.name == "prose" else one.name
             fillers = "fillers" in one.drop and one.language
-            return name, one.lowercase, one.pattern, one.map_digits, one.drop, fillers
+            return name, one.lowercase, one.pattern, one.map_digits, one.drop, fillers, one.subwords
 
         return essence(self) == essence(other)
 
@@ -206,7 +220,7 @@ class Tokenizer:
     @property
     def is_piecewise(self) -> bool:
         """Whether what stands between white space has the same tokens wherever it occurs."""
-        return self.name not in ("chars", "regex") and "repeats" not in self.drop
+        return self.name not in _SPANNING and "repeats" not in self.drop
 
     @property
     def plain_characters(self) -> str:
@@ -219,12 +233,18 @@ class Tokenizer:
         return "".join(character for character in whole if self.spell(character) == character)
 
     def tokens(self, text: Text) -> list[str]:
-        """Split a string, or take a sequence as ready tokens."""
+        """Split a string, or take a sequence as ready tokens or token ids."""
         if isinstance(text, str):
             require_storable(text)
             return self.split(text)
-        tokens = self._spelled(checked_tokens(text))
+        tokens = self._spelled(checked_tokens(self.without_ids(text)))
         return filters.kept(tokens, self.drop, self.language) if self.drop else tokens
+
+    def without_ids(self, tokens: Any) -> Any:
+        """The tokens that an array or list of ids stands for. Anything else is left as it is."""
+        if (ids := as_ids(tokens)) is None:
+            return tokens
+        return tokens_of_ids(ids, self.subwords.engine.pieces if self.subwords else None)
 
     def split(self, text: str) -> list[str]:
         """Tokenise a string that is known to be storable."""
@@ -232,7 +252,7 @@ class Tokenizer:
             text = without_colours(text)
         if "fragments" in self.drop:
             text = filters.without_fragments(text)
-        tokens = self._spanning(text) if self.name in ("chars", "regex") else self._words(text)
+        tokens = self._spanning(text) if self.name in _SPANNING else self._words(text)
         if self.drop:
             tokens = filters.kept(tokens, self.drop, self.language)
             if self.name == "chars":
@@ -260,12 +280,15 @@ class Tokenizer:
 
     def spell(self, token: str) -> str:
         """Give a caller's token the store's case, accents and digits, without splitting it."""
-        return UNKNOWN if token == "<UNK>" else self._fold(token) or token
+        if token == "<UNK>":
+            return UNKNOWN
+        # A subword is a name, in which `Ġ` is no capital and `<0x41>` no number.
+        return token if self.subwords else self._fold(token) or token
 
     def _spelled(self, tokens: Sequence[str]) -> list[str]:
         """Fold them all at once, unless one of them is a special case."""
         joined = "\0".join(tokens)
-        folded = self._fold(joined).split("\0")
+        folded = (joined if self.subwords else self._fold(joined)).split("\0")
         if len(folded) == len(tokens) and all(folded) and "<UNK>" not in joined:
             return folded
         return list(map(self.spell, tokens))
@@ -290,7 +313,7 @@ class Tokenizer:
 
     def _spanning(self, text: str) -> list[str]:
         """Tokenise the stretches between marks, in which white space may be part of a token."""
-        text = composed(text, self.rules)
+        text = text if self.subwords else composed(text, self.rules)
         parts = ["", *(_STANDING_MARK.split(text) if "<" in text else [text]), ""]
         tokens: list[str] = []
         for before, stretch, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
@@ -298,6 +321,8 @@ class Tokenizer:
             stretch = stretch.rstrip() if after in (START, END) else stretch
             if self.pattern:
                 tokens += self._spelled(_matches(self.pattern, stretch))
+            elif self.subwords:
+                tokens += self.subwords.engine.split(self._fold(stretch)) if stretch else ()
             else:
                 stretch = _WHITE_SPACE.sub(" ", self._fold(stretch))
                 tokens += stretch if stretch.isascii() else _characters(stretch)
@@ -310,7 +335,7 @@ class Tokenizer:
             text = turkic_lower(text) if "casing" in self.rules else text.lower()
         if self.map_digits:
             text = _DIGIT.sub("0", text)
-        return text if self.name == "whitespace" else respelled(text, self.rules)
+        return text if self.name in ("whitespace", "subwords") else respelled(text, self.rules)
 
 
 def _unwrapped(chunks: Iterable[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...text.marks import Text
+from ...text.token_ids import Number
 from ...text.tokenizers import checked_tokens, require_storable
 
 # Stands round records that were copied from a chat or a Markdown page.
@@ -13,6 +14,7 @@ FENCE = "```"
 _MOST_NAMES = 20
 # A longer item of a list is a sentence or a paragraph, and no token.
 _MOST_TOKEN_WORDS = 3
+_AS_TOKEN = {int: Number, float: str}
 
 
 def plain_name(name: str) -> str:
@@ -69,7 +71,9 @@ def as_text(value: Any, place: str, number: int) -> Text:
                 f"The field holds {type(value).__name__}, not text. Name another field, or one "
                 "inside it as outer.inner."
             )
-        tokens = checked_tokens(str(one) if type(one) in (int, float) else one for one in value)
+        tokens = checked_tokens(
+            _AS_TOKEN[type(one)](one) if type(one) in _AS_TOKEN else one for one in value
+        )
         if any(token.strip().count(" ") >= _MOST_TOKEN_WORDS for token in tokens):
             raise InputError(
                 "A list is taken as tokens, but this one holds longer text. Join its items with "

@@ -10,6 +10,7 @@ from typing import Any
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
 from ...text.marks import Text
+from ...text.token_ids import Number
 from .fields import FENCE, as_text, field_error, nested
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
@@ -18,7 +19,7 @@ _START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 # Numbers stay as they are written, and a raw tab or line end in a string is let through.
 _DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
+    parse_int=Number, parse_float=str, parse_constant=lambda name: None, strict=False
 )
 
 # The number of its first line, its value, and its text as it is written.

@@ -9,7 +9,14 @@ from sqlalchemy.exc import DBAPIError
 
 from ...errors import DamagedStoreError, StoreFileError
 from ...runtime.forks import no_fork
-from ..schema import imported_orders, merged_texts, source_counts, source_records, store_info
+from ..schema import (
+    imported_orders,
+    merged_texts,
+    source_counts,
+    source_records,
+    store_info,
+    subword_model,
+)
 from .connection import Connection, explained
 
 # The newest revision in migrations/, named here so that opening a store need not load Alembic.
@@ -19,7 +26,10 @@ CURRENT_FORMAT = "0004"
 _migrating = threading.Lock()
 
 # Each older format, with the tables that it lacks.
-_LACKING = {"0002": (source_counts, imported_orders, merged_texts), "0003": (merged_texts,)}
+_LACKING = {
+    "0002": (source_counts, imported_orders, merged_texts, subword_model),
+    "0003": (merged_texts, subword_model),
+}
 
 
 def stored_format(connection: Connection) -> str | None:

@@ -15,6 +15,7 @@ from ...runtime import commits
 from ...runtime.forks import no_fork
 from ...text.filters import checked_kinds
 from ...text.rules import checked_rules
+from ...text.subwords import carried
 from ..handle import Database
 from ..settings import Settings, write_settings
 from ..sqlite.migrate import migrate, stored_format
@@ -39,6 +40,8 @@ def create_store(
         options["drop"] = checked_kinds(options["drop"])
     if "pattern" in options:
         options = {"tokenizer": "regex", **options}
+    if "subwords" in options:
+        options = {"tokenizer": "subwords", **options, "subwords": carried(options["subwords"])}
     if vocabulary is not None:
         options = {**options, "fixed_vocabulary": True}
         vocabulary = read_words(vocabulary)

@@ -49,8 +49,10 @@ def phrase_table(phrases: dict[tuple[str, ...], float], order: int, space: Works
 
     totals = {context: own.total() for level in following for context, own in level.items()}
     orders = []
-    for level in following[1:]:
-        ngrams = [(*context, word) for context, own in level.items() for word in own]
+    for n, level in enumerate(following[1:], 2):
+        listed = {(*context, word) for context, own in level.items() for word in own}
+        # From the middle of a long phrase comes a context that has followers but follows nothing.
+        ngrams = sorted(listed.union(*following[n : n + 1]))
         orders.append([Rows(np.array(ngrams, np.int32).T, figures(ngrams))])
     unigrams = figures([(word,) for word in numbering.values()])
     unigrams[0, START_ID] = 0
