@@ -199,7 +199,7 @@ class _Reader:
         if known := alternatives.as_typed(typed):
             yield Arc(at, at + 1, typed, known.tokens, known.score)
         else:
-            is_name = at > 0 and typed[0].isupper()
+            is_name = typed[0].isupper() and any(row[n].token[0].isalnum() for n in range(at))
             score = keeping[typed] + (_NEW_NAME if is_name else _NEW_WORD)
             yield Arc(at, at + 1, typed, (UNKNOWN,), score)
         if trust.is_accepted(typed):
