@@ -76,7 +76,7 @@ def test_an_arpa_models_words_are_not_split():
 def test_icu_finds_words():
     pytest.importorskip("icu4py")
     with memory_store(
-        "我们坐船回家。他们明天也要坐船回\n家。l’ami 也来了。", tokenizer="icu"
+        "我们坐船回家。他们明天也要坐船回\n家。L’ami 也来了。", tokenizer="icu"
     ) as store:
         assert store.tokenize("我们坐船回家。") == ["我们", "坐船", "回家", "。"]
         assert [store.count(text) for text in ("回家", "ami", "</s>")] == [2, 1, 3]
