@@ -55,12 +55,16 @@ class FileOptions:
         if self.reused not in (None, *get_args(Reused)):
             raise OptionError(f'Cannot use reused={self.reused!r}. Give "replace" or "keep".')
 
-    def settled(self, files: list[Input], detector: ChangeDetector, database: Database) -> "FileOptions":
+    def settled(
+        self, files: list[Input], detector: ChangeDetector, database: Database
+    ) -> "FileOptions":
         """Refuse what applies to none of the files, and see how they are to be labelled."""
         database.tokenizer.with_sentences(self.read.sentences)
         with suppress(InputError):  # It is reported with the others when it is read.
             if all(file.status for file in files):
-                self.read.require_used(self._format_of(f) for f in detector.found.values() if f.size)
+                self.read.require_used(
+                    self._format_of(f) for f in detector.found.values() if f.size
+                )
         if not self.label_folders or self.corpus:
             return self
         tops = {os.path.dirname(file.path) for file in files if "/" not in file.below}
@@ -223,12 +227,15 @@ class FileReader:
             return
         if found.own and not found.own.source.sha256 and options == options_of(found.own.source):
             options = _as_read(found.own.source)  # A forgotten word is found by its sentence.
-        options = Document(content, options).decided(self._database.tokenizer)
+        # Bytes in memory cost nothing to keep, so there the look at them begins the reading.
+        is_held = content.held is not None
+        document = Document(content, options, on_read if is_held else None)
+        options = document.decided(self._database.tokenizer)
         source = source._replace(sentence_rule=options.sentences)
         self._report_rule(found.file, options.sentences)
         is_shared = not self._errors and self._dispatcher.takes(content, options)
         # A large file is hashed as it is read.
-        digest = digest_of(content) if is_shared or content.held is not None else Digest()
+        digest = digest_of(content) if is_shared or is_held else Digest()
         if digest.is_finished:
             source = self._measure(found, source, digest)
         record = self._work.writer.open(source)
@@ -240,8 +247,8 @@ class FileReader:
             )
             return
         yield from self._dispatcher.drain()
-        if digest.is_finished:
-            yield NewText(self._passages(content, options, on_read), record)
+        if is_held:
+            yield NewText(self._passages_of(document), record)
         else:
             yield NewText(self._passages(content._replace(digest=digest), options, on_read), record)
             self._work.writer.sources.rewrite(record.id, self._measure(found, source, digest))

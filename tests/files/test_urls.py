@@ -1,4 +1,5 @@
 import gzip
+import shutil
 import sys
 import time
 import traceback
@@ -329,3 +330,13 @@ def test_a_url_that_had_another_name_before_format_0004_is_known(store):
     )
     assert store.ingest_files(url).tokens == 0
     assert [source.name for source in store.sources()] == [url]
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_at_a_url(store, kind):
+    write("in/a.txt", "a b")
+    name = Path(shutil.make_archive("site/all", kind, "in")).name
+    with served("site", ranges=False) as site:
+        assert store.ingest_files(site.url(name)).tokens == 2
+        assert store.ingest_files(site.url(name)).unchanged == [store.sources()[0].name]
+    assert store.sources()[0].name.endswith(f"{name}/a.txt")

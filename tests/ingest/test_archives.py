@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import shlex
 import shutil
 import tarfile

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -220,3 +221,10 @@ def test_ranges_ascend_and_are_even(runs):
     assert np.array_equal(np.hstack(ranges), sum_repeats(np.hstack(raw), 2))
     assert len(ranges) == runs
     assert max(map(shuffle.length, ranges)) <= 3000
+
+
+def test_an_archive_and_a_byte_order_mark(scheduler):
+    write("in/a.html", "<p>a b")
+    write("in/b.txt", text(1, 50))
+    path = shutil.make_archive("in", "gztar", "in")
+    on_both(scheduler, ingesting(path, write("c.txt", text(2, 1500).encode("utf-16"))), order=2)

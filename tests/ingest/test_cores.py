@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -169,3 +170,14 @@ def test_sorting_on_several_threads_with_spills(monkeypatch):
     assert sorting.size >= len(expected)
     summed = np.hstack(list(sorting.blocks())).T.tolist()
     assert summed == [[*ngram, amount] for ngram, amount in sorted(expected.items())]
+
+
+def test_web_pages_are_spread_whatever_the_tokenizer(on_one_core_and_three, monkeypatch):
+    monkeypatch.delattr("ngramstore.corpus.shares.read_share")
+    for number, lines in enumerate([5, 900, 40]):
+        write(f"in/{number}.html", text(number, lines).replace("\n", "<p>"))
+    path = shutil.make_archive("pages", "zip", "in")
+    report = on_one_core_and_three(
+        lambda store, _: store.ingest_files(path), tokenizer="whitespace"
+    )
+    assert len(report.added) == 3

@@ -107,8 +107,10 @@ class Document:
         return "prose" if not self._reading.skip_ids and looks_like_prose(self._head) else "lines"
 
     def decided(self, tokenizer: Tokenizer) -> ReadOptions:
-        """Options that leave nothing to be told, under which any slice is read as the whole is."""
-        return self._reading._replace(format=self.format, sentences=self.sentence_rule(tokenizer))
+        """Settle the format and the rule. Under these options a slice is read as the whole is."""
+        rule = self.sentence_rule(tokenizer)
+        self._reading = self._reading._replace(format=self.format, sentences=rule)
+        return self._reading
 
     def passages(
         self, tokenizer: Tokenizer, parallel: ParallelTokenizer | None = None
