@@ -54,11 +54,11 @@ def contents(path):
     """Every row, word ids included. Kept text is joined, since it may be cut anywhere."""
     tables = [name for (name,) in sql(path, "SELECT name FROM sqlite_master WHERE type = 'table'")]
     found = {name: sql(path, f"SELECT * FROM {name}") for name in tables}
-    found["store_info"] = [row[:-4] for row in found["store_info"]]  # The rest is random.
+    found["store_info"] = [row[:-6] + row[-2:] for row in found["store_info"]]  # Four are random.
     found["source_records"] = sql(
         path,
         "SELECT id, name, corpus, has_text, path, link, inode, encoding, format, field, sha256, "
-        "bytes, sentences, tokens FROM source_records",
+        "bytes, sentences, tokens, sentence_rule, read_options FROM source_records",
     )
     streams = {}
     for source, position, ids in sorted(found["source_tokens"]):

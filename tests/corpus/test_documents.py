@@ -139,6 +139,7 @@ def test_a_missing_extra_is_named(store, monkeypatch, name, module):
         ("a.conllu", CONLLU, {"field": "upos"}, ["DET NOUN VERB PUNCT", "PRON VERB ADV PUNCT"]),
         ("a.txt", TEXTS["penn.txt"], {"field": "tag"}, ["DT NN VBD .", "PRP VBD RB ."]),
         ("a.txt", "1\tThe boat left.\n2\tIt came back.\n", {"field": "2"}, TWO),
+        ("a.txt", "# Exported\n1;The boat left.\n2;It came back.\n", {"field": "2"}, TWO),
         ("a.txt", "s-1 The boat left.\ns-2\tIt came back.\ns-3\n", {"skip_ids": True}, TWO),
         (
             "a.xml",
@@ -163,7 +164,7 @@ def test_a_missing_extra_is_named(store, monkeypatch, name, module):
         ("a.txt", "The boat left.".encode("utf-32"), {"encoding": "utf-32"}, TWO[:1]),
         ("a.html", "<b>x</b>", {"format": "text"}, ["<b>x</b>"]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_options_choose_the_text(name, content, options, sentences):
     assert counts_of(write(name, content), **options) == expected(sentences)
@@ -172,7 +173,7 @@ def test_options_choose_the_text(name, content, options, sentences):
 @pytest.mark.parametrize(
     "text",
     [
-        "and/or km/h 1/2 a/b\n",
+        "and/or km/h 1/2 a/b\n", "1,000 came.\n2,000 left.\n1999, a year.\n",
         "src/at src/nn.py\nMAX_SIZE MIN_SIZE\n",
         "\tIndented text here.\n" * 3,
     ],

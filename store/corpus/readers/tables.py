@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -21,6 +21,7 @@ _HEAD_LINES = 30
 _NAMES = re.compile(r'\ufeff?("?)(?:[^\W\d]\w*)?\1([,;\t])(?:"?[^\W\d]\w*"?(?:\2|\n))+')
 _ID = re.compile(r"[^\s\d]*\d\S*")
 _UTTERANCE_ID = re.compile(r"(?=\S{,80}\d)(?=\S{,80}[-_])(?!\d{4}-\d\d-\d\d[\sT])[\w.-]{,80}\s")
+_CELL_START = re.compile(r"[^\s\d]")
 _FIRST_WORD = re.compile(r"^\s*\S+\s*")
 _SNIFFED_CHARACTERS = 1 << 14
 
@@ -62,16 +63,22 @@ def _first_lines(head: str) -> list[str]:
 def has_id_column(head: str, field: str | None) -> bool:
     """Whether each line is an id or label, a tab and text; or has the column numbered `field`."""
     is_numbered = field is not None and field.isdecimal()
-    for separator in "\t|" if is_numbered else "\t":
-        rows = [line.split(separator) for line in _first_lines(head)] if separator in head else []
-        if not rows or min(map(len, rows)) < 2:
+    lines = [line for line in _first_lines(head) if not line.startswith(FENCE)]
+    for separator in _SEPARATORS:
+        # A title or a comment may stand above the rows.
+        titles = sum(1 for _ in takewhile(lambda line: separator not in line, lines[:4]))  # noqa: B023
+        if not all(separator in line for line in lines[titles:]) or len(lines) <= 2 * titles:
             continue
-        if is_numbered:
+        rows = [line.split(separator) for line in lines[titles:]]
+        if is_numbered and separator in "\t|":
             return True
         keys = [row[0].strip() for row in rows]
         are_ids = len(keys) > 1 and all(map(_ID.fullmatch, keys[len(keys) > 2 :]))
         are_labels = len(keys) > 2 * len(set(keys)) and all(key.isalpha() for key in keys)
-        return (are_ids or are_labels) and any(" " in row[-1].strip() + row[1] for row in rows)
+        # In a sentence, a space or a digit follows a comma.
+        is_cut = separator == "\t" or all(_CELL_START.match(row[1]) for row in rows)
+        if (are_ids or are_labels) and is_cut:
+            return any(" " in row[-1].strip() + row[1].strip() for row in rows)
     return False
 
 
@@ -164,8 +171,9 @@ def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[
     filled = [(number, line) for number, line in enumerate(head, 1) if line.strip()] or [(1, "")]
     separator = _separator(head, usual)
     rows = [(number, _cells(line, separator)) for number, line in filled]
-    if field is not None and field.isdecimal() and 1 <= int(field) <= len(rows[0][1]):
-        names = rows[0][1]
+    # A title has too few cells to hold any column but the first.
+    wide = (row for _, row in rows[:4] if field and field.isdecimal() and 1 <= int(field) <= len(row))
+    if field and (names := next(wide, [])):
         return _Header(0, separator if len(names) > 1 else _NO_SEPARATOR, names), int(field) - 1
     number, names = next((row for row in rows if len(list(filter(None, row[1]))) > 1), rows[0])
     raise field_error(f"{name}, line {number}", "a table", field, names)
