@@ -228,14 +228,13 @@ class FileReader:
         if found.own and not found.own.source.sha256 and options == options_of(found.own.source):
             options = _as_read(found.own.source)  # A forgotten word is found by its sentence.
         # Bytes in memory cost nothing to keep, so there the look at them begins the reading.
-        is_held = content.held is not None
-        document = Document(content, options, on_read if is_held else None)
-        options = document.decided(self._database.tokenizer)
+        held = None if content.held is None else Document(content, options, on_read)
+        options = (held or Document(content, options)).decided(self._database.tokenizer)
         source = source._replace(sentence_rule=options.sentences)
         self._report_rule(found.file, options.sentences)
         is_shared = not self._errors and self._dispatcher.takes(content, options)
         # A large file is hashed as it is read.
-        digest = digest_of(content) if is_shared or is_held else Digest()
+        digest = digest_of(content) if is_shared or held else Digest()
         if digest.is_finished:
             source = self._measure(found, source, digest)
         record = self._work.writer.open(source)
@@ -247,8 +246,8 @@ class FileReader:
             )
             return
         yield from self._dispatcher.drain()
-        if is_held:
-            yield NewText(self._passages_of(document), record)
+        if held:
+            yield NewText(self._passages_of(held), record)
         else:
             yield NewText(self._passages(content._replace(digest=digest), options, on_read), record)
             self._work.writer.sources.rewrite(record.id, self._measure(found, source, digest))
