@@ -58,7 +58,7 @@ def contents(path):
     found["source_records"] = sql(
         path,
         "SELECT id, name, corpus, has_text, path, link, inode, encoding, format, field, sha256, "
-        "bytes, sentences, tokens FROM source_records",
+        "bytes, sentences, tokens, sentence_rule, read_options FROM source_records",
     )
     streams = {}
     for source, position, ids in sorted(found["source_tokens"]):
