@@ -18,6 +18,7 @@ from .model_options import model_command
 from .options import as_csv, encoding, file_option, flag, path, text_input, together
 from .output import chosen_format, print_fields, print_result
 from .tables import percent, plural, printable, table
+from .texts import warn_of_unknown_words
 
 
 def _words(ctx: click.Context, _: click.Parameter, files: tuple[str, ...]) -> list[str]:
@@ -128,6 +129,7 @@ def rank(
     lists = read_candidates(file, encoding)
     if not lists:
         raise InputError(f"{file} holds no candidates. Write lines of an id, a score and the text.")
+    warn_of_unknown_words([guesses[0][0] for guesses in lists.values()], {"The model": model})
     if references:
         wanted = read_references(references, list(lists), encoding)
         tuned = asdict(model.tune_ranking(lists.values(), wanted))
