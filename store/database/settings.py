@@ -5,15 +5,16 @@ from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import Text, func, insert, literal_column, select
 
 from ..errors import DamagedStoreError, OptionError
+from ..text.rules import RULES, ruleless
 from ..text.tokenizers import Tokenizer
 from .schema import MAX_ORDER, store_info
 from .sqlite.connection import Connection
 
-# The options whose names SQL reserves.
-_COLUMNS = {"order": "max_order", "drop": "dropped"}
+# The options whose columns have other names.
+_COLUMNS = {"order": "max_order", "drop": "dropped", "sentences": "sentence_rule"}
 
 
 def checked_order(order: Any, highest: int, limit: str) -> int:
@@ -36,21 +37,35 @@ class Settings:
     map_digits: bool = False
     drop: tuple[str, ...] = ()
     fixed_vocabulary: bool = False
+    sentences: str = ""
+    rules: tuple[str, ...] = RULES
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", checked_order(self.order, MAX_ORDER, "a store can count"))
         tokenizer = self.make_tokenizer()
-        for option in ("lowercase", "language", "map_digits", "drop"):
+        for option in ("lowercase", "language", "map_digits", "drop", "sentences", "rules"):
             object.__setattr__(self, option, getattr(tokenizer, option))
 
     def make_tokenizer(self) -> Tokenizer:
         return Tokenizer(
-            self.tokenizer, self.lowercase, self.pattern, self.language, self.map_digits, self.drop
+            self.tokenizer,
+            self.lowercase,
+            self.pattern,
+            self.language,
+            self.map_digits,
+            self.drop,
+            self.sentences,
+            self.rules,
         )
 
     def require(self, options: dict[str, Any], store_name: str) -> None:
         for option, wanted in options.items():
-            if option in ("language", "drop"):  # These have several spellings.
+            if option in (
+                "language",
+                "drop",
+                "sentences",
+                "rules",
+            ):  # These have several spellings.
                 wanted = getattr(replace(self, **{option: wanted}), option)
             if wanted != (actual := getattr(self, option)):
                 raise OptionError(
@@ -60,17 +75,21 @@ class Settings:
 
 
 def read_settings(connection: Connection) -> Settings:
-    names = [field.name for field in fields(Settings)]
-    columns = (store_info.c[_COLUMNS.get(name, name)] for name in names)
-    row = connection.execute(select(*columns)).first()
+    """Those of a store in any format. One that records no rules was made with none."""
+    everything = select(literal_column("*", Text)).select_from(store_info)
+    row = connection.execute(everything).mappings().first()
     if row is None:
         raise DamagedStoreError(f"{connection.name} has lost its store_info row. Restore a copy.")
-    return Settings(*row)
+    found: dict[str, Any] = {
+        field.name: row.get(_COLUMNS.get(field.name, field.name)) for field in fields(Settings)
+    }
+    return Settings(**{**found, **(ruleless(row["tokenizer"]) if found["rules"] is None else {})})
 
 
 def write_settings(connection: Connection, settings: Settings) -> None:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), keep_text=bool(settings.keep_text))
+    row.update(rules=",".join(settings.rules))
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(

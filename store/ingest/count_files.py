@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..corpus.readers.documents import ReadOptions
+from ..corpus.readers.options import ReadOptions
 from ..database.handle import Database
 from ..database.tables.imports import UNNAMED, imported
 from ..database.tables.sources import IMPORTED, Record
@@ -74,7 +74,7 @@ class _Import:
         self._options = options
         self._writer = SourceWriter(revision)
         self._imports = ImportWriter(revision, progress)
-        self._detector = ChangeDetector(self._writer.sources, revision.database.folder, files)
+        self._detector = ChangeDetector(self._writer.sources, revision.database, files)
         self._report = ImportReport(rows=[0] * revision.database.settings.order)
 
     def read(self, file: Input, on_read: OnRead) -> None:

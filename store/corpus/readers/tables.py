@@ -5,12 +5,12 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from .fields import FENCE, field_error, matching, plain_name
+from .fields import FENCE, field_error, matching, plain_name, repeated_error
 
 MAX_CELL_CHARACTERS = 1 << 24
 
@@ -19,8 +19,14 @@ _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _HEAD_LINES = 30
 _NAMES = re.compile(r'\ufeff?("?)(?:[^\W\d]\w*)?\1([,;\t])(?:"?[^\W\d]\w*"?(?:\2|\n))+')
+_ID = re.compile(r"[^\s\d]*\d\S*")
+_UTTERANCE_ID = re.compile(r"(?=\S{,80}\d)(?=\S{,80}[-_])(?!\d{4}-\d\d-\d\d[\sT])[\w.-]{,80}\s")
+_CELL_START = re.compile(r"[^\s\d]")
+_FIRST_WORD = re.compile(r"^\s*\S+\s*")
+_SNIFFED_CHARACTERS = 1 << 14
 
-Row = tuple[int, list[str]]
+# The number of its first line, its cells, and its lines as they are written.
+Row = tuple[int, list[str], list[str]]
 
 
 class _Header(NamedTuple):
@@ -48,6 +54,44 @@ def looks_like_table(head: str, field: str | None) -> bool:
     return False
 
 
+def _first_lines(head: str) -> list[str]:
+    lines = head[:_SNIFFED_CHARACTERS].split("\n", _HEAD_LINES)
+    is_cut = len(lines) > _HEAD_LINES or len(head) > _SNIFFED_CHARACTERS
+    return [line for line in lines[: -1 if is_cut else None] if line.strip()]
+
+
+def has_id_column(head: str, field: str | None) -> bool:
+    """Whether each line is an id or label, a tab and text; or has the column numbered `field`."""
+    is_numbered = field is not None and field.isdecimal()
+    lines = [line for line in _first_lines(head) if not line.startswith(FENCE)]
+    for separator in _SEPARATORS:
+        # A title or a comment may stand above the rows.
+        titles = sum(1 for _ in takewhile(lambda line: separator not in line, lines[:4]))  # noqa: B023
+        if not all(separator in line for line in lines[titles:]) or len(lines) <= 2 * titles:
+            continue
+        rows = [line.split(separator) for line in lines[titles:]]
+        if is_numbered and separator in "\t|":
+            return True
+        keys = [row[0].strip() for row in rows]
+        are_ids = len(keys) > 1 and all(map(_ID.fullmatch, keys[len(keys) > 2 :]))
+        are_labels = len(keys) > 2 * len(set(keys)) and all(key.isalpha() for key in keys)
+        # In a sentence, a space or a digit follows a comma.
+        is_cut = separator == "\t" or all(_CELL_START.match(row[1]) for row in rows)
+        if (are_ids or are_labels) and is_cut:
+            return any(" " in row[-1].strip() + row[1].strip() for row in rows)
+    return False
+
+
+def has_utterance_ids(head: str) -> bool:
+    """Whether each line starts with an id of its own, as in Kaldi's `spk1-0001 the boat left`."""
+    ids = list(map(_UTTERANCE_ID.match, _first_lines(head) if _UTTERANCE_ID.match(head) else []))
+    return len(ids) > 1 and len({found[0] for found in ids if found}) == len(ids)
+
+
+def without_id(line: str) -> str:
+    return _FIRST_WORD.sub("", line)
+
+
 def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) -> Iterator[str]:
     """Yield one column. `usual` is the separator that the file's name suggests."""
     # The limit is the whole process's, so it is only ever raised.
@@ -60,7 +104,7 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
     header, column = _layout(head, name, field, usual)
     width, repeated = len(header.names), list(map(plain_name, header.names))
     body = chain(head[header.line :], lines)
-    for number, row in _rows(body, header, name):
+    for number, row, _ in _rows(body, header, name):
         if row == [FENCE]:
             continue
         if len(row) != width:
@@ -79,6 +123,26 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
             yield row[column]
 
 
+def table_rows(
+    lines: Iterator[str], name: str, field: str | None, usual: str
+) -> tuple[list[str] | None, Iterator[tuple[list[str], str]]]:
+    """The lines down to the header, if a field tells them, and each later row's cells and text."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    head = [line.lstrip("\ufeff") for line in _head(lines)]
+    if field is None:
+        separator = _separator(head, usual)
+        width = max((len(_cells(line, separator)) for line in head), default=0)
+        header = _Header(0, separator, [""] * width)
+    else:
+        header, _ = _layout(head, name, field, usual)
+    rows = (
+        (cells, "\n".join(written).lstrip("\ufeff"))
+        for _, cells, written in _rows(chain(head[header.line :], lines), header, name)
+        if cells != [FENCE] and "".join(cells).strip()
+    )
+    return None if field is None else head[: header.line], rows
+
+
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines that may hold the header. They are fewer if they are huge."""
     head = []
@@ -93,23 +157,23 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
 
 
+def _separator(head: list[str], usual: str) -> str:
+    """A separator splits most lines, and commas in the text do not outweigh it."""
+    return max(usual + "\t;|,", key=lambda mark: sum(len(_cells(line, mark)) > 1 for line in head))
+
+
 def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[_Header, int]:
     if field is not None and not field.isdecimal() and (header := _header_with(head, field, usual)):
         names = matching(header.names, field)
         if len(names) > 1:
-            raise InputError(
-                f"{name}, line {header.line}: {len(names)} columns are named {field!r}. "
-                "Rename all but one."
-            )
+            raise repeated_error(f"{name}, line {header.line}", len(names), field)
         return header, header.names.index(names[0])
     filled = [(number, line) for number, line in enumerate(head, 1) if line.strip()] or [(1, "")]
-    # A separator splits most lines, and commas in the text do not outweigh it.
-    separator = max(
-        usual + "\t;|,", key=lambda mark: sum(len(_cells(line, mark)) > 1 for _, line in filled)
-    )
+    separator = _separator(head, usual)
     rows = [(number, _cells(line, separator)) for number, line in filled]
-    if field is not None and field.isdecimal() and 1 <= int(field) <= len(rows[0][1]):
-        names = rows[0][1]
+    # A title has too few cells to hold any column but the first.
+    wide = (row for _, row in rows[:4] if field and field.isdecimal() and 1 <= int(field) <= len(row))
+    if field and (names := next(wide, [])):
         return _Header(0, separator if len(names) > 1 else _NO_SEPARATOR, names), int(field) - 1
     number, names = next((row for row in rows if len(list(filter(None, row[1]))) > 1), rows[0])
     raise field_error(f"{name}, line {number}", "a table", field, names)
@@ -163,7 +227,7 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
             ):
                 if separator == "\t" and len(taken) > 1 and _are_rows(taken, header):
                     raise csv.Error
-                yield number, row
+                yield number, row, taken
                 number += len(taken)
                 taken.clear()
             return
@@ -174,7 +238,7 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
                     f"{name}, line {number}: the quoting is broken ({error}). Close the quoted "
                     'cell, and write a quotation mark inside it as "".'
                 ) from None
-            yield number, taken[0].split("\t")
+            yield number, taken[0].split("\t"), taken[:1]
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
