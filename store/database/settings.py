@@ -42,6 +42,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", checked_order(self.order, MAX_ORDER, "a store can count"))
+        for option in ("keep_text", "fixed_vocabulary"):
+            object.__setattr__(self, option, bool(getattr(self, option)))
         tokenizer = self.make_tokenizer()
         for option in ("lowercase", "language", "map_digits", "drop", "sentences", "rules"):
             object.__setattr__(self, option, getattr(tokenizer, option))
@@ -88,8 +90,7 @@ def read_settings(connection: Connection) -> Settings:
 
 def write_settings(connection: Connection, settings: Settings) -> None:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
-    row.update(dropped=",".join(settings.drop), keep_text=bool(settings.keep_text))
-    row.update(rules=",".join(settings.rules))
+    row.update(dropped=",".join(settings.drop), rules=",".join(settings.rules))
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(

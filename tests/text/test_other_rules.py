@@ -27,6 +27,8 @@ def filled(path, lines=LINES, source="s", **options):
 @pytest.mark.parametrize("readonly", [True, False])
 def test_a_released_store_reads_text_as_it_did(readonly):
     with Store.open(unpack("0003", "s.db"), readonly=readonly) as store:
+        info = store.info()
+        assert (info.rules, info.sentence_rule, info.keep_text is True) == ((), "lines", True)
         assert store.tokenize(TEXT) == OLD_TOKENS
         assert KneserNey(store).evaluate([TEXT]).sentences == 2
         if not readonly:
