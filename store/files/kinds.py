@@ -42,16 +42,14 @@ _KINDS = [
     (rb"SQLite format 3\0", "a SQLite database", "Export its text as CSV"),
     (rb"%!PS-Adobe", "a PostScript file", "Convert it to PDF"),
 ]
-_SIGNATURES = re.compile(
-    b"|".join(b"(?P<k%d>%b)" % (number, kind[0]) for number, kind in enumerate(_KINDS)), re.DOTALL
-)
+_SIGNATURES = b"|".join(b"(?P<k%d>%b)" % (number, kind[0]) for number, kind in enumerate(_KINDS))
 _CONTROL_BYTES = bytes([*range(1, 8), *range(14, 26)])
 _HEAD_BYTES = 4096
 
 
 def require_no_binary(head: bytes, name: str) -> None:
     """Refuse a file whose first bytes are the signature of a kind that no reader takes."""
-    if found := _SIGNATURES.match(head[:_HEAD_BYTES]):
+    if found := re.match(_SIGNATURES, head[:_HEAD_BYTES], re.DOTALL):
         _, kind, remedy = _KINDS[int((found.lastgroup or "")[1:])]
         raise InputError(
             f"{name} is {kind}, not text. {remedy}. To leave it out of a folder, use --exclude."

@@ -173,7 +173,8 @@ def test_options_choose_the_text(name, content, options, sentences):
 @pytest.mark.parametrize(
     "text",
     [
-        "and/or km/h 1/2 a/b\n", "1,000 came.\n2,000 left.\n1999, a year.\n",
+        "and/or km/h 1/2 a/b\n",
+        "1,000 came.\n2,000 left.\n1999, a year.\n",
         "src/at src/nn.py\nMAX_SIZE MIN_SIZE\n",
         "\tIndented text here.\n" * 3,
     ],

@@ -2,12 +2,11 @@
 
 import gzip
 import io
+import re
 import shlex
 import shutil
 import tarfile
 import zipfile
-from collections import Counter
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -164,13 +163,12 @@ def test_the_remedy_for_an_encoding_can_be_pasted(cli):
 def test_raw_speeches_go_in_with_two_commands(cli):
     path = CORPORA / "speeches.tar.gz"
     assert run_remedy(cli, cli("ingest", "s.db", path, "--order", "2", status=1)) == 2
-    pairs = Counter()
     with tarfile.open(path) as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            text = archive.extractfile(member).read().decode("latin-1").replace("--", " , ")
-            words = text.split()
-            pairs.update((a.lstrip('"('), b.rstrip('.,;:!?")')) for a, b in pairwise(words))
+        files = [archive.extractfile(member).read() for member in archive if member.isfile()]
+    text = b" . ".join(files).decode("latin-1").replace("â\x80\x99", "'").replace("\x92", "'")
     with Store.open("s.db") as store:
         assert len(store.sources()) == 124
-        for phrase in ("fellow citizens", "our Nation", "Soviet Union", "must be"):
-            assert store.count(phrase) == pairs[tuple(phrase.split())] > 50, phrase
+        for phrase in ("fellow citizens", "our Nation", "Soviet Union", "must be", "of the"):
+            words = phrase.replace(" ", r" *\n? *(?<=\s)")
+            found = re.findall(rf"(?<!\w)(?<!\w[-'.]){words}(?!\w|[-'.]\w)", text, re.ASCII)
+            assert store.count(phrase) == len(found) > 50, phrase

@@ -23,11 +23,8 @@ from .json_records import json_texts
 from .options import BINARY_FORMATS, PROSE_FORMATS, RECORD_FORMATS, STRIPPED_FORMATS, ReadOptions
 from .paragraphs import whole
 from .parquet import parquet_texts
-from .pdf import pdf_paragraphs
-from .spreadsheets import xlsx_texts
 from .subtitles import subtitle_paragraphs
 from .tables import has_utterance_ids, table_texts, without_id
-from .xml_text import docx_paragraphs, xml_paragraphs
 
 _MARKUP_READERS = {
     "html": markup.html_paragraphs,
@@ -145,6 +142,8 @@ class Document:
 
     def _read(self) -> Iterator[Text | None]:
         """None stands for a record that lacks the field."""
+        from . import pdf, spreadsheets, xml_text  # Most programs need none of them.
+
         name, field = self._name, self._reading.field
         match self.format:
             case "jsonl":
@@ -154,13 +153,13 @@ class Document:
             case "parquet":
                 yield from parquet_texts(self._content, field)
             case "xlsx":
-                yield from xlsx_texts(self._bytes(), name, field)
+                yield from spreadsheets.xlsx_texts(self._bytes(), name, field)
             case "docx":
-                yield from docx_paragraphs(self._bytes(), name)
+                yield from xml_text.docx_paragraphs(self._bytes(), name)
             case "pdf":
-                yield from pdf_paragraphs(self._bytes(), name)
+                yield from pdf.pdf_paragraphs(self._bytes(), name)
             case "xml":
-                yield from xml_paragraphs(self._chunks, name, field)
+                yield from xml_text.xml_paragraphs(self._chunks, name, field)
             case "srt" | "vtt":
                 yield from subtitle_paragraphs(self._lines(), name)
             case "conllu":

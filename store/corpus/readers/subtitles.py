@@ -1,6 +1,5 @@
 """SubRip and WebVTT subtitles, without their numbers, times and styles."""
 
-import html
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -32,6 +31,8 @@ def subtitle_paragraphs(lines: Iterator[str], name: str) -> Iterator[str]:
 
 
 def _speeches(lines: Iterator[str], name: str) -> Iterator[str]:
+    import html  # Its table of names is slow to load.
+
     is_rolling, last = False, ""
     for cue in _cues(lines, name):
         # Automatic captions time each word, and repeat a line as it scrolls up.

@@ -172,7 +172,9 @@ def _layout(head: list[str], name: str, field: str | None, usual: str) -> tuple[
     separator = _separator(head, usual)
     rows = [(number, _cells(line, separator)) for number, line in filled]
     # A title has too few cells to hold any column but the first.
-    wide = (row for _, row in rows[:4] if field and field.isdecimal() and 1 <= int(field) <= len(row))
+    wide = (
+        row for _, row in rows[:4] if field and field.isdecimal() and 1 <= int(field) <= len(row)
+    )
     if field and (names := next(wide, [])):
         return _Header(0, separator if len(names) > 1 else _NO_SEPARATOR, names), int(field) - 1
     number, names = next((row for row in rows if len(list(filter(None, row[1]))) > 1), rows[0])
