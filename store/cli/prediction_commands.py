@@ -18,6 +18,7 @@ from .model_options import model_command
 from .options import as_csv, encoding, file_option, flag, path, text_input, together
 from .output import chosen_format, print_fields, print_result
 from .tables import percent, plural, printable, table
+from .texts import warn_of_unknown_words
 
 
 def _words(ctx: click.Context, _: click.Parameter, files: tuple[str, ...]) -> list[str]:
@@ -71,7 +72,7 @@ def correct(model: Model, file: str, reading: dict[str, Any], **trust: Any) -> N
         found = corrector.suggest(draft.text)
         made = list(placed(found, draft.text, draft.source))
         if missed := len(found) - len(made):
-            note = f"{draft.file}: {plural(missed, 'correction')} not made, for markup in the word."
+            note = f"{draft.file}: {plural(missed, 'correction')} not made, in code or markup."
             click.echo(printable(note), err=True)
         if chosen_format() == "text":
             _print_text(applied(made, draft.source), draft.encoding)
@@ -128,6 +129,7 @@ def rank(
     lists = read_candidates(file, encoding)
     if not lists:
         raise InputError(f"{file} holds no candidates. Write lines of an id, a score and the text.")
+    warn_of_unknown_words([guesses[0][0] for guesses in lists.values()], {"The model": model})
     if references:
         wanted = read_references(references, list(lists), encoding)
         tuned = asdict(model.tune_ranking(lists.values(), wanted))
