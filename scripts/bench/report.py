@@ -18,6 +18,7 @@ from living import living
 from peers import CACHE
 from querying import query
 from reading import reading
+from replacing import pipelines
 from scaling import scale
 
 GROUPS = {
@@ -32,6 +33,7 @@ GROUPS = {
     "analysis": analysis,
     "frozen": frozen,
     "scale": scale,
+    "pipelines": pipelines,
 }
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 
