@@ -187,7 +187,8 @@ class Model:
             logprob = model._advance(context, UNKNOWN)[0] - model._advance((), UNKNOWN)[0]
             after._words = self._start
             return logprob, 1, False
-        token = self._tokenizer.spell(word) if word and first_unstorable(word) < 0 else UNKNOWN
+        is_word = first_unstorable(_as_text(word)) < 0 and word
+        token = self._tokenizer.spell(word) if is_word else UNKNOWN
         logprob, after._words, found = model._advance(context, token)
         if token == END and not model._spans_sentences:
             after._words = ()

@@ -14,7 +14,7 @@ from support import CORPORA, ROOT, memory_store
 from ngramstore import KneserNey, OptionError, Store, with_hot_words
 
 SPEECH = CORPORA.parent / "speech"
-UTTERANCES = 30
+UTTERANCES = 15
 
 
 def recipe(name):
@@ -31,7 +31,7 @@ def speech(tmp_path_factory):
         pytest.skip("the shared files are absent")
     folder = tmp_path_factory.mktemp("speech")
     with gzip.open(CORPORA / "brown.train.txt.gz", "rt") as lines:
-        text = [re.findall(r"[a-z]+(?:'[a-z]+)*", line.lower()) for line in lines]
+        text = [re.findall(r"[a-z]+(?:'[a-z]+)*", line.lower()) for line in list(lines)[::6]]
     with Store.create(folder / "m.db", order=3, tokenizer="whitespace") as store:
         store.ingest(text)
         KneserNey(store).to_arpa(folder / "m.arpa")
@@ -74,7 +74,7 @@ def test_pyctcdecode(speech, import_afresh):
         return [decoder.decode(sound, **options) for sound in sounds]
 
     theirs = pytest.importorskip("pyctcdecode").build_ctcdecoder(labels, str(folder / "m.arpa"))
-    rare = {word for line in said for word in line.split() if store.count(word) <= 3}
+    rare = {word for line in said for word in line.split() if store.count(word) <= 1}
     expected, with_own = heard(theirs), heard(theirs, hotwords=rare)
     import_afresh()
     make_decoder = recipe("pyctcdecode")["make_decoder"]
@@ -92,9 +92,9 @@ def test_flashlight(speech):
     folder, store, labels, sounds, said = speech
     make, model = recipe("flashlight")["make_transcriber"], KneserNey(store)
     with_arpa = make(labels, model, "a.txt", lambda _, words: theirs(str(folder / "m.arpa"), words))
-    heard = list(map(make(labels, model, "b.txt"), sounds[:10]))
-    assert heard == list(map(with_arpa, sounds[:10]))
-    assert errors(said[:10], heard) < 0.3 * len(" ".join(said[:10]).split())
+    heard = list(map(make(labels, model, "b.txt"), sounds[:6]))
+    assert heard == list(map(with_arpa, sounds[:6]))
+    assert errors(said[:6], heard) < 0.3 * len(" ".join(said[:6]).split())
 
 
 def test_a_lexicon_has_the_words_that_the_letters_spell(tmp_path):

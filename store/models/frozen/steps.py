@@ -18,6 +18,8 @@ class WordIds(dict[str, int]):
         self._table, self._spell = table, tokenizer.spell
 
     def __missing__(self, word: str) -> int:
+        if not isinstance(word, str):
+            raise TypeError(f"Expected a word, not {type(word).__name__}.")
         if len(self) > _REMEMBERED_WORDS:
             self.clear()
         number, table = UNKNOWN_ID, self._table
