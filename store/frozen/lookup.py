@@ -7,9 +7,11 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
-from ..runtime.jit import compiled, inlined
+from ..runtime.jit import by_element_type, compiled, inlined
 from ..runtime.prefetching import prefetch
 from ..text.marks import START_ID, Ids
+from . import packed
+from .compact_table import CompactTable
 from .table import (
     ABSENT,
     BACKOFF,
@@ -20,18 +22,20 @@ from .table import (
     WIDE,
     WORD_BITS,
     WORD_MASK,
+    Bounds,
     Cells,
     Entries,
     Table,
     read_only,
 )
 
-Bounds = NDArray[np.int64]
+# An order's first cell, its end, and the cells of an entry.
+Level = tuple[int, int, int]
 
 # Lookups that are asked for together. More would push one another out of the first cache.
 _BLOCK = 192
-# The shape of the room that `score_into` works in.
-WALKS = (_BLOCK, 2)
+# The shape of the room that `score_into` works in: a row for each walk, and then for each order.
+WALKS = (_BLOCK + 128, 4)
 
 
 @inlined
@@ -70,6 +74,51 @@ def _float(cells: Cells, place: int) -> np.float32:
     return np.uint32(cells[U(place)]).view(np.float32)
 
 
+@inlined
+def _hashed_level(cells: Cells, bounds: Bounds, n: int) -> Level:
+    return bounds[n - 1], bounds[n], _width(bounds, n)
+
+
+@inlined
+def _hashed_logprob(cells: Cells, own: Level, entry: int) -> np.float32:
+    return _float(cells, entry + LOGPROB)
+
+
+@inlined
+def _hashed_backoff(cells: Cells, own: Level, entry: int) -> np.float32:
+    return _float(cells, entry + BACKOFF)
+
+
+@inlined
+def _hashed_expect(cells: Cells, own: Level, entry: int) -> None:
+    prefetch(cells, entry)
+
+
+@inlined
+def _hashed_aim(
+    cells: Cells, own: Level, deeper: Level, context: int, word: int, key: int
+) -> tuple[int, int]:
+    prefetch(cells, _region(cells, context, word, deeper[0], deeper[2])[2])
+    return 0, word
+
+
+@inlined
+def _hashed_follower(
+    cells: Cells, own: Level, context: int, aimed: int, word: int
+) -> tuple[int, int]:
+    return _follower(cells, context, word, own[0], own[1], own[2]), 0
+
+
+# All that scoring needs of a table. A lookup has two halves: `aim` asks for the memory, and gives
+# two numbers for `follower`. That gives the entry, and its word's key in the next order.
+level = by_element_type(uint32=_hashed_level, uint64=packed.level)
+logprob_of = by_element_type(uint32=_hashed_logprob, uint64=packed.logprob)
+backoff_of = by_element_type(uint32=_hashed_backoff, uint64=packed.backoff)
+expect = by_element_type(uint32=_hashed_expect, uint64=packed.expect)
+aim = by_element_type(uint32=_hashed_aim, uint64=packed.aim)
+follower = by_element_type(uint32=_hashed_follower, uint64=packed.follower)
+
+
 @compiled
 def _find(cells: Cells, bounds: Bounds, ngrams: Ids, entries: Entries) -> None:
     for start in range(0, len(entries), _BLOCK):
@@ -88,6 +137,8 @@ def _find(cells: Cells, bounds: Bounds, ngrams: Ids, entries: Entries) -> None:
 
 def find(table: Table, ngrams: Ids) -> Entries:
     """The entry of each column, or `ABSENT`."""
+    if isinstance(table, CompactTable):
+        return table.suffixes(ngrams)[0]  # type: ignore[no-any-return]
     entries = np.empty(ngrams.shape[1], np.int64)
     _find(table.cells, table.bounds, read_only(np.ascontiguousarray(ngrams, np.int32)), entries)
     return entries
@@ -104,39 +155,43 @@ def score_into(
 ) -> None:
     """Give each token its log probability and the order that matched; 0 for `<s>` and a break.
 
-    A walk down the trie starts at every token, and a block of them take each step together. Blocks
-    go from the last to the first, so that every token meets its shorter contexts first.
+    A walk down the trie starts at every token, and a block of them take each step together. They
+    go from the last to the first, so that every token meets its shorter contexts first, and each
+    walk comes just after the one that finds the key for its next step.
     """
-    size = len(ids)
+    size, order = len(ids), len(bounds) - 1
     for start in range((size - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
         end = min(start + _BLOCK, size)
-        for at in range(start, end):
-            prefetch(cells, ids[U(at)] * WIDE)
+        own, deeper = level(cells, bounds, 1), level(cells, bounds, min(2, order))
+        for at in range(end - 1, start - 1, -1):
+            expect(cells, own, ids[U(at)] * WIDE)
         alive = 0
-        for at in range(start, end):
+        for at in range(end - 1, start - 1, -1):
             word = ids[U(at)]
-            logprobs[U(at)] = _float(cells, word * WIDE + LOGPROB) if word > START_ID else 0.0
+            logprobs[U(at)] = logprob_of(cells, own, word * WIDE) if word > START_ID else 0.0
             matched[U(at)] = word > START_ID
-            if at + 1 < size and word and ids[U(at + 1)] > START_ID and len(bounds) > 2:
-                width = _width(bounds, 2)
-                prefetch(cells, _region(cells, word * WIDE, ids[U(at + 1)], bounds[1], width)[2])
+            if at + 1 < size and word and ids[U(at + 1)] > START_ID and order > 1:
+                after = np.int64(ids[U(at + 1)])
+                aimed, sought = aim(cells, own, deeper, word * WIDE, after, after)
                 walks[U(alive), 0], walks[U(alive), 1] = at + 1, word * WIDE
+                walks[U(alive), 2], walks[U(alive), 3] = aimed, sought
                 alive += 1
-        for n in range(2, len(bounds)):
-            base, limit, width = bounds[n - 1], bounds[n], _width(bounds, n)
-            walking, alive = alive, 0
+        for n in range(2, order + 1):
+            shorter, own, deeper = own, deeper, level(cells, bounds, min(n + 1, order))
+            walking, alive, key = alive, 0, walks[_BLOCK + n, 0]
             for walk in range(walking):
-                at, context = walks[U(walk), 0], walks[U(walk), 1]
-                entry = _follower(cells, context, ids[U(at)], base, limit, width)
+                at, context, next_key = walks[U(walk), 0], walks[U(walk), 1], key
+                entry, key = follower(cells, own, context, walks[U(walk), 2], walks[U(walk), 3])
                 if entry == ABSENT:
-                    logprobs[U(at)] += _float(cells, context + BACKOFF)
+                    logprobs[U(at)] += backoff_of(cells, shorter, context)
                     continue
-                logprobs[U(at)], matched[U(at)] = _float(cells, entry + LOGPROB), n
-                if width == WIDE and at + 1 < size and ids[U(at + 1)] > START_ID:
-                    deeper = _width(bounds, n + 1)
-                    prefetch(cells, _region(cells, entry, ids[U(at + 1)], limit, deeper)[2])
+                logprobs[U(at)], matched[U(at)] = logprob_of(cells, own, entry), n
+                if n < order and at + 1 < size and ids[U(at + 1)] > START_ID:
+                    aimed, sought = aim(cells, own, deeper, entry, np.int64(ids[U(at + 1)]), next_key)
                     walks[U(alive), 0], walks[U(alive), 1] = at + 1, entry
+                    walks[U(alive), 2], walks[U(alive), 3] = aimed, sought
                     alive += 1
+            walks[_BLOCK + n, 0] = key
 
 
 def score(table: Table, ids: Ids) -> tuple[NDArray[np.float64], NDArray[np.int8]]:

@@ -64,8 +64,7 @@ def _above(table: Table, importance: BySlot, least: float | np.float32, space: W
 def _rebuilt(table: Table, kept: BySlot, space: Workspace) -> Table:
     sizes = [int(np.count_nonzero(flags)) for flags in kept]
     # Copied, so that the new table does not depend on the old one's file.
-    index = WordIndex(read_only(table.index.text.copy()), read_only(table.index.slots.copy()))
-    builder = Builder(index, read_only(table.counts.copy()), [0, *sizes], space)
+    builder = Builder(table.index.copy(), read_only(table.counts.copy()), [0, *sizes], space)
     builder.set_unigrams(table.logprobs(np.arange(len(table.counts)) * table.width(1)))
     for n, flags in enumerate(kept, 2):
         for ngrams, entries in table.pages(n):

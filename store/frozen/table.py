@@ -20,7 +20,9 @@ from ..errors import DamagedStoreError
 from ..text.marks import FIXED_IDS, START_ID, Bytes, Ids
 from .mapping import MappedFile
 
-Cells = NDArray[np.uint32]
+# Of 32 bits, or of 64 in a compact table. Kernels tell the two kinds apart by that.
+Cells = NDArray[Any]
+Bounds = NDArray[np.int64]
 Entries = NDArray[np.int64]
 Slots = NDArray[np.uint64]
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -42,6 +44,9 @@ class WordIndex(NamedTuple):
     text: Bytes
     slots: Slots
 
+    def copy(self) -> "WordIndex":
+        return WordIndex(read_only(self.text.copy()), read_only(self.slots.copy()))
+
 
 class Page(NamedTuple):
     """N-grams in columns, ascending. Each context has all its followers in one page."""
@@ -55,6 +60,12 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def spread_runs(starts: NDArray[Any], sizes: NDArray[np.int64]) -> tuple[Entries, Entries]:
+    """For every place in some runs, which run it is in, and the place itself."""
+    owners = np.repeat(np.arange(len(starts)), sizes)
+    return owners, (starts - (sizes.cumsum() - sizes)).take(owners) + np.arange(len(owners))
 
 
 def damaged() -> DamagedStoreError:
@@ -84,10 +95,14 @@ class Table:
     def order(self) -> int:
         return len(self.sizes)
 
+    @property
+    def text(self) -> Bytes:
+        return self.index.text
+
     @cached_property
     def words(self) -> list[str]:
         """By id."""
-        words = self.index.text.tobytes().decode(errors="replace").split("\0")[:-1]
+        words = self.text.tobytes().decode(errors="replace").split("\0")[:-1]
         if len(words) != len(self.counts) or words[: len(FIXED_IDS)] != list(FIXED_IDS):
             raise damaged()
         return words
@@ -114,13 +129,17 @@ class Table:
         found = self.cells.view(np.float32).take(entries + BACKOFF)
         return np.where(entries == ABSENT, 0.0, found.astype(np.float64))
 
-    def followers(self, n: int, contexts: Entries) -> tuple[Entries, Ids, Entries]:
+    def room(self, contexts: Entries) -> NDArray[np.int64]:
+        """The slots that each context has for followers, which is 0 only if it has none."""
+        return REGION_SIZES.take(self.cells.take(contexts) >> WORD_BITS)
+
+    def followers(self, contexts: Page) -> tuple[Entries, Ids, Entries]:
         """The n-grams that extend some contexts, unsorted: each one's context, word and entry."""
-        sizes, starts = self._region_sizes(contexts), self.cells.take(contexts + REGION)
+        n, sizes = len(contexts.ngrams) + 1, self.room(contexts.entries)
+        starts = self.cells.take(contexts.entries + REGION)
         if np.any(starts + sizes > self.capacity(n)):
             raise damaged()
-        owners = np.repeat(np.arange(len(contexts)), sizes)
-        slots = (starts - (sizes.cumsum() - sizes)).take(owners) + np.arange(len(owners))
+        owners, slots = spread_runs(starts, sizes)
         entries = self.bounds[n - 1] + slots * self.width(n)
         words = (self.cells.take(entries) & WORD_MASK).view(np.int32)
         if words.max(initial=0) >= len(self.counts):
@@ -128,33 +147,32 @@ class Table:
         used = np.flatnonzero(words > START_ID)
         return owners.take(used), words.take(used), entries.take(used)
 
-    def pages(self, n: int) -> Iterator[Page]:
-        """Every n-gram of one order."""
+    def pages(self, n: int, ranks: Ids | None = None) -> Iterator[Page]:
+        """Every n-gram of one order. They ascend by their words' `ranks`, or else by their ids."""
         left = self.sizes[n - 1]
-        for page in self._walk(n):
+        for page in self._walk(n, ranks):
             left -= len(page.entries)
             if left < 0:
                 raise damaged()
             self.require_unchanged()
             yield page
 
-    def _walk(self, n: int) -> Iterator[Page]:
+    def _walk(self, n: int, ranks: Ids | None) -> Iterator[Page]:
         if n == 1:
-            words = np.arange(START_ID, len(self.counts), dtype=np.int32)
-            yield Page(words[None], words.astype(np.int64) * WIDE)
+            words = np.arange(len(self.counts)) if ranks is None else np.argsort(ranks)
+            yield Page(words[None, START_ID:].astype(np.int32), words[START_ID:] * WIDE)
             return
-        for contexts in self.pages(n - 1):
-            parts = self._region_sizes(contexts.entries).cumsum() // _PAGE_SLOTS
+        for shorter in self.pages(n - 1, ranks):
+            parts = self.room(shorter.entries).cumsum() // _PAGE_SLOTS
             edges = [0, *(np.flatnonzero(np.diff(parts)) + 1).tolist(), len(parts)]
             for start, end in pairwise(edges):
-                owners, words, entries = self.followers(n, contexts.entries[start:end])
-                if len(words):
-                    ranked = sort_order(np.vstack([owners, words]))
-                    before = contexts.ngrams[:, start:end].take(owners, axis=1)
-                    yield Page(np.vstack([before, words.take(ranked)]), entries.take(ranked))
-
-    def _region_sizes(self, contexts: Entries) -> NDArray[np.int64]:
-        return REGION_SIZES.take(self.cells.take(contexts) >> WORD_BITS)
+                contexts = Page(shorter.ngrams[:, start:end], shorter.entries[start:end])
+                owners, last, entries = self.followers(contexts)
+                if len(last):
+                    keys = last if ranks is None else ranks.take(last)
+                    ranked = sort_order(np.vstack([owners, keys]))
+                    before = contexts.ngrams.take(owners, axis=1)
+                    yield Page(np.vstack([before, last.take(ranked)]), entries.take(ranked))
 
 
 def _unpickled(*parts: Any) -> Table:

@@ -109,7 +109,11 @@ def as_bytes(text: str) -> Bytes:
 
 
 def index_words(words: Sequence[str]) -> WordIndex:
-    text, slots = as_bytes("\0".join([*words, ""])), empty_slots(len(words))
+    return index_text(as_bytes("\0".join([*words, ""])), len(words))
+
+
+def index_text(text: Bytes, words: int) -> WordIndex:
+    slots = empty_slots(words)
     enter(text, slots)
     return WordIndex(text, read_only(slots))
 

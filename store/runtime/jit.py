@@ -42,6 +42,23 @@ def inlined(function: Kernel) -> Kernel:
     return cast(Kernel, numba.njit(inline="always")(function))
 
 
+def by_element_type(**steps: Callable[..., Any]) -> Callable[..., Any]:
+    """One step from several `inlined` ones, named by the dtype of their first argument.
+
+    The choice is made in compiling, so one kernel serves several layouts and pays for none.
+    """
+    choices = tuple(steps.items())
+
+    def step(array: Any, *others: Any) -> Any:
+        return dict(choices)[array.dtype.name](array, *others)
+
+    @numba.extending.overload(step, jit_options={"forceinline": True}, strict=False)  # type: ignore[untyped-decorator]
+    def _chosen(array: Any, *others: Any) -> Any:
+        return steps[array.dtype.name].py_func  # type: ignore[attr-defined]
+
+    return step
+
+
 def with_types_of(kernel: Kernel, *arguments: object) -> Kernel:
     """The kernel for arguments like these, without the microsecond that checking types takes."""
     types = tuple(map(numba.typeof, arguments))

@@ -10,7 +10,7 @@ from ...errors import OptionError
 from ...files.outputs import compressing
 from ...files.paths import PathLike
 from ...frozen.file import Provenance
-from ...frozen.table import WORD_BITS, Page, Table
+from ...frozen.table import Page, Table
 from ...frozen.word_index import as_bytes
 from ...runtime.lanes import in_order
 from ...runtime.worker import Worker
@@ -41,7 +41,7 @@ class ArpaWriter:
         """The longest that each n-gram's line can be, also after others are pruned."""
         sizes = self._writer.sizes(page.ngrams) + FIGURE_WIDTH + 1
         if self._has_backoffs(len(page.ngrams)):
-            is_context = self._table.cells.take(page.entries) >> WORD_BITS > 0
+            is_context = self._table.room(page.entries) > 0
             sizes += 2 + is_context * (FIGURE_WIDTH - 1)
         return sizes
 
