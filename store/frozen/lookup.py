@@ -34,8 +34,8 @@ Level = tuple[int, int, int]
 
 # Lookups that are asked for together. More would push one another out of the first cache.
 _BLOCK = 192
-# The shape of the room that `score_into` works in: a row for each walk, and then for each order.
-WALKS = (_BLOCK + 128, 4)
+# The shape of the room that `score_into` works in: a row for each walk, and as many to spare.
+WALKS = (2 * _BLOCK, 4)
 
 
 @inlined
@@ -103,6 +103,11 @@ def _hashed_aim(
 
 
 @inlined
+def _hashed_narrow(cells: Cells, own: Level, walks: Entries, number: int, room: Entries) -> None:
+    pass
+
+
+@inlined
 def _hashed_follower(
     cells: Cells, own: Level, context: int, aimed: int, word: int
 ) -> tuple[int, int]:
@@ -116,6 +121,7 @@ logprob_of = by_element_type(uint32=_hashed_logprob, uint64=packed.logprob)
 backoff_of = by_element_type(uint32=_hashed_backoff, uint64=packed.backoff)
 expect = by_element_type(uint32=_hashed_expect, uint64=packed.expect)
 aim = by_element_type(uint32=_hashed_aim, uint64=packed.aim)
+narrow = by_element_type(uint32=_hashed_narrow, uint64=packed.narrow)
 follower = by_element_type(uint32=_hashed_follower, uint64=packed.follower)
 
 
@@ -178,7 +184,8 @@ def score_into(
                 alive += 1
         for n in range(2, order + 1):
             shorter, own, deeper = own, deeper, level(cells, bounds, min(n + 1, order))
-            walking, alive, key = alive, 0, walks[_BLOCK + n, 0]
+            narrow(cells, own, walks, alive, walks[_BLOCK:])
+            walking, alive, key = alive, 0, walks[_BLOCK + n, 1]
             for walk in range(walking):
                 at, context, next_key = walks[U(walk), 0], walks[U(walk), 1], key
                 entry, key = follower(cells, own, context, walks[U(walk), 2], walks[U(walk), 3])
@@ -191,7 +198,7 @@ def score_into(
                     walks[U(alive), 0], walks[U(alive), 1] = at + 1, entry
                     walks[U(alive), 2], walks[U(alive), 3] = aimed, sought
                     alive += 1
-            walks[_BLOCK + n, 0] = key
+            walks[_BLOCK + n, 1] = key
 
 
 def score(table: Table, ids: Ids) -> tuple[NDArray[np.float64], NDArray[np.int8]]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy import uint64 as U
 from numpy.typing import NDArray
 
+from ..runtime.branchless import choose
 from ..runtime.jit import compiled, inlined
 from ..runtime.prefetching import prefetch
 from ..text.marks import Ids
@@ -25,6 +26,8 @@ DIRECTORY = 6
 Level = tuple[int, int, int, int, int, int, int, int, int]
 _BASE, _SIZE, _STRIDE, _HEADS, _RECORDS, _LOGPROBS, _BACKOFFS, _P_BITS, _B_BITS = range(9)
 _LOW = 0xFFFFFFFF
+_SMALL_BITS = 28
+_SMALL = (1 << _SMALL_BITS) - 1
 
 
 @inlined
@@ -99,55 +102,83 @@ def _key(cells: Cells, own: Level, slot: int) -> int:
 def _span(cells: Cells, own: Level, slot: int) -> tuple[int, int]:
     """The slots of a record's followers, which start where those of the one before it end."""
     bit, width, _, _, links = _record(cells, own, slot)
-    first, link_bits = links & _LOW, links >> 32
+    first, link_bits = links & _LOW, links >> 32 & 31
     before = _bits(cells, bit - link_bits, link_bits if slot & BLOCK - 1 else 0)
     return first + before, first + _bits(cells, bit + width - link_bits, link_bits)
 
 
 @inlined
 def expect(cells: Cells, own: Level, entry: int) -> None:
-    prefetch(cells, _record(cells, own, _slot(own, entry))[0] >> 6)
+    """The common words' records are few, and stay in the cache."""
+
+
+@inlined
+def _pair(slot: int, small: int) -> int:
+    return slot << _SMALL_BITS | small & _SMALL
 
 
 @inlined
 def aim(
     cells: Cells, own: Level, deeper: Level, context: int, word: int, key: int
 ) -> tuple[int, int]:
-    """Narrow the search to two blocks at most, by their heads, and ask for their records."""
-    low, high, first = 0, 0, 0
-    if key >= 0:
-        first, end = _span(cells, own, _slot(own, context))
-        # Keys ascend from 0, so none is further in than its own value.
-        high = min(end, deeper[_SIZE], first + key + 1)
-        block = first >> BLOCK_BITS
-        # A block between the first and the last has only this context's keys, the least first.
-        blocks = (high - 1 >> BLOCK_BITS) - block
-        while blocks > 1:
-            half = blocks >> 1
-            least = _cell(cells, deeper[_HEADS] + (block + half) * deeper[_STRIDE]) >> 37
-            block, blocks = block + half if least <= key else block, blocks - half
-        low = max(first, block * BLOCK)
-        high = max(low, high if high <= (block + 2) * BLOCK else (block + 1) * BLOCK)
-        bit, width, _, _, _ = _record(cells, deeper, low)
+    """Two pairs: the first slot to search and how many; the context's first slot and the key."""
+    first, end = _span(cells, own, _slot(own, context))
+    # Keys ascend from 0, so none is further in than its own value.
+    left = max(min(end, deeper[_SIZE], first + key + 1) - first, 0)
+    prefetch(cells, deeper[_HEADS] + (first >> BLOCK_BITS) * deeper[_STRIDE])
+    return _pair(first, left), _pair(first, key)
+
+
+@inlined
+def _is_wide(aimed: int) -> bool:
+    return (aimed >> _SMALL_BITS & BLOCK - 1) + (aimed & _SMALL) >= 2 * BLOCK
+
+
+@inlined
+def _halved(cells: Cells, own: Level, aimed: int, key: int) -> int:
+    """A block in the middle has only one context's keys, so its head gives the first of them."""
+    slot, left = aimed >> _SMALL_BITS, aimed & _SMALL
+    middle = (slot >> BLOCK_BITS) + (slot + left >> BLOCK_BITS) >> 1
+    least, before = _cell(cells, own[_HEADS] + middle * own[_STRIDE]) >> 37, middle * BLOCK - slot
+    return choose(least <= key, aimed + (before << _SMALL_BITS) - before, aimed - left + before)  # type: ignore[no-any-return]
+
+
+@inlined
+def narrow(cells: Cells, own: Level, walks: Entries, number: int, wide: Entries) -> None:
+    """Halve many searches in step, so that they wait for memory together. Then ask for records."""
+    waiting = 0
+    for walk in range(number):
+        wide[U(waiting), 0] = walk
+        waiting += _is_wide(walks[U(walk), 2])
+    while waiting:
+        halving, waiting = waiting, 0
+        for at in range(halving):
+            walk = wide[U(waiting), 0] = wide[U(at), 0]
+            aimed = _halved(cells, own, walks[U(walk), 2], walks[U(walk), 3] & _SMALL)
+            walks[U(walk), 2] = aimed
+            waiting += _is_wide(aimed)
+    for walk in range(number):
+        bit, width, _, _, _ = _record(cells, own, walks[U(walk), 2] >> _SMALL_BITS)
         for halves in range(3):
-            prefetch(cells, bit + ((high - low) * width * halves >> 1) >> 6)
-    return low << 8 | high - low, first << 30 | key & (1 << 30) - 1
+            prefetch(cells, bit + ((walks[U(walk), 2] & _SMALL) * width * halves >> 1) >> 6)
 
 
 @inlined
 def follower(cells: Cells, own: Level, context: int, aimed: int, sought: int) -> tuple[int, int]:
     """The entry that `aim` looked for and its rank among its context's followers, or `ABSENT`."""
-    slot, left, first, key = aimed >> 8, aimed & 255, sought >> 30, sought & (1 << 30) - 1
-    entry, rank = ABSENT, ABSENT
+    first, key, entry, rank = sought >> _SMALL_BITS, sought & _SMALL, ABSENT, ABSENT
+    while _is_wide(aimed):
+        aimed = _halved(cells, own, aimed, key)
+    slot, left = aimed >> _SMALL_BITS, aimed & _SMALL
     if left:
-        edge = (slot | BLOCK - 1) + 1
-        if slot + left > edge:
-            is_past = _key(cells, own, edge) <= key
-            slot, left = (edge, slot + left - edge) if is_past else (slot, edge - slot)
+        before = BLOCK - (slot & BLOCK - 1)
+        if left > before:
+            is_past = _key(cells, own, slot + before) <= key
+            slot, left = slot + choose(is_past, before, 0), choose(is_past, left - before, before)
         bit, width, least, key_bits, _ = _record(cells, own, slot)
         while left > 1:
             half = left >> 1
-            step = half if _bits(cells, bit + half * width, key_bits) <= key - least else 0
+            step = choose(_bits(cells, bit + half * width, key_bits) <= key - least, half, 0)
             slot, bit, left = slot + step, bit + step * width, left - half
         if _bits(cells, bit, key_bits) == key - least:
             entry, rank = own[_BASE] + slot * WIDE, slot - first
