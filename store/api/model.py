@@ -21,6 +21,7 @@ from ..tasks.channel import ChannelTuning, Decoded, Ranked, Scored
 from ..tasks.completion import Suggestion
 from ..tasks.prediction import State
 from ..tasks.trust import Trust
+from ..text.detokenize import detokenize
 from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer
 
@@ -109,14 +110,21 @@ class Model(BaseModel):
         sampling = generation.Sampling(temperature, top_k, top_p, max_length)
         return generation.generate(self, number, prompt, seed, sampling)
 
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """Write tokens, such as those of `generate`, as people do.
+
+        >>> model.detokenize([*model.generate("the dog", temperature=0), "!"])
+        'the dog sat up!'
+        """
+        return detokenize(tokens, self.tokenizer)
+
     def start(self, bos: bool = True) -> State:
         """A decoder's first state: at a sentence's start if `bos`, or else with no context."""
         return prediction.next_state(self, [START] * bos)
 
     def advance(self, state: State, word: Text) -> tuple[float, State]:
         """The log10 probability of `word` after `state`, and the hashable state that follows."""
-        token = self._one_token(word)
-        return self.logprob([token], state), prediction.next_state(self, state, token)
+        return prediction.advance(self, state, word)
 
     def rank(self, candidates: Scored, weight: float = 1.0, bonus: float = 0.0) -> list[Ranked]:
         """Sort a recogniser's guesses by channel + weight * log10 P(text) + bonus * tokens.
@@ -242,17 +250,20 @@ class FrozenModel(TableModel, Model):
             path: The file.
             tokenizer: How to split text. By default at white space, or in a mixture as the other
                 parts do.
-            lowercase: Lower the text before it is scored.
+            lowercase: Lower the model's words, and the text that it scores.
             encoding: The file's encoding.
             memory: The bytes that the table may take before it is built on disk.
         """
         from ..formats.arpa.reading import read_arpa  # It loads numba.
+        from ..frozen.respelling import respelled
 
         given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
         space, name = Workspace(Budget(memory)), os.fspath(path)
         table, personal = read_arpa(name, encoding, space, spells_space=tokenizer == "chars")
+        given = given.for_words(table.words) if given.rules else given
         known = given if tokenizer or lowercase else None
-        return cls(table, file.Provenance(known, "ARPA", None, personal, access_of(path)))
+        provenance = file.Provenance(known, "ARPA", None, personal, access_of(path))
+        return cls(respelled(table, given), provenance)
 
     def save(self, path: PathLike) -> None:
         """Write a file for `load`, whole or not at all. Readers of the old one keep using it."""
@@ -294,7 +305,8 @@ class FrozenModel(TableModel, Model):
 def _reloaded(
     path: Path, verify: bool, checksum: int, provenance: file.Provenance, threads: int | None
 ) -> FrozenModel:
-    model = _remade(file.load(path, verify=verify)[0], provenance, threads)
+    model = _remade(*file.load(path, verify=verify), threads)
+    model = model._adopting(provenance.tokenizer or model.tokenizer)
     if model._checksum != checksum:
         raise OptionError(f"{path} has been replaced since this model was loaded. Load it again.")
     model.path, model._verified = path, verify

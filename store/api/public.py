@@ -5,6 +5,7 @@ from ..analysis.charts import Chart, Series
 from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.summary import StoreInfo
+from ..corpus.reading import read_lines
 from ..corpus.splitting import split, split_file
 from ..database.read.user_sql import Stream
 from ..database.tables.source_selection import SourceInfo
@@ -23,7 +24,6 @@ from ..errors import (
 from ..estimators.estimator import Estimator, Smoother
 from ..estimators.evidence import Context, Statistics, where
 from ..estimators.katz import GoodTuring
-from ..files.decoding import read_lines
 from ..models.comparison import Comparison
 from ..models.evaluation import Evaluation
 from ..models.explanation import Explanation
@@ -36,6 +36,7 @@ from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
 from .catalogue import delete_model, load_model, save_model, saved_models
 from .comparing import compare
+from .hot_words import with_hot_words
 from .mixing import mix
 from .model import FrozenModel, Model
 from .models import (
@@ -125,4 +126,5 @@ __all__ = [
     "split",
     "split_file",
     "where",
+    "with_hot_words",
 ]

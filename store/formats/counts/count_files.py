@@ -11,16 +11,18 @@ from ...database.read.word_table import read_word_table
 from ...database.tables.counts import count_pages
 from ...errors import InputError, OptionError
 from ...files.content import Content
-from ...files.decoding import OnRead, decode
+from ...files.decoding import OnRead
 from ...files.discovery import Input
 from ...files.outputs import access_of, compressing, replacing
 from ...files.paths import PathLike, label
 from ...ingest.count_rows import Rows
 from ...runtime.memory import Budget
 from .parquet import parquet_rows, write_parquet
+from .records import list_text
 
-IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet")
-EXPORT_FORMATS = ("counts", "parquet")
+LIST_FORMATS = ("word-count", "count-word", "rank-word-count", "rank-count-word")
+IMPORT_FORMATS = ("auto", "counts", "web1t", "google-books", "parquet", *LIST_FORMATS)
+EXPORT_FORMATS = ("counts", "csv", "tsv", "parquet")
 
 # What Google's collections have beside their counts: totals, indexes and notes.
 _NO_COUNTS = re.compile(
@@ -61,24 +63,31 @@ def _is_parquet(content: Content, format: str) -> bool:
 
 
 def read_rows(
-    content: Content, encoding: str, format: str, on_read: OnRead, *, budget: Budget
+    content: Content,
+    encoding: str,
+    format: str,
+    on_read: OnRead,
+    *,
+    budget: Budget,
+    skipped: list[str],
 ) -> Iterator[Rows]:
+    """Yield a file's rows, and add to `skipped` the places of its titles and totals."""
     if _is_parquet(content, format):
         return parquet_rows(content, budget)
     from .text import parsed, text_rows
 
-    chunks = decode(content, encoding, on_read)
-    return text_rows(parsed(chunks, label(content.path), format, budget), budget)
+    chunks = list_text(content, encoding, on_read)
+    return text_rows(parsed(chunks, label(content.path), format, budget, skipped), budget)
 
 
 def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> int:
     from .text import parsed
 
-    content = Content(file.path, file.size, url=file.url)
+    content = file.content(hold=False)
     batches = (
         parquet_rows(content, budget)
         if _is_parquet(content, format)
-        else parsed(decode(content, encoding), label(file.path), format, budget)
+        else parsed(list_text(content, encoding), label(file.path), format, budget, [])
     )
     return max((int(batch.lengths.max(initial=0)) for batch in batches), default=0)
 
@@ -101,5 +110,5 @@ def export_counts(database: Database, path: PathLike, format: str, order: int) -
             from .text import write_text
 
             with compressing(path, access=access) as file:
-                write_text(file, words, tallies())
+                write_text(file, words, tallies(), format)
     return written

@@ -14,6 +14,7 @@ from ...frozen.table import Table
 from ...frozen.workspace import Workspace
 from ...text.marks import END_ID, Text
 from ...text.tokenizers import Tokenizer
+from ..advancing import Advancer
 from ..base import BaseModel, MinCounts
 from ..evaluation import Evaluation
 from ..reading import ReadScope
@@ -45,7 +46,7 @@ class TableModel(BaseModel):
         """It shares the table, but not the scorers, which are made for one tokenizer."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        for name in ("_scorer", "_texts", "score"):
+        for name in ("_table_scorer", "_texts", "score"):
             vars(twin).pop(name, None)
         return twin
 
@@ -61,6 +62,11 @@ class TableModel(BaseModel):
     def _scorer(self, reading: ReadScope) -> "FrozenScorer":
         self._table.require_unchanged()
         return self._table_scorer
+
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        from .steps import FrozenSteps
+
+        return FrozenSteps(self._table, self.tokenizer).outcome
 
     def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """It has no parameters left to fit."""
@@ -80,9 +86,11 @@ class TableModel(BaseModel):
     def _adopting(self, tokenizer: Tokenizer) -> Self:
         if tokenizer == self.tokenizer:
             return self
-        adopted = copy(self)
-        adopted.tokenizer, adopted._knows_tokenizer = tokenizer, True
-        adopted._provenance = replace(self._provenance, tokenizer=tokenizer)
+        from ...frozen.respelling import respelled  # It loads numba.
+
+        adopted, provenance = copy(self), replace(self._provenance, tokenizer=tokenizer)
+        TableModel.__init__(adopted, respelled(self._table, tokenizer), provenance)
+        adopted.threads = self.threads
         return adopted
 
     def check(self) -> None:
