@@ -2,13 +2,11 @@
 
 import gzip
 import io
-import os
+import re
 import shlex
 import shutil
 import tarfile
 import zipfile
-from collections import Counter
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -20,7 +18,9 @@ MEMBERS = {"talks/one.txt": "a b\n", "talks/deep/two.html": "<p>a c</p>"}
 
 
 def pack(path, members):
-    members = {name: text.encode() if isinstance(text, str) else text for name, text in members.items()}
+    members = {
+        name: text.encode() if isinstance(text, str) else text for name, text in members.items()
+    }
     Path(path).parent.mkdir(exist_ok=True)
     if path.lower().endswith(".zip"):
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -43,7 +43,9 @@ def names(store):
     return [source.name for source in store.sources()]
 
 
-@pytest.mark.parametrize("name", ["a.zip", "A.ZIP", "a.tar", "a.tar.gz", "a.tgz", "a.tar.bz2", "a.txz"])
+@pytest.mark.parametrize(
+    "name", ["a.zip", "A.ZIP", "a.tar", "a.tar.gz", "a.tgz", "a.tar.bz2", "a.txz"]
+)
 def test_members_are_sources(store, name):
     clutter = {"__MACOSX/talks/x": b"\0", "talks/.DS_Store": b"\0"}
     store.ingest_files(pack(name, MEMBERS | clutter))
@@ -65,7 +67,7 @@ def test_sync_follows_the_members(store, name):
     assert [report.appended, report.moved, report.removed] == [
         [f"{name}/{member}"] for member in ("grows", "moved", "goes")
     ]
-    os.rename(name, name.replace("a.", "b.", 1))
+    Path(name).rename(name.replace("a.", "b.", 1))
     assert len(store.sync("in").moved) == 2
     assert bigrams(store) == T_BIGRAMS
 
@@ -78,7 +80,7 @@ def test_an_archive_and_its_unpacked_copy_count_once(store, steps):
     for path in steps.split():
         store.ingest_files(path)
         assert bigrams(store) == T_BIGRAMS, path
-    os.remove("in/a.zip")
+    Path("in/a.zip").unlink()
     store.sync("in")
     assert (bigrams(store), len(names(store))) == (T_BIGRAMS, 2)
 
@@ -91,7 +93,9 @@ def test_another_file_of_a_members_name_is_another_text(store):
 
 
 def test_patterns_paths_and_labels_reach_inside(store):
-    pack("a.zip", {"x/1.txt": "a b", "y/2.txt.gz": gzip.compress(b"a c"), "y/3.png": b"\x89PNG\r\n"})
+    pack(
+        "a.zip", {"x/1.txt": "a b", "y/2.txt.gz": gzip.compress(b"a c"), "y/3.png": b"\x89PNG\r\n"}
+    )
     assert store.ingest_files("a.zip/x/1.txt").added == ["a.zip/x/1.txt"]
     store.ingest_files("a.zip", include="*.txt*", label_folders=True)
     assert [source.corpus for source in store.sources()] == ["x", "y"]
@@ -109,7 +113,7 @@ def test_a_members_name_is_never_a_path(store):
         archive.addfile(link)
     store.ingest_files("in")
     assert names(store) == ["in/a.tar/__/__/up.txt", "in/a.tar/top.txt"]
-    assert (bigrams(store), os.listdir("in")) == (T_BIGRAMS, ["a.tar"])
+    assert (bigrams(store), [path.name for path in Path("in").iterdir()]) == (T_BIGRAMS, ["a.tar"])
 
 
 def test_a_solid_archive_is_not_read_again_for_each_member(store, monkeypatch):
@@ -146,8 +150,9 @@ def run_remedy(cli, message):
 @pytest.mark.slow
 def test_the_remedy_for_an_encoding_can_be_pasted(cli):
     write("my talks/it's.txt", "Café\n".encode("cp1252"))
-    write("my talks/other.txt", "Café\n")
-    message = cli("sync", "s.db", "my talks", "--lowercase", "--order", "1", status=1)
+    write("my talks/other.csv", "text\nCafé\n")
+    options = ["--lowercase", "--order", "1", "--field", "text"]
+    message = cli("sync", "s.db", "my talks", *options, status=1)
     assert run_remedy(cli, message) == 2
     with Store.open("s.db") as store:
         assert (store.count("café"), store.info().order) == (2, 1)
@@ -158,13 +163,12 @@ def test_the_remedy_for_an_encoding_can_be_pasted(cli):
 def test_raw_speeches_go_in_with_two_commands(cli):
     path = CORPORA / "speeches.tar.gz"
     assert run_remedy(cli, cli("ingest", "s.db", path, "--order", "2", status=1)) == 2
-    pairs = Counter()
     with tarfile.open(path) as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            text = archive.extractfile(member).read().decode("latin-1").replace("--", " , ")
-            words = text.split()
-            pairs.update((a.lstrip('"('), b.rstrip('.,;:!?")')) for a, b in pairwise(words))
+        files = [archive.extractfile(member).read() for member in archive if member.isfile()]
+    text = b" . ".join(files).decode("latin-1").replace("â\x80\x99", "'").replace("\x92", "'")
     with Store.open("s.db") as store:
         assert len(store.sources()) == 124
-        for phrase in ("fellow citizens", "our Nation", "Soviet Union", "must be"):
-            assert store.count(phrase) == pairs[tuple(phrase.split())] > 50, phrase
+        for phrase in ("fellow citizens", "our Nation", "Soviet Union", "must be", "of the"):
+            words = phrase.replace(" ", r" *\n? *(?<=\s)")
+            found = re.findall(rf"(?<!\w)(?<!\w[-'.]){words}(?!\w|[-'.]\w)", text, re.ASCII)
+            assert store.count(phrase) == len(found) > 50, phrase

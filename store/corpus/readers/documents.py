@@ -23,11 +23,8 @@ from .json_records import json_texts
 from .options import BINARY_FORMATS, PROSE_FORMATS, RECORD_FORMATS, STRIPPED_FORMATS, ReadOptions
 from .paragraphs import whole
 from .parquet import parquet_texts
-from .pdf import pdf_paragraphs
-from .spreadsheets import xlsx_texts
 from .subtitles import subtitle_paragraphs
 from .tables import has_utterance_ids, table_texts, without_id
-from .xml_text import docx_paragraphs, xml_paragraphs
 
 _MARKUP_READERS = {
     "html": markup.html_paragraphs,
@@ -107,8 +104,10 @@ class Document:
         return "prose" if not self._reading.skip_ids and looks_like_prose(self._head) else "lines"
 
     def decided(self, tokenizer: Tokenizer) -> ReadOptions:
-        """Options that leave nothing to be told, under which any slice is read as the whole is."""
-        return self._reading._replace(format=self.format, sentences=self.sentence_rule(tokenizer))
+        """Settle the format and the rule. Under these options a slice is read as the whole is."""
+        rule = self.sentence_rule(tokenizer)
+        self._reading = self._reading._replace(format=self.format, sentences=rule)
+        return self._reading
 
     def passages(
         self, tokenizer: Tokenizer, parallel: ParallelTokenizer | None = None
@@ -143,6 +142,8 @@ class Document:
 
     def _read(self) -> Iterator[Text | None]:
         """None stands for a record that lacks the field."""
+        from . import pdf, spreadsheets, xml_text  # Most programs need none of them.
+
         name, field = self._name, self._reading.field
         match self.format:
             case "jsonl":
@@ -152,13 +153,13 @@ class Document:
             case "parquet":
                 yield from parquet_texts(self._content, field)
             case "xlsx":
-                yield from xlsx_texts(self._bytes(), name, field)
+                yield from spreadsheets.xlsx_texts(self._bytes(), name, field)
             case "docx":
-                yield from docx_paragraphs(self._bytes(), name)
+                yield from xml_text.docx_paragraphs(self._bytes(), name)
             case "pdf":
-                yield from pdf_paragraphs(self._bytes(), name)
+                yield from pdf.pdf_paragraphs(self._bytes(), name)
             case "xml":
-                yield from xml_paragraphs(self._chunks, name, field)
+                yield from xml_text.xml_paragraphs(self._chunks, name, field)
             case "srt" | "vtt":
                 yield from subtitle_paragraphs(self._lines(), name)
             case "conllu":
