@@ -15,7 +15,7 @@ from ..formats.counts.count_files import EXPORT_FORMATS
 from ..formats.recognising import output_format
 from ..text.tokenizers import TOKENIZERS
 from . import options
-from .model_options import model_choice, opened_model
+from .model_options import model_choice, model_command, opened_model
 from .options import command, encoding, expanded, file_option, flag, path, text_input, together
 from .output import print_fields
 from .texts import watched
@@ -55,9 +55,10 @@ def _report(out: str, sizes: list[int], **others: object) -> None:
 @together(path("out"), model_choice, _pruning, encoding)
 @click.option(
     "--tokenizer",
-    type=click.Choice([name for name in TOKENIZERS if name != "regex"]),
+    type=click.Choice([name for name in TOKENIZERS if name not in ("regex", "subwords")]),
     help="How to split the text given to an ARPA model.  [default: whitespace]",
 )
+@file_option("--subwords", "The SentencePiece model or tokenizer.json of an ARPA model.")
 @flag("--lowercase", "Lower an ARPA model's words, and the text given to it.", default=None)
 def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> None:
     """DB may be an ARPA file.
@@ -66,7 +67,9 @@ def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> N
     """
     require_replaceable(out, [database])
     output_format(out, ("frozen",))
-    reading = {name: pruning.pop(name) for name in ("tokenizer", "lowercase", "encoding")}
+    reading = {
+        name: pruning.pop(name) for name in ("tokenizer", "lowercase", "subwords", "encoding")
+    }
     with opened_model(database, choice, memory=pruning["memory"], **reading) as (_, model):
         frozen = model.freeze(**pruning)
         frozen.save(out)
@@ -147,3 +150,15 @@ def mix(
     else:
         sizes = mixed.to_arpa(out, **pruning)
     _report(out, sizes, weights=mixture.weights)
+
+
+@model_command
+@path("out")
+@click.option("--letters", help="The acoustic model's letters. Words with others are left out.")
+@click.option("--word-end", default="|", help="The label that ends a word.")
+def lexicon(model: Model, out: str, letters: str | None, word_end: str) -> None:
+    """Example: ngramstore lexicon news.db lexicon.txt --letters "abcdefghijklmnopqrstuvwxyz'" """
+    require_replaceable(out, [click.get_current_context().params["database"]])
+    words = model.to_lexicon(out, letters, word_end=word_end)
+    if out != STANDARD_OUTPUT:
+        print_fields({"path": out, "words": words})
