@@ -1,4 +1,4 @@
-"""Damage ARPA and frozen files at random, and use them. Arguments: a seed and a number of rounds.
+"""Damage ARPA, frozen and compact files at random, and use them. Arguments: a seed and a number of rounds.
 
 Run it with NUMBA_BOUNDSCHECK=1, so that a stray read raises.
 """
@@ -72,6 +72,8 @@ def use(load, path, outcomes):
         lambda model: model.explain(TEXT[0]),
         lambda model: model.predict("w0", 5),
         lambda model: model.complete("w0 w"),
+        lambda model: model.advance(("w1", "w0"), "w2"),
+        lambda model: model.freeze(compact=not model.is_compact).score(TEXT[0]),
         lambda model: model.generate(seed=1, max_length=5),
         lambda model: model.freeze(entropy=1e-4).to_arpa("out.arpa"),
         lambda model: model.to_arpa("out.arpa"),
@@ -89,6 +91,10 @@ def use(load, path, outcomes):
             outcomes[load.__name__, "stopped"] += 1
 
 
+def load_compact(path):
+    return FrozenModel.load(path)
+
+
 def main(seed, rounds):
     warnings.simplefilter("ignore", UserWarning)
     warnings.simplefilter("ignore", RuntimeWarning)
@@ -96,16 +102,20 @@ def main(seed, rounds):
     model = KneserNey(memory_store([*zipf_corpus(seed, 25, words=12), TEXT[0]], order=3))
     model.to_arpa("whole.arpa")
     model.freeze().save("whole.frozen")
+    # Large enough for a context's followers to fill several blocks.
+    wide = KneserNey(memory_store([*zipf_corpus(seed, 250, words=200), TEXT[0]], order=4))
+    wide.freeze(compact=True).save("whole.compact")
     for _ in range(rounds):
         for name, damage, load in [
             ("whole.arpa", edited, FrozenModel.from_arpa),
             ("whole.frozen", overwritten, FrozenModel.load),
+            ("whole.compact", overwritten, load_compact),
         ]:
             Path("damaged").unlink(missing_ok=True)
             Path("damaged").write_bytes(damage(Path(name).read_bytes(), chance))
             use(load, "damaged", outcomes)
     print(outcomes)
-    for kind in ("from_arpa", "load"):
+    for kind in ("from_arpa", "load", "load_compact"):
         assert outcomes[kind, "loaded"] and outcomes[kind, "refused"]
 
 

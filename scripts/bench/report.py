@@ -9,6 +9,7 @@ from pathlib import Path
 
 from analysing import analysis
 from building import build, grow
+from compacting import compact
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
@@ -31,6 +32,7 @@ GROUPS = {
     "living": living,
     "analysis": analysis,
     "frozen": frozen,
+    "compact": compact,
     "scale": scale,
 }
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"

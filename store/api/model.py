@@ -13,8 +13,9 @@ from ..estimators.search import Floats
 from ..files.outputs import access_of, require_replaceable
 from ..files.paths import PathLike
 from ..formats.lexicon import write_lexicon
-from ..formats.trimming import pruned
+from ..formats.trimming import frozen, pruned
 from ..frozen import file
+from ..frozen.compact_table import CompactTable
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..models.base import BaseModel, MinCounts
@@ -201,6 +202,7 @@ class Model(BaseModel):
     def freeze(
         self,
         *,
+        compact: bool = False,
         min_counts: MinCounts = None,
         entropy: float | None = None,
         max_ngrams: int | None = None,
@@ -210,16 +212,19 @@ class Model(BaseModel):
         """A read-only copy that scores fast, and does not follow later ingests.
 
         Args:
+            compact: Round the scores to 8 bits and pack the n-grams. The file is a quarter of the
+                size, and scores at a third of the speed.
             min_counts: Drop n-grams seen less often: one figure, or one an order from 1 up.
             entropy: Drop n-grams whose loss raises the perplexity by less than this share.
             max_ngrams: Drop the least useful n-grams until this many are left.
-            max_bytes: The same, until the model's ARPA text is this small.
+            max_bytes: The same, until the compact file, or else the ARPA text, is this small.
             memory: The bytes that one table may take before it is built on disk.
 
         >>> model.freeze().ngrams
         [10, 11, 10]
         """
-        return FrozenModel(*pruned(self, min_counts, entropy, max_ngrams, max_bytes, memory))
+        limits = min_counts, entropy, max_ngrams, max_bytes
+        return FrozenModel(*frozen(self, compact, *limits, memory))
 
     def to_arpa(
         self,
@@ -327,6 +332,11 @@ class FrozenModel(TableModel, Model):
     def ngrams(self) -> list[int]:
         """How many n-grams each order lists."""
         return list(self._table.sizes)
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether it was frozen with `compact=True`."""
+        return isinstance(self._table, CompactTable)
 
     @property
     def estimator(self) -> str:

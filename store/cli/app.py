@@ -77,6 +77,9 @@ _JOBS = {
         "mix": "Merge several models into one file.",
         "lexicon": "Write each word with its spelling, for a speech decoder.",
     },
+    ("Deploy", "deployment_commands"): {
+        "precompile": "Compile the inner loops now, as for a container image.",
+    },
     ("Look after a store", "maintenance_commands"): {
         "info": "Print the settings and sizes of a store or model file.",
         "check": "Verify a store or model, or repair a store.",

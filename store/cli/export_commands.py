@@ -39,11 +39,19 @@ _pruning = together(
             ("--min-counts", _counts, "1,1,2", "Prune n-grams seen less often, by order."),
             ("--entropy", float, "SHARE", "Prune by relative entropy, such as 1e-8."),
             ("--max-ngrams", int, "N", "Prune down to this many n-grams."),
-            ("--max-bytes", options.parse_size, "SIZE", "Prune until the ARPA text is this small."),
+            (
+                "--max-bytes",
+                options.parse_size,
+                "SIZE",
+                "Prune to this size of ARPA or compact file.",
+            ),
         ]
     ),
     options.memory,
 )
+
+
+_compact = flag("--compact", "Write a frozen file a quarter of the size, with rounded scores.")
 
 
 def _report(out: str, sizes: list[int], **others: object) -> None:
@@ -52,7 +60,7 @@ def _report(out: str, sizes: list[int], **others: object) -> None:
 
 
 @command
-@together(path("out"), model_choice, _pruning, encoding)
+@together(path("out"), model_choice, _compact, _pruning, encoding)
 @click.option(
     "--tokenizer",
     type=click.Choice([name for name in TOKENIZERS if name not in ("regex", "subwords")]),
@@ -108,7 +116,7 @@ def export(
 @together(path("out"), path("paths", "MODEL...", nargs=-1, required=True), options.as_json)
 @click.option("--weights", type=_numbers, metavar="A,B", help="The models' shares, if not equal.")
 @file_option("--dev", "Tune the weights on this text.")
-@together(model_choice, _pruning, text_input)
+@together(model_choice, _compact, _pruning, text_input)
 def mix(
     out: str,
     paths: tuple[str, ...],
@@ -116,6 +124,7 @@ def mix(
     dev: str | None,
     choice: dict[str, Any],
     reading: dict[str, Any],
+    compact: bool,
     **pruning: Any,
 ) -> None:
     """A MODEL is a store, a frozen model or an ARPA file. OUT is an ARPA file, unless it is named
@@ -130,6 +139,8 @@ def mix(
     if dev is None and reading.keys() - {"encoding"}:
         raise OptionError("The options for reading text are for --dev. Give it, or leave them out.")
     format = output_format(out, ("arpa", "frozen"))
+    if compact and format != "frozen":
+        raise OptionError("An ARPA file cannot be compact. End the output's name in .frozen.")
     with ExitStack() as opened:
         models: list[Model] = []
         for file in files:
@@ -144,7 +155,7 @@ def mix(
             mixture = mixture.tune(watched(texts, dict(zip(files, mixture.models, strict=True))))
         mixed: FrozenModel = api.mix(models, mixture.weights, memory=memory)
     if format == "frozen":
-        mixed = mixed.freeze(**pruning)
+        mixed = mixed.freeze(compact=compact, **pruning)
         mixed.save(out)
         sizes = mixed.ngrams
     else:

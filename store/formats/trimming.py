@@ -8,7 +8,8 @@ import numpy as np
 from ..database.handle import Database
 from ..estimators.options import positive, whole
 from ..files.outputs import Access, access_of
-from ..frozen.file import Provenance
+from ..frozen.compact_table import CompactTable
+from ..frozen.file import Provenance, file_size
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..models.base import BaseModel, MinCounts
@@ -54,3 +55,31 @@ def pruned(
         most = max_bytes - writer.bytes_of_headings()
         table = to_size(table, most, writer.most_bytes, "bytes", space)
     return table, replace(provenance, access=access)
+
+
+def frozen(
+    model: BaseModel,
+    compact: bool,
+    min_counts: MinCounts,
+    entropy: float | None,
+    max_ngrams: int | None,
+    max_bytes: int | None,
+    memory: int,
+) -> tuple[Table, Provenance]:
+    """As `pruned`, in the layout that is asked for. If compact, `max_bytes` is its file's size."""
+    from ..frozen.compacting import compacted, hashed  # These load numba.
+    from ..frozen.pruning import to_fit
+
+    space, limits = workspace(model, memory), (min_counts, entropy, max_ngrams)
+    if not compact:
+        table, provenance = pruned(model, *limits, max_bytes, memory)
+        return hashed(table, space) if isinstance(table, CompactTable) else table, provenance
+    most = None if max_bytes is None else whole(max_bytes, "max_bytes")
+    table, provenance = pruned(model, *limits, None, memory)
+
+    def pack(table: Table) -> tuple[Table, int]:
+        if not isinstance(table, CompactTable):
+            table = compacted(table, provenance.personal_words, space)
+        return table, file_size(table, provenance)
+
+    return to_fit(table, most, pack, space) if most else pack(table)[0], provenance

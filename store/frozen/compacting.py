@@ -25,6 +25,10 @@ _RECORDS_AT_A_TIME = BLOCK << 12
 _MOST_BITS = BLOCK << 32
 
 
+class _NoSuffixError(Exception):
+    """Few tables lack one, so that is not looked for beforehand."""
+
+
 class _Order(NamedTuple):
     """The entries of one order in the sequence of their records, and those records' keys."""
 
@@ -33,7 +37,17 @@ class _Order(NamedTuple):
 
 
 def compacted(table: Table, personal_words: int, space: Workspace) -> CompactTable:
-    """Every n-gram's suffix must be listed, as it is by `with_suffixes`."""
+    try:
+        return _compacted(table, personal_words, space)
+    except _NoSuffixError:
+        pass
+    try:
+        return _compacted(_with_suffixes(table, space), personal_words, space)
+    except _NoSuffixError:
+        raise damaged() from None
+
+
+def _compacted(table: Table, personal_words: int, space: Workspace) -> CompactTable:
     old_ids = _commonest_first(table, personal_words)
     new_ids = np.argsort(old_ids).astype(np.int32)
     order = _Order(old_ids.astype(np.int64) * WIDE, np.zeros(len(old_ids), np.uint32))
@@ -86,7 +100,7 @@ def _sorted(
         groups, end = Groups(ngrams), at + len(entries)
         suffixes, contexts = lookup.find(table, ngrams[1:]), lookup.find(table, groups.contexts)
         if ABSENT in suffixes or ABSENT in contexts:
-            raise damaged()
+            raise _NoSuffixError
         order.entries[at:end] = entries
         order.keys[at:end] = shorter_ranks.take(table.slots(n - 1, suffixes))
         followers[table.slots(n - 1, contexts)] = groups.sizes
@@ -142,14 +156,14 @@ def _packed(
     return arrays, (books[0].bits, books[1].bits)
 
 
-def with_suffixes(table: Table, space: Workspace) -> Table:
+def _with_suffixes(table: Table, space: Workspace) -> Table:
     """Other toolkits prune suffixes. They come back with what backing off gave them."""
     missing: list[list[Ids]] = [[] for _ in range(table.order + 1)]
     for n in range(table.order, 2, -1):
         for ngrams in chain((page.ngrams for page in table.pages(n)), missing[n]):
             if (lacks := lookup.find(table, ngrams[1:]) == ABSENT).any():
                 missing[n - 1].append(ngrams[1:, lacks])
-    return hashed(table, space, missing) if any(missing) else table
+    return hashed(table, space, missing)
 
 
 def hashed(table: Table, space: Workspace, more: Sequence[list[Ids]] = ()) -> Table:

@@ -1,4 +1,4 @@
-"""The frozen file: a prologue, a JSON header and four little-endian arrays. See docs/frozen.md."""
+"""The frozen file: a prologue, a JSON header and little-endian arrays. See docs/frozen.md."""
 
 import json
 import struct
@@ -15,18 +15,20 @@ from ..errors import DamagedStoreError, StoreFileError
 from ..files.outputs import Access, access_of, replacing
 from ..files.paths import PathLike, label
 from ..files.sqlite_files import belongs_to_database
-from ..text.marks import FIXED_IDS
+from ..text.marks import FIXED_IDS, START_ID
 from ..text.rules import ruleless
 from ..text.tokenizers import Tokenizer
+from .compact_table import CompactTable
 from .mapping import MappedFile, crc32
 from .table import WIDE, Table, WordIndex, read_only
 
 MAGIC = b"ngramstore frozen\n\0\0"
-FORMAT_VERSION = 1
+# The versions of the format. A file has the lowest that can hold it.
+_HASHED, _COMPACT = 1, 2
 
 # The magic, the version, then the header's length and its CRC-32.
 _PROLOGUE = struct.Struct(f"<{len(MAGIC)}sIII")
-_DTYPES = ("u1", "<u8", "<i8", "<u4")
+_DTYPES = {_HASHED: ("u1", "<u8", "<i8", "<u4"), _COMPACT: ("u1", "<u8")}
 _ALIGNMENT = 64
 _BYTES_AT_A_TIME = 1 << 22
 
@@ -45,19 +47,25 @@ class Provenance:
     access: Access = frozenset()
 
 
+def _version(table: Table) -> int:
+    return _COMPACT if isinstance(table, CompactTable) else _HASHED
+
+
 def _arrays(table: Table) -> list[NDArray[Any]]:
+    if isinstance(table, CompactTable):
+        return [table.lexicon, table.cells]
     return [table.index.text, table.index.slots.reshape(-1), table.counts, table.cells]
 
 
 def _parts(table: Table) -> Iterator[memoryview | bytes]:
-    for array, dtype in zip(_arrays(table), _DTYPES, strict=True):
+    for array, dtype in zip(_arrays(table), _DTYPES[_version(table)], strict=True):
         data = array.astype(dtype, copy=False).data.cast("B")
         for start in range(0, len(data), _BYTES_AT_A_TIME):
             yield data[start : start + _BYTES_AT_A_TIME]
         yield bytes(-len(data) % _ALIGNMENT)
 
 
-def save(table: Table, provenance: Provenance, path: PathLike) -> None:
+def _contents(table: Table, provenance: Provenance) -> Iterator[memoryview | bytes]:
     fields = {
         **asdict(provenance),
         "lengths": [len(array) for array in _arrays(table)],
@@ -68,9 +76,17 @@ def save(table: Table, provenance: Provenance, path: PathLike) -> None:
     del fields["access"]  # The file's own permissions carry it.
     header = json.dumps(fields).encode()
     header += b" " * (-(_PROLOGUE.size + len(header)) % _ALIGNMENT)
+    prologue = _PROLOGUE.pack(MAGIC, _version(table), len(header), crc32(header))
+    return chain([prologue, header], _parts(table))
+
+
+def save(table: Table, provenance: Provenance, path: PathLike) -> None:
     with replacing(path, access=provenance.access) as file:
-        prologue = _PROLOGUE.pack(MAGIC, FORMAT_VERSION, len(header), crc32(header))
-        file.writelines(_in_blocks(chain([prologue, header], _parts(table))))
+        file.writelines(_in_blocks(_contents(table, provenance)))
+
+
+def file_size(table: Table, provenance: Provenance) -> int:
+    return sum(map(len, _contents(table, provenance)))
 
 
 def _in_blocks(parts: Iterable[memoryview | bytes]) -> Iterator[bytearray]:
@@ -90,9 +106,9 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
     name, data = file.name, file.data
     _, version, length, crc = _PROLOGUE.unpack(data[: _PROLOGUE.size].ljust(_PROLOGUE.size))
     at = _PROLOGUE.size + length
-    if len(data) >= _PROLOGUE.size and version != FORMAT_VERSION:
+    if len(data) >= _PROLOGUE.size and version not in _DTYPES:
         raise StoreFileError(
-            f"{name} has frozen format {version}, and this version reads {FORMAT_VERSION}. "
+            f"{name} has frozen format {version}, and this version reads 1 and 2. "
             "Upgrade ngramstore to open it or, if it is damaged, copy it again."
         )
     try:
@@ -102,7 +118,7 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
             raise ValueError("its header has changed")
         fields = json.loads(header)
         file.expect(at, fields["crc32"])
-        table, personal = _table(file, fields), fields.get("personal_words", 0)
+        table, personal = _table(file, version, fields), fields.get("personal_words", 0)
         if not (isinstance(personal, int) and 0 <= personal <= len(table.counts) - len(FIXED_IDS)):
             raise ValueError("it has fewer words than its header says")
         tokenizer = _tokenizer(fields["tokenizer"]) if fields["tokenizer"] else None
@@ -136,9 +152,9 @@ def _mapped(path: PathLike) -> MappedFile:
     )
 
 
-def _table(file: MappedFile, fields: dict[str, Any]) -> Table:
+def _table(file: MappedFile, version: int, fields: dict[str, Any]) -> Table:
     data, at, arrays = file.data, len(file.header), []
-    for length, dtype in zip(fields["lengths"], _DTYPES, strict=True):
+    for length, dtype in zip(fields["lengths"], _DTYPES[version], strict=True):
         size = length * np.dtype(dtype).itemsize
         if length < 1:
             raise ValueError("an array is empty")
@@ -146,20 +162,31 @@ def _table(file: MappedFile, fields: dict[str, Any]) -> Table:
             raise EOFError
         arrays.append(np.frombuffer(data, dtype, length, at))
         at += size + -size % _ALIGNMENT
-    text, slots, counts, cells = arrays
     bounds, sizes = np.array(fields["bounds"], np.int64), list(map(int, fields["sizes"]))
     # All that the kernels take on trust.
-    if not (
-        at == len(data)
-        and at % _ALIGNMENT == 0
-        and len(slots).bit_count() == 1
+    _require_fit(at == len(data) and at % _ALIGNMENT == 0 and 0 < len(sizes) < 128)
+    if version == _COMPACT:
+        lexicon, cells = arrays
+        # Every 32 records have a head.
+        _require_fit(len(cells) > 1 and all(0 <= size <= 32 * len(cells) for size in sizes))
+        compact = CompactTable(lexicon, cells, sizes, file)
+        _require_fit(
+            sizes[0] + START_ID >= len(FIXED_IDS) and np.array_equal(compact.bounds, bounds)
+        )
+        return compact
+    text, slots, counts, cells = arrays
+    _require_fit(
+        len(slots).bit_count() == 1
         and len(counts) >= len(FIXED_IDS)
         and bounds.shape == (len(sizes) + 1,)
-        and len(sizes) < 128
         and bounds[:2].tolist() == [0, len(counts) * WIDE]
         and bounds[-1] == len(cells)
         and all(start <= end for start, end in pairwise(bounds.tolist()))
-    ):
-        raise ValueError("its parts do not fit together")
+    )
     index = WordIndex(text, slots.reshape(-1, 2))
     return Table(index, counts, cells, read_only(bounds), sizes, file)
+
+
+def _require_fit(fits: bool) -> None:
+    if not fits:
+        raise ValueError("its parts do not fit together")

@@ -90,6 +90,11 @@ def _hashed_backoff(cells: Cells, own: Level, entry: int) -> np.float32:
 
 
 @inlined
+def _hashed_is_context(cells: Cells, own: Level, entry: int) -> bool:
+    return bool(cells[U(entry)] >> WORD_BITS)
+
+
+@inlined
 def _hashed_expect(cells: Cells, own: Level, entry: int) -> None:
     prefetch(cells, entry)
 
@@ -108,6 +113,11 @@ def _hashed_narrow(cells: Cells, own: Level, walks: Entries, number: int, room: 
 
 
 @inlined
+def _hashed_fetch(cells: Cells, own: Level, aimed: int) -> None:
+    pass
+
+
+@inlined
 def _hashed_follower(
     cells: Cells, own: Level, context: int, aimed: int, word: int
 ) -> tuple[int, int]:
@@ -115,13 +125,16 @@ def _hashed_follower(
 
 
 # All that scoring needs of a table. A lookup has two halves: `aim` asks for the memory, and gives
-# two numbers for `follower`. That gives the entry, and its word's key in the next order.
+# two numbers for `follower`. That gives the entry, and its word's key in the next order. Between
+# them, `narrow` and `fetch` may get ahead with the work, if one cache line is not enough.
 level = by_element_type(uint32=_hashed_level, uint64=packed.level)
 logprob_of = by_element_type(uint32=_hashed_logprob, uint64=packed.logprob)
 backoff_of = by_element_type(uint32=_hashed_backoff, uint64=packed.backoff)
+is_context = by_element_type(uint32=_hashed_is_context, uint64=packed.is_context)
 expect = by_element_type(uint32=_hashed_expect, uint64=packed.expect)
 aim = by_element_type(uint32=_hashed_aim, uint64=packed.aim)
 narrow = by_element_type(uint32=_hashed_narrow, uint64=packed.narrow)
+fetch = by_element_type(uint32=_hashed_fetch, uint64=packed.fetch)
 follower = by_element_type(uint32=_hashed_follower, uint64=packed.follower)
 
 
@@ -188,13 +201,17 @@ def score_into(
             walking, alive, key = alive, 0, walks[_BLOCK + n, 1]
             for walk in range(walking):
                 at, context, next_key = walks[U(walk), 0], walks[U(walk), 1], key
+                if walk + packed.AHEAD < walking:
+                    fetch(cells, own, walks[U(walk + packed.AHEAD), 2])
                 entry, key = follower(cells, own, context, walks[U(walk), 2], walks[U(walk), 3])
                 if entry == ABSENT:
                     logprobs[U(at)] += backoff_of(cells, shorter, context)
                     continue
                 logprobs[U(at)], matched[U(at)] = logprob_of(cells, own, entry), n
                 if n < order and at + 1 < size and ids[U(at + 1)] > START_ID:
-                    aimed, sought = aim(cells, own, deeper, entry, np.int64(ids[U(at + 1)]), next_key)
+                    aimed, sought = aim(
+                        cells, own, deeper, entry, np.int64(ids[U(at + 1)]), next_key
+                    )
                     walks[U(alive), 0], walks[U(alive), 1] = at + 1, entry
                     walks[U(alive), 2], walks[U(alive), 3] = aimed, sought
                     alive += 1

@@ -21,6 +21,8 @@ KEY, FIRST, END = 0, 3, 4
 # An order's cells in the directory: where its heads, records, log probabilities and backoff
 # weights start, and the bits of a code for each of the last two.
 DIRECTORY = 6
+# Records are fetched this many lookups before they are read.
+AHEAD = 12
 
 # An order's first entry, its number of records and the cells of a head; then its directory.
 Level = tuple[int, int, int, int, int, int, int, int, int]
@@ -76,7 +78,9 @@ def _slot(own: Level, entry: int) -> int:
 
 @inlined
 def _decoded(cells: Cells, codebook: int, code: int) -> np.float32:
-    return np.uint32(_cell(cells, codebook + (code >> 1)) >> (code & 1) * 32 & _LOW).view(np.float32)
+    return np.uint32(_cell(cells, codebook + (code >> 1)) >> (code & 1) * 32 & _LOW).view(
+        np.float32
+    )
 
 
 @inlined
@@ -108,8 +112,14 @@ def _span(cells: Cells, own: Level, slot: int) -> tuple[int, int]:
 
 
 @inlined
+def is_context(cells: Cells, own: Level, entry: int) -> bool:
+    first, end = _span(cells, own, _slot(own, entry))
+    return end > first
+
+
+@inlined
 def expect(cells: Cells, own: Level, entry: int) -> None:
-    """The common words' records are few, and stay in the cache."""
+    prefetch(cells, _record(cells, own, _slot(own, entry))[0] >> 6)
 
 
 @inlined
@@ -144,8 +154,16 @@ def _halved(cells: Cells, own: Level, aimed: int, key: int) -> int:
 
 
 @inlined
+def fetch(cells: Cells, own: Level, aimed: int) -> None:
+    """Ask for the records that are left to search, which seldom take more than five cache lines."""
+    bit, width, _, _, _ = _record(cells, own, aimed >> _SMALL_BITS)
+    for quarters in range(5):
+        prefetch(cells, bit + ((aimed & _SMALL) * width * quarters >> 2) >> 6)
+
+
+@inlined
 def narrow(cells: Cells, own: Level, walks: Entries, number: int, wide: Entries) -> None:
-    """Halve many searches in step, so that they wait for memory together. Then ask for records."""
+    """Halve many searches in step, so that they wait for memory together, and `fetch` the first."""
     waiting = 0
     for walk in range(number):
         wide[U(waiting), 0] = walk
@@ -157,10 +175,8 @@ def narrow(cells: Cells, own: Level, walks: Entries, number: int, wide: Entries)
             aimed = _halved(cells, own, walks[U(walk), 2], walks[U(walk), 3] & _SMALL)
             walks[U(walk), 2] = aimed
             waiting += _is_wide(aimed)
-    for walk in range(number):
-        bit, width, _, _, _ = _record(cells, own, walks[U(walk), 2] >> _SMALL_BITS)
-        for halves in range(3):
-            prefetch(cells, bit + ((walks[U(walk), 2] & _SMALL) * width * halves >> 1) >> 6)
+    for walk in range(min(number, AHEAD)):
+        fetch(cells, own, walks[U(walk), 2])
 
 
 @inlined
@@ -193,7 +209,10 @@ def find_suffixes(cells: Cells, bounds: Bounds, ngrams: Ids, entries: Entries) -
             key = word = np.int64(ngrams[last, at])
             entries[last, at] = word * WIDE
             for first in range(last - 1, -1, -1):
-                own, deeper = level(cells, bounds, last - first), level(cells, bounds, last - first + 1)
+                own, deeper = (
+                    level(cells, bounds, last - first),
+                    level(cells, bounds, last - first + 1),
+                )
                 context = entries[first, at]
                 aimed, sought = aim(cells, own, deeper, context, 0, key if context >= 0 else ABSENT)  # type: ignore[arg-type]
                 entries[first, at], key = follower(cells, deeper, context, aimed, sought)  # type: ignore[assignment]

@@ -19,10 +19,13 @@ from .workspace import Workspace
 
 # An array by slot for each order from the bigrams up.
 BySlot = Sequence[NDArray[Any]]
+# A table as it is to be saved, and its file's bytes.
+Packed = tuple[Table, int]
 
 # Importance is ranked by its leading bits, so that a size is met without sorting every n-gram.
 _DROPPED_BITS = 10
 _RANKS = 1 << (31 - _DROPPED_BITS)
+_FULL_ENOUGH = 0.98
 
 
 def keeping(table: Table, kept: BySlot, space: Workspace) -> Table:
@@ -39,21 +42,64 @@ def to_size(
     table: Table, most: int, cost: Callable[[Page], NDArray[Any]], unit: str, space: Workspace
 ) -> Table:
     """Drop the least important n-grams until the costs of the others sum to `most` or less."""
-    importance, costs = _importance(table, space), np.zeros(_RANKS)
-    fixed = sum(int(cost(page).sum()) for page in table.pages(1))
+    _require_room(fixed := sum(int(cost(page).sum()) for page in table.pages(1)), most, unit)
+    importance = _importance(table, space)
+    ranks = np.searchsorted(_costs_of_best(table, importance, cost), most - fixed, "right")
+    return table if ranks == _RANKS else _best(table, importance, int(ranks), space)
+
+
+def to_fit(table: Table, most: int, pack: Callable[[Table], Packed], space: Workspace) -> Table:
+    """As `to_size`, where the bytes are known only once a table is packed. Returns it packed."""
+    whole, size = pack(table)
+    if size <= most:
+        return whole
+    del whole
+    importance = _importance(table, space)
+    ngrams = np.append(0, _costs_of_best(table, importance, lambda page: np.ones(len(page[1]))))
+    best, least = pack(_best(table, importance, 0, space))
+    _require_room(least, most, "bytes")
+    # False position between a size that fits and one that does not (the Illinois method).
+    aim = most * (1 + _FULL_ENOUGH) / 2
+    low, high, under, over, last_fitted = 0.0, ngrams[-1], aim - least, size - aim, None
+    while least < most * _FULL_ENOUGH:
+        guess = low + (high - low) * under / (under + over)
+        ranks = max(np.searchsorted(ngrams, [guess, low], "right") - [1, 0])
+        if ranks > _RANKS or ngrams[ranks] >= high:
+            break
+        packed, size = pack(_best(table, importance, int(ranks), space))
+        if fitted := size <= most:
+            best, least, low, under = packed, size, ngrams[ranks], aim - size
+            over /= 1 + (last_fitted is True)
+        else:
+            high, over = ngrams[ranks], size - aim
+            under /= 1 + (last_fitted is False)
+        last_fitted = fitted
+    return best
+
+
+def _require_room(fixed: int, most: int, unit: str) -> None:
     if fixed > most:
         raise OptionError(
             f"The words alone take {fixed:,} {unit}, and are never pruned. Allow at least that, or "
             "make a smaller vocabulary with `ngramstore derive --max-words`."
         )
+
+
+def _costs_of_best(
+    table: Table, importance: BySlot, cost: Callable[[Page], NDArray[Any]]
+) -> Floats:
+    """That of the n-grams of the highest rank, of the two highest, and so on."""
+    costs = np.zeros(_RANKS)
     for n, values in enumerate(importance, 2):
         for page in table.pages(n):
             ranks = values.take(table.slots(n, page.entries)).view(np.int32) >> _DROPPED_BITS
             np.add.at(costs, ranks, cost(page).astype(np.float64))
-    lowest = _RANKS - np.searchsorted(costs[::-1].cumsum(), most - fixed, "right")
-    if not lowest:
-        return table
-    return _above(table, importance, np.int32(lowest << _DROPPED_BITS).view(np.float32), space)
+    return costs[::-1].cumsum()
+
+
+def _best(table: Table, importance: BySlot, ranks: int, space: Workspace) -> Table:
+    least = np.uint32(_RANKS - ranks << _DROPPED_BITS).view(np.float32) if ranks else np.inf
+    return _above(table, importance, least, space)
 
 
 def _above(table: Table, importance: BySlot, least: float | np.float32, space: Workspace) -> Table:

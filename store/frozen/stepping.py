@@ -8,9 +8,9 @@ import numpy as np
 from numba.cpython.unsafe.tuple import tuple_setitem
 from numpy import uint64 as U
 
-from ..runtime.jit import compiled, with_types_of
-from .lookup import Bounds, _float, _follower, _width
-from .table import ABSENT, BACKOFF, LOGPROB, WIDE, WORD_BITS, Cells, Table
+from ..runtime.jit import compiled, inlined, with_types_of
+from .lookup import aim, backoff_of, follower, is_context, level, logprob_of
+from .table import ABSENT, WIDE, Bounds, Cells, Table
 
 # The ids of the words that bear on the next, latest first, and then zeros.
 History = tuple[int, ...]
@@ -21,28 +21,38 @@ Kernel = Callable[[History, int], tuple[float, int, History]]
 _LENGTHS = (2, 5)
 
 
+@inlined
+def _after(cells: Cells, shorter: Any, own: Any, context: int, word: int, key: int) -> Any:
+    aimed, sought = aim(cells, shorter, own, context, word, key)
+    return follower(cells, own, context, aimed, sought)
+
+
 @compiled
 def _step(cells: Cells, bounds: Bounds, history: Any, word: int) -> tuple[float, int, History]:
     """As in KenLM, a word stays in the history only while it can change a later score."""
     order, entry = len(bounds) - 1, word * WIDE
+    keys, key = history, word
     logprob, matched, kept = np.float64(0), 0, 0
     for n in range(1, order + 1):
+        own = level(cells, bounds, 1)
         if n > 1:
             context = history[U(n - 2)] * WIDE
             if not 0 < context < bounds[1]:
                 break
             for k in range(2, n):
                 if context != ABSENT:
-                    before = history[U(n - 1 - k)]
-                    context = _follower(cells, context, before, bounds[k - 1], bounds[k], WIDE)
+                    at, shorter, own = n - 1 - k, own, level(cells, bounds, k)
+                    context, found = _after(cells, shorter, own, context, history[at], keys[at])
+                    keys = tuple_setitem(keys, at, found)
             if context == ABSENT:
                 continue
-            entry = _follower(cells, context, word, bounds[n - 1], bounds[n], _width(bounds, n))
+            shorter, own = own, level(cells, bounds, n)
+            entry, key = _after(cells, shorter, own, context, word, key)
             if entry == ABSENT:
-                logprob += _float(cells, context + BACKOFF)
+                logprob += backoff_of(cells, shorter, context)
                 continue
-        logprob, matched = np.float64(_float(cells, entry + LOGPROB)), n
-        if n < order and (cells[U(entry)] >> WORD_BITS or _float(cells, entry + BACKOFF)):
+        logprob, matched = np.float64(logprob_of(cells, own, entry)), n
+        if n < order and (is_context(cells, own, entry) or backoff_of(cells, own, entry)):
             kept = n
     after = history
     for place in range(len(history)):

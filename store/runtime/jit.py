@@ -14,16 +14,25 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.misc.appdirs import user_cache_dir
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _CHECKSUM_BYTES = 32
+# What numba calls a processor with no optional instructions, and its features.
+_ANY_PROCESSOR = "generic", ""
+
+# Of all the kernels that this process has imported.
+caches: list["_Cache"] = []
+# False while compiling ahead of time, when each processor is to get its own code.
+takes_portable_code = True
 
 
 def compiled(function: Kernel) -> Kernel:
@@ -32,7 +41,7 @@ def compiled(function: Kernel) -> Kernel:
     with suppress(AttributeError):
         if hasattr(kernel.targetdescr.options, "_nrt"):
             kernel.targetoptions["_nrt"] = False
-        cache = _Cache(kernel)
+        caches.append(cache := _Cache(kernel))
         kernel._cache.load_overload, kernel._cache.save_overload = cache.load, cache.save
     return cast(Kernel, kernel)
 
@@ -66,44 +75,70 @@ def with_types_of(kernel: Kernel, *arguments: object) -> Kernel:
 
 
 class _Cache:
-    """A file for each signature and processor, in the folder that numba would use."""
+    """A file for each signature and processor. `kept` has the folder of each that was used."""
 
     def __init__(self, kernel: Any) -> None:
-        self._kernel = kernel
+        self.kernel = kernel
+        self.kept: list[Path] = []
 
     def load(self, *arguments: Any) -> Any:
-        with suppress(Exception):  # Whatever is wrong, compiling mends it.
-            signature, context = arguments
-            saved = self._path(signature).read_bytes()
-            checksum, code = saved[:_CHECKSUM_BYTES], saved[_CHECKSUM_BYTES:]
-            if checksum == self._checksum(signature, code):
-                if "_nrt" not in self._kernel.targetoptions:
+        """Code for this processor is best, but an image may have been built on another."""
+        processors = [None, _ANY_PROCESSOR] if takes_portable_code else [None]
+        for processor, folder in product(processors, self._folders()):
+            with suppress(Exception):  # Whatever is wrong, compiling mends it.
+                signature, context = arguments
+                name = self._name(signature, processor)
+                saved = (folder / name).read_bytes()
+                checksum, code = saved[:_CHECKSUM_BYTES], saved[_CHECKSUM_BYTES:]
+                if checksum != self._checksum(signature, code):
+                    continue
+                self._keep(name, saved, found_in=folder)
+                if "_nrt" not in self.kernel.targetoptions:
                     context.refresh()  # Loads the runtime, and the compiler with it: 0.15 s.
                 return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(code))
         return None
 
     def save(self, *arguments: Any) -> None:
-        with suppress(Exception):  # Such as a full disk, or no folder that is writable.
+        with suppress(Exception):
             signature, result = arguments
-            if result.library.has_dynamic_globals:  # It holds addresses of this process.
-                return
-            path, code = self._path(signature), numba.core.serialize.dumps(result._reduce())
-            draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
-            try:
-                draft.write_bytes(self._checksum(signature, code) + code)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            if not result.library.has_dynamic_globals:  # Those are addresses in this process.
+                code = numba.core.serialize.dumps(result._reduce())
+                self._keep(self._name(signature), self._checksum(signature, code) + code)
 
-    def _path(self, signature: Any) -> Path:
-        function, processor = self._kernel.py_func, self._kernel.targetctx.codegen().magic_tuple()
-        variant = _digest((signature, processor, sys.implementation.cache_tag)).hex()[:16]
-        name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}.{variant}.kernel"
-        return Path(numba.core.caching.FunctionCache(function).cache_path, name)
+    def _keep(self, name: str, saved: bytes, found_in: Path | None = None) -> None:
+        """In the first folder that takes it."""
+        for folder in self._folders():
+            draft = (folder / name).with_suffix(f".{uuid.uuid4().hex[:8]}")
+            with suppress(OSError):  # Such as a full disk, or a folder that is read-only.
+                if folder != found_in:
+                    folder.mkdir(parents=True, exist_ok=True)
+                    try:
+                        draft.write_bytes(saved)
+                        draft.replace(folder / name)
+                    finally:
+                        draft.unlink(missing_ok=True)
+                self.kept.append(folder)
+                return
+
+    def _folders(self) -> list[Path]:
+        """numba's own, but it would not read from one that it cannot write to."""
+        source = Path(inspect.getfile(self.kernel.py_func)).parent
+        own, chosen = f"{source.name}_{_digest(str(source)).hex()[:16]}", numba.config.CACHE_DIR
+        usual = [source / "__pycache__", Path(user_cache_dir("numba", False), own)]
+        return [Path(chosen, own), *usual] if chosen else usual
+
+    def _name(self, signature: Any, processor: tuple[str, str] | None = None) -> str:
+        function, (system, *own) = (
+            self.kernel.py_func,
+            self.kernel.targetctx.codegen().magic_tuple(),
+        )
+        target = system, *(processor or own), sys.implementation.cache_tag, numba.config.BOUNDSCHECK
+        variant = _digest((signature, target)).hex()[:16]
+        return f"{function.__module__.rpartition('.')[2]}.{function.__name__}.{variant}.kernel"
 
     def _checksum(self, signature: Any, code: bytes) -> bytes:
-        compiler = numba.__version__, np.__version__, numba.config.BOUNDSCHECK
-        source = _digest((compiler, _described((self._kernel, *signature))))
+        compiler = numba.__version__, np.__version__
+        source = _digest((compiler, _described((self.kernel, *signature))))
         return hashlib.sha256(source + code).digest()
 
 
@@ -121,18 +156,41 @@ def _described(value: Any) -> object:
     if isinstance(value, tuple | numba.types.BaseTuple):
         fields = getattr(value, "fields", None) or getattr(value, "_fields", None)
         return fields, [_described(item) for item in value]
+    if isinstance(value, ModuleType):
+        return value.__name__
     if not isinstance(function := inspect.unwrap(value), FunctionType):
         return value, getattr(value, "_fields", None)
+    # Later versions of marshal also record which objects are shared, and that varies.
+    code = marshal.dumps(_unplaced(function.__code__), 2)
+    return _digest((code, getattr(value, "targetoptions", None), _described(_used(function))))
+
+
+def _unplaced(code: CodeType) -> CodeType:
+    """So that a package can be moved with its kernels."""
+    inner = (_unplaced(each) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_filename="", co_consts=tuple(inner))
+
+
+def _used(function: FunctionType) -> tuple[Any, ...]:
     names, package = sorted(set(_names(function.__code__))), function.__module__.partition(".")[0]
     used = [function.__globals__[name] for name in names if name in function.__globals__]
     for module in used:  # It grows, as `module.name` leads to more.
         if isinstance(module, ModuleType) and module.__name__.partition(".")[0] == package:
             inner = [vars(module)[name] for name in names if name in vars(module)]
             used += [each for each in inner if not any(each is known for known in used)]
-    used += [function.__defaults__, *(cell.cell_contents for cell in function.__closure__ or ())]
-    # Later versions of marshal also record which objects are shared, and that varies.
-    code = marshal.dumps(function.__code__, 2)
-    return _digest((code, getattr(value, "targetoptions", None), _described(tuple(used))))
+    cells = (cell.cell_contents for cell in function.__closure__ or ())
+    return *used, function.__defaults__, *cells
+
+
+def unused_kernels() -> list[str]:
+    """Those imported that have not run, neither by themselves nor as part of another."""
+    used: list[Any] = [cache.kernel for cache in caches if cache.kernel.signatures]
+    for value in used:  # It grows.
+        parts = _used(part) if isinstance(part := inspect.unwrap(value), FunctionType) else value
+        if isinstance(parts, tuple):
+            used += [each for each in parts if not any(each is known for known in used)]
+    idle = (cache.kernel for cache in caches if not any(cache.kernel is each for each in used))
+    return [f"{kernel.__module__}.{kernel.__name__}" for kernel in idle]
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -70,6 +70,7 @@ def python(*arguments, program=sys.executable):
     # Python's own cache would miss an edit that keeps a file's size, within a second.
     inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
     environment = {**inherited, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": ""}
+    environment["XDG_CACHE_HOME"] = str(Path("user cache").resolve())
     command = [program, *map(str, arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
@@ -109,6 +110,25 @@ def test_an_upgrade_under_a_running_program_leaves_nothing_stale(kernels):
     assert run() == ("20 1001 100 1", 3)
 
 
+def test_code_for_any_processor_serves_this_one(kernels):
+    assert run("import os; os.environ['NUMBA_CPU_NAME'] = 'generic'") == (ANSWERS, 0)
+    assert run() == (ANSWERS, 4)
+
+
+def test_a_package_can_move_with_its_kernels(kernels, monkeypatch):
+    run()
+    shutil.copytree("sums", "elsewhere/sums")
+    monkeypatch.chdir("elsewhere")
+    assert run() == (ANSWERS, 4)
+
+
+def test_a_kernel_that_has_not_run_is_named(kernels):
+    code = "from sums.callers import *; from ngramstore.runtime.jit import unused_kernels\n"
+    for _ in ("compiled", "loaded"):
+        found = python("-c", code + "by_module(1); by_constant(1); print(*unused_kernels())")
+        assert found == ["sums.callees.looked_up sums.callers.by_array sums.callers.by_field"]
+
+
 def test_damaged_files_are_compiled_again_and_mended(kernels):
     run()
     emptied, cut, flipped, blocked = sorted(Path("sums/__pycache__").glob("callers.*"))
@@ -120,7 +140,7 @@ def test_damaged_files_are_compiled_again_and_mended(kernels):
     blocked.unlink()
     blocked.mkdir()
     assert run() == (ANSWERS, 0)
-    assert run() == (ANSWERS, 3)
+    assert run() == (ANSWERS, 4)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +148,7 @@ def test_damaged_files_are_compiled_again_and_mended(kernels):
     [
         ("del numba.core.compiler.CompileResult._reduce", 0),
         ("del numba.core.compiler.CompileResult._rebuild", 0),
-        ("del numba.core.caching.Cache.cache_path", 0),
+        ("del numba.core.codegen.CPUCodegen.magic_tuple", 0),
         ("del numba.core.cpu._options_mixin._nrt", 4),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from ...counting.windows import windows
 from ...estimators.search import Floats
 from ...frozen import lookup
 from ...frozen.builder import power10
-from ...frozen.table import ABSENT, Table, damaged
+from ...frozen.table import ABSENT, Page, Table, damaged
 from ...frozen.word_index import ids_of
 from ...text.marks import BREAK, END_ID, START, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.sentences import context_tokens
@@ -22,6 +23,12 @@ from .words import FrozenWords
 _REMEMBERED_RANKINGS = 2048
 # Sums that are taken in another order may differ in their last bits.
 _SLACK = 1e-12
+
+
+class _Context(NamedTuple):
+    words: tuple[int, ...]
+    entry: int
+    backoff: float
 
 
 class FrozenScorer:
@@ -75,11 +82,13 @@ class FrozenScorer:
 
         return Scores(probabilities, unknown, matched, terms)
 
-    def followers(self, n: int, context: int) -> tuple[Ids, Floats]:
-        """The words listed after a context of n - 1 words, with their log probabilities."""
-        if n == 1:
+    def followers(self, context: _Context) -> tuple[Ids, Floats]:
+        """The words listed after a context, with their log probabilities."""
+        if not context.words:
             return self._unigrams
-        _, words, entries = self.table.followers(n, np.array([context]))
+        _, words, entries = self.table.followers(
+            Page(np.array(context.words, np.int32)[:, None], np.array([context.entry]))
+        )
         return words, self.table.logprobs(entries)
 
     @cached_property
@@ -91,9 +100,9 @@ class FrozenScorer:
         words = np.arange(END_ID, len(self.table.counts))
         return words.astype(np.int32), self.table.logprobs(words * self.table.width(1))
 
-    def _best(self, n: int, entry: int, depth: int, prefix: str) -> tuple[list[str], float | None]:
+    def _best(self, context: _Context, depth: int, prefix: str) -> tuple[list[str], float | None]:
         """The likeliest followers, and the log probability of the next: None if there is none."""
-        words, logprobs = self.followers(n, entry)
+        words, logprobs = self.followers(context)
         if prefix:
             fits = self._words.start_with(words, prefix)
             words, logprobs = words[fits], logprobs[fits]
@@ -117,33 +126,34 @@ class _FrozenNext:
 
     def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
         words, bounds, weight = [], [], 0.0
-        for n, context, backoff in reversed([(1, 0, 0.0), *self._contexts]):
+        for context in reversed([_Context((), 0, 0.0), *self._contexts]):
             for prefix in prefixes:
-                best, limit = self._scorer.best(n, context, depth, prefix)
+                best, limit = self._scorer.best(context, depth, prefix)
                 words += best
                 bounds += [] if limit is None else [weight + limit]
-            weight += backoff
+            weight += context.backoff
         bound = float(power10(max(bounds) + _SLACK)) if bounds else None
         return Candidates(words, bound, in_order=False)
 
     def distribution(self) -> Floats:
         # The whole array is scaled once, and then each order's few words are put in.
-        backoffs = [backoff for *_, backoff in reversed(self._contexts)]
+        backoffs = [context.backoff for context in reversed(self._contexts)]
         weights = power10(np.cumsum([0.0, *backoffs]))[::-1]
         probabilities: Floats = self._scorer.unigram_probabilities * weights[0]
-        for (n, context, _), weight in zip(self._contexts, weights[1:], strict=True):
-            words, logprobs = self._scorer.followers(n, context)
+        for context, weight in zip(self._contexts, weights[1:], strict=True):
+            words, logprobs = self._scorer.followers(context)
             probabilities[words - END_ID] = weight * power10(logprobs)
         if not np.isfinite(probabilities.sum()):
             raise damaged()
         return probabilities
 
     @cached_property
-    def _contexts(self) -> list[tuple[int, int, float]]:
-        """The orders whose context is listed, from the bigrams up, with its entry and backoff."""
+    def _contexts(self) -> list[_Context]:
+        """The ends of the context that are listed, shortest first."""
         table, found = self._scorer.table, []
         for n in range(2, len(self._context) + 2):
             entry = lookup.find(table, self._context[1 - n :, None])
             if entry[0] != ABSENT:
-                found.append((n, int(entry[0]), float(table.backoffs(entry)[0])))
+                words = tuple(self._context[1 - n :].tolist())
+                found.append(_Context(words, int(entry[0]), float(table.backoffs(entry)[0])))
         return found
