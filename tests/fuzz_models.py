@@ -1,4 +1,4 @@
-"""Damage ARPA, frozen and compact files at random, and use them. Arguments: a seed and a number of rounds.
+"""Damage ARPA and frozen files at random, and use them. Arguments: a seed and a number of rounds.
 
 Run it with NUMBA_BOUNDSCHECK=1, so that a stray read raises.
 """

@@ -44,7 +44,7 @@ class CompileReport:
 def precompile(portable: bool = True) -> CompileReport:
     """Compile all of the package's inner loops now, so that no later process waits for one.
 
-    Run it while you build a container image. It takes about two minutes of processor time.
+    Run it while you build a container image. It takes about a minute of processor time.
 
     Args:
         portable: Also compile for any processor of this architecture, since an image may run on

@@ -55,6 +55,7 @@ from .models import (
     StupidBackoff,
     WittenBell,
 )
+from .precompiling import CompileReport, precompile
 from .registry import register_estimator
 from .store import Store
 
@@ -69,6 +70,7 @@ __all__ = [
     "Collocate",
     "Collocation",
     "Comparison",
+    "CompileReport",
     "Context",
     "ContextInterpolated",
     "Correction",
@@ -124,6 +126,7 @@ __all__ = [
     "delete_model",
     "load_model",
     "mix",
+    "precompile",
     "read_lines",
     "register_estimator",
     "save_model",

@@ -90,13 +90,15 @@ _JOBS = {
     },
 }
 _SUMMARIES = {name: summary for job in _JOBS.values() for name, summary in job.items()}
+_MAY_NEED_NO_STORE = ("scoring_commands", "prediction_commands", "deployment_commands")
 
 
 @cache
 def _load(name: str) -> click.Command:
-    # Every command needs this. From further down a chain of imports it took up to 25 ms longer.
-    import_module("..api.store", __package__)
     module = {name: module for (_, module), job in _JOBS.items() for name in job}[name]
+    if module not in _MAY_NEED_NO_STORE:
+        # From further down a chain of imports this took up to 25 ms longer.
+        import_module("..api.store", __package__)
     defined = vars(import_module(f".{module}", __package__)).values()
     (command,) = (one for one in defined if isinstance(one, click.Command) and one.name == name)
     command.help = f"{_SUMMARIES[name]}\n\n{cleandoc(command.help or '')}"

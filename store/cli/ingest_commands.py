@@ -10,7 +10,7 @@ import click
 from ..api.filling import Report, fill
 from ..api.store import Store
 from ..corpus.readers.options import FORMATS, MARKUPS, SENTENCE_RULES
-from ..database.schema import MAX_ORDER
+from ..counting.windows import MAX_ORDER
 from ..database.sqlite.pool import MEMORY
 from ..files.discovery import find_inputs, require_paths
 from ..formats.counts.count_files import IMPORT_FORMATS, count_files, longest_ngram

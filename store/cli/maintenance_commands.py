@@ -12,7 +12,7 @@ from .output import print_fields, print_result, progress_bar
 from .tables import plural
 
 # Shown only where they are set.
-_RARE_SETTINGS = ("pattern", "language", "map_digits", "drop", "fixed_vocabulary")
+_RARE_SETTINGS = ("pattern", "language", "map_digits", "drop", "fixed_vocabulary", "compact")
 
 
 @rows_command
@@ -25,6 +25,7 @@ def info(database: str) -> None:
         model = finished_model(database)
         fields = {name: getattr(model, name) for name in ("order", "estimator", "ngrams")}
         fields |= {"tokenizer": str(model.tokenizer), "revision": model.revision}
+        fields["compact"] = model.is_compact
     print_fields(fields, {name: x for name, x in fields.items() if x or name not in _RARE_SETTINGS})
 
 

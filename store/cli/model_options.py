@@ -4,16 +4,25 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..api.catalogue import BUILT_IN
-from ..api.public import FrozenModel, Model, Store, load_model
+from ..api.model import FrozenModel, Model
 from ..errors import OptionError
 from ..formats.recognising import kind_of
 from . import options
 from .options import Command
+
+if TYPE_CHECKING:  # Only a command that is given a store is to load SQLAlchemy.
+    from ..api.store import Store
+
+
+class _ModelOption(click.Option):
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        names = ", ".join(options.model_names(ctx, self, ""))
+        self.help = f"A saved or installed model, or one of {names} (the default)."
+        return super().get_help_record(ctx)
 
 
 def _setting(text: str) -> tuple[str, object]:
@@ -33,7 +42,7 @@ def model_choice(function: Command) -> Command:
         "--model",
         metavar="NAME",
         shell_complete=options.model_names,
-        help=f"A saved or installed model, or one of {', '.join(BUILT_IN)} (the default).",
+        cls=_ModelOption,
     )
     @options.order
     @click.option(
@@ -73,7 +82,7 @@ def opened_model(
     *,
     for_stores_only: bool = False,
     **arpa: Any,
-) -> Iterator[tuple[Store | None, Model]]:
+) -> Iterator[tuple["Store | None", Model]]:
     """Open a store's model, or a frozen or ARPA file. `arpa` has the options for the last."""
     kind = kind_of(path)
     if kind != "arpa" and any(map(arpa.get, ("tokenizer", "lowercase", "subwords"))):
@@ -81,6 +90,9 @@ def opened_model(
             f"{path} has its own tokenizer. Leave out --tokenizer, --lowercase and --subwords."
         )
     if kind == "store":
+        from ..api.catalogue import load_model
+        from ..api.store import Store
+
         with Store.open(path, readonly=True) as store:
             yield store, load_model(store, **choice)
         return
@@ -111,6 +123,9 @@ def store_model_command(*, writes_with: str = "") -> Callable[[Command], click.C
 
     The store is read-only unless the option named by `writes_with` is given.
     """
+
+    from ..api.catalogue import load_model
+    from ..api.store import Store
 
     def decorate(function: Command) -> click.Command:
         @model_choice

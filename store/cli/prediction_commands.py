@@ -6,13 +6,14 @@ from typing import Any
 
 import click
 
-from ..api.public import Correction, Model, SpellingCorrector, Suggestion
+from ..api.model import Model
 from ..corpus.manuscripts import manuscripts
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.reading import TextFiles
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
-from ..tasks.spelling.corrector import applied
+from ..tasks.completion import Suggestion
+from ..tasks.spelling.corrector import Correction, SpellingCorrector, applied
 from ..tasks.spelling.placing import placed
 from .model_options import model_command
 from .options import as_csv, encoding, file_option, flag, path, text_input, together

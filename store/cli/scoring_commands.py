@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from ..api import public as api
-from ..api.public import AddDelta, FrozenModel, Katz, Model, Store
+from ..api import filtering as api
+from ..api.model import FrozenModel, Model
 from ..corpus.reading import TextFiles
 from ..files.outputs import STANDARD_OUTPUT, require_replaceable
+from ..tasks.filtering import FilterReport
 from .model_options import model_command, opened_model
 from .options import as_csv, file_option, order, path, rows_command, text_input, together
 from .output import chosen_format, print_fields, print_result
@@ -30,7 +31,7 @@ def prob(model: Model, word: str, context: str) -> None:
             click.echo("This model gives scores, not probabilities.", err=True)
         return
     fields = {"probability": probability, "logprob": model.logprob(word, context)}
-    if isinstance(model, AddDelta):
+    if hasattr(model, "adjusted_count") and hasattr(model, "discount"):  # As `AddDelta` has.
         fields["adjusted_count"] = model.adjusted_count(word, context)
         fields["discount"] = model.discount(word, context)
     print_fields({**fields, "is_distribution": model.is_distribution})
@@ -39,7 +40,7 @@ def prob(model: Model, word: str, context: str) -> None:
 _workers = click.option("--workers", type=int, help="Processes to score in.  [default: one a core]")
 
 
-def _report(output: str, report: api.FilterReport) -> None:
+def _report(output: str, report: FilterReport) -> None:
     if output != STANDARD_OUTPUT:
         print_fields({"path": output, **asdict(report)})
 
@@ -133,6 +134,9 @@ def explain(model: Model, sentence: str) -> None:
 @order
 def good_turing(database: str, order: int | None) -> None:
     """Example: ngramstore good-turing news.db --order 2"""
+    from ..api.models import Katz  # The other commands may need no store, nor SQLAlchemy.
+    from ..api.store import Store
+
     with Store.open(database, readonly=True) as store:
         found = Katz(store, order).good_turing()
     rows = [

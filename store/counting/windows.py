@@ -5,6 +5,8 @@ import numpy as np
 from ..text.marks import END_ID, NO_WORD, START_ID, Ids
 from .tallies import Tally
 
+MAX_ORDER = 20
+
 
 def windows(marked: Ids, order: int) -> Ids:
     """Give each token a column: itself last, after the tokens before it in its sentence.

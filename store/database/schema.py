@@ -17,7 +17,6 @@ from sqlalchemy import (
 
 from ..estimators.evidence import Context, Kind
 
-MAX_ORDER = 20
 # A context with this many followers has its aggregates stored, and not summed on demand.
 HEAVY_FOLLOWERS = 32
 # Words that occur this often are indexed, so that the commonest are found without a scan.

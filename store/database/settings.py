@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import Text, func, insert, literal_column, select
 
+from ..counting.windows import MAX_ORDER
 from ..errors import DamagedStoreError, OptionError
 from ..text.rules import RULES, ruleless
 from ..text.subwords import Subwords
 from ..text.tokenizers import Tokenizer
-from .schema import MAX_ORDER, store_info, subword_model
+from .schema import store_info, subword_model
 from .sqlite.connection import Connection
 
 # The options whose columns have other names.

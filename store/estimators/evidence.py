@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sqlalchemy import case
 
 # The three types share their arithmetic, but no static type.
 Number = Any
@@ -103,7 +102,7 @@ def where(condition: Number, if_true: Number, if_false: Number) -> Number:
         return if_false
     if isinstance(condition, np.ndarray | np.bool_):
         return np.where(condition, if_true, if_false)
-    return case((condition, if_true), else_=if_false)
+    return _case([(condition, if_true)], if_false)
 
 
 def step(value: Number, limits: Sequence[int], results: Sequence[float]) -> Number:
@@ -113,4 +112,10 @@ def step(value: Number, limits: Sequence[int], results: Sequence[float]) -> Numb
     if isinstance(value, np.ndarray):
         return np.take(results, np.searchsorted(limits, value))
     branches = [(value <= limit, result) for limit, result in zip(limits, results, strict=False)]
-    return case(*branches, else_=results[-1]) if branches else results[0]
+    return _case(branches, results[-1]) if branches else results[0]
+
+
+def _case(branches: list[tuple[Number, Number]], otherwise: Number) -> Number:
+    from sqlalchemy import case  # Whoever has a SQL expression has loaded it.
+
+    return case(*branches, else_=otherwise)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..database.handle import Database
 from ..estimators.options import positive, whole
 from ..files.outputs import Access, access_of
 from ..frozen.compact_table import CompactTable
@@ -14,18 +13,19 @@ from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..models.base import BaseModel, MinCounts
 from ..models.frozen.words import FrozenWords
+from ..models.reading import is_store
 from ..runtime.memory import Budget
 
 
 def workspace(model: BaseModel, memory: int) -> Workspace:
     """Temporary files go beside a store if they can, since the system's folder is often small."""
-    folders = (each.folder for each in model._origins if isinstance(each, Database) and each.folder)
+    folders = (each.folder for each in model._origins if is_store(each) and each.folder)
     return Workspace(Budget(memory), next((f for f in folders if os.access(f, os.W_OK)), None))
 
 
 def access_to(model: BaseModel) -> Access:
     """Who may read the stores and files that a model's words come from."""
-    stores = access_of(*(each.pool.path for each in model._origins if isinstance(each, Database)))
+    stores = access_of(*(each.pool.path for each in model._origins if is_store(each)))
     return stores.union(*(each.access for each in model._origins if isinstance(each, FrozenWords)))
 
 

@@ -42,7 +42,7 @@ class CompactTable(Table):
 
         try:
             plain = np.frombuffer(zlib_ng.decompress(lexicon.data), np.uint8)
-        except zlib_ng.error:
+        except zlib_ng.error:  # type: ignore[misc]
             raise ValueError("its words cannot be read") from None
         words = sizes[0] + START_ID
         counts, self._text = plain[: 8 * words], plain[8 * words :]

@@ -92,7 +92,7 @@ def _sorted(
     followers: NDArray[np.uint32],
     space: Workspace,
 ) -> tuple[_Order, NDArray[np.uint32]]:
-    """Also give each n-gram's rank among its siblings, and count those into `followers`. By slot."""
+    """Also give each slot's rank among its siblings, and count those into `followers`."""
     size, at = table.sizes[n - 1], 0
     order = _Order(space.zeros(size, np.int64), space.zeros(size, np.uint32))
     ranks = space.zeros(table.capacity(n) * (n < table.order), np.uint32)

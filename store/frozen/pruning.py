@@ -14,7 +14,7 @@ from ..estimators.search import Floats
 from ..text.marks import END_ID, START_ID, Ids
 from . import lookup
 from .builder import Builder, Groups, backoff_weights, power10
-from .table import Page, Table, WordIndex, read_only
+from .table import Page, Table, read_only
 from .workspace import Workspace
 
 # An array by slot for each order from the bigrams up.

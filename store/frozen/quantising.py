@@ -25,7 +25,9 @@ class Codebook:
         counts, sums = counts.take(used), sums.take(used)
         # Rare values belong to the commonest n-grams, so they weigh more than their number.
         starts = _clusters(used - _LAST_BIN, np.sqrt(counts), 1 << most_bits)
-        self.values = (np.add.reduceat(sums, starts) / np.add.reduceat(counts, starts)).astype("<f4")
+        self.values = (np.add.reduceat(sums, starts) / np.add.reduceat(counts, starts)).astype(
+            "<f4"
+        )
         self.bits = max(len(starts) - 1, 0).bit_length()
         self._codes = np.zeros(2 * _LAST_BIN + 1, np.uint16)
         self._codes[used] = np.searchsorted(starts, np.arange(len(used)), "right") - 1
@@ -36,7 +38,8 @@ class Codebook:
 
 def _bins(values: Floats) -> NDArray[np.int64]:
     outward = np.copysign(np.fmin(np.ceil(np.abs(values) * _BINS_A_UNIT), _LAST_BIN), values)
-    return outward.astype(np.int64) + _LAST_BIN
+    bins: NDArray[np.int64] = outward.astype(np.int64) + _LAST_BIN
+    return bins
 
 
 def _clusters(places: NDArray[np.int64], weights: Floats, most: int) -> NDArray[np.int64]:
@@ -45,7 +48,9 @@ def _clusters(places: NDArray[np.int64], weights: Floats, most: int) -> NDArray[
     is_alone = (places == 0) | (np.abs(places) == _LAST_BIN)
     while (excess := len(starts) - most) > 0:
         mass, alone = np.add.reduceat(weights, starts), is_alone.take(starts)
-        costs = np.diff(np.add.reduceat(moments, starts) / mass) ** 2 / (1 / mass[1:] + 1 / mass[:-1])
+        costs = np.diff(np.add.reduceat(moments, starts) / mass) ** 2 / (
+            1 / mass[1:] + 1 / mass[:-1]
+        )
         costs[alone[1:] | alone[:-1]] = np.inf
         # Each round merges the cheapest pairs, and of those that overlap only every other one.
         pairs = np.sort(np.argsort(costs, kind="stable")[: min(excess, len(costs) // 8 + 1)])

@@ -19,8 +19,8 @@ from ..text.marks import BREAK, END_ID, NO_WORD, START_ID, UNKNOWN_ID, Bytes, Id
 from . import word_index
 from .cutting import Cutting
 from .inner_stops import BYTE_PAIRS, doubtful_items
-from .lookup import WALKS, Bounds, score_into
-from .table import ABSENT, WIDE, Cells, Slots, Table
+from .lookup import WALKS, score_into
+from .table import ABSENT, WIDE, Bounds, Cells, Slots, Table
 from .word_index import END, ITEM_END, KEY, KIND, ODD, PLAIN, START
 
 # With SIFT, `score` gives up on an item that may be prose.

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Callable
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ..database.handle import Database
-from ..database.read.point import fetch_stamp
 from ..runtime.cache import BoundedCache
 from ..text.marks import UNKNOWN
-from .reading import Origin, ReadScope
+from .reading import Origin, ReadScope, Snapshot, is_store
 
 # The tokens that bear on what comes next. Hypotheses with equal states can be merged.
 State = tuple[str, ...]
@@ -49,8 +47,12 @@ class StepMemory:
     """The steps that a model has taken since its stores last changed."""
 
     def __init__(self, origins: list[Origin]) -> None:
-        self._stores = [origin for origin in origins if isinstance(origin, Database)]
-        self._tables = [origin for origin in origins if not isinstance(origin, Database)]
+        self._stores = [origin for origin in origins if is_store(origin)]
+        self._tables = [cast(Snapshot, origin) for origin in origins if not is_store(origin)]
+        if self._stores:
+            from ..database.read.point import fetch_stamp  # It loads SQLAlchemy.
+
+            self._fetch_stamp = fetch_stamp
         self._known: _Known | None = None
         self._trusted_until = 0.0
 
@@ -58,7 +60,7 @@ class StepMemory:
         """`begin` is not kept, since a model that held itself would not be freed at once."""
         known = self._known
         if (now := perf_counter()) > self._trusted_until or not known:
-            stamps = [fetch_stamp(store.pool.one_statement) for store in self._stores]
+            stamps = [self._fetch_stamp(store.pool.one_statement) for store in self._stores]
             for table in self._tables:
                 table.tokens()  # Which refuses a file that was written over.
             if not known or known.stamps != stamps:

@@ -18,9 +18,10 @@ from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
 from .explanation import predicted
 from .joint import comparable
-from .reading import Origin, ReadScope, Vocabulary
+from .reading import Origin, ReadScope
 from .scores import Candidates, Flags, Scorer, Scores, Term
 from .steps import Move, Step, Steps
+from .vocabulary import Vocabulary
 
 
 class CacheModel(BaseModel):

@@ -9,8 +9,9 @@ from ..errors import OptionError
 from ..estimators.search import Floats
 from ..text.marks import UNKNOWN, Text
 from .base import BaseModel
-from .reading import Origin, Snapshot, Vocabulary
+from .reading import Origin, Snapshot
 from .scores import Candidates, Flags, Next, Scorer, Scores
+from .vocabulary import Vocabulary
 
 Places = slice | NDArray[np.intp]
 

@@ -17,9 +17,10 @@ from ..text.tokenizers import Tokenizer
 from .advancing import Advancer, Outcome, State
 from .base import BaseModel, MinCounts
 from .joint import JointVocabulary, Places, Widened, comparable, unknown_to_all
-from .reading import Origin, ReadScope, Vocabulary
+from .reading import Origin, ReadScope
 from .scores import Candidates, Flags, Next, Scores, Term
 from .steps import Move, Step, Steps
+from .vocabulary import Vocabulary
 
 
 class MixedModel(BaseModel):

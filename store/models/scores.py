@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ..estimators.search import Floats
 from ..text.marks import Text
-from .reading import Snapshot, Vocabulary
+from .reading import Snapshot
+from .vocabulary import Vocabulary
 
 Flags = NDArray[np.bool_]
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ from ..corpus.readers.options import ReadOptions
 from ..corpus.readers.recognising import format_by_name
 from ..corpus.readers.tables import without_id
 from ..corpus.reading import TextFiles
-from ..database.handle import Database
 from ..errors import InputError, OptionError
 from ..estimators.options import positive, whole
 from ..estimators.search import Floats
@@ -31,7 +30,7 @@ from ..models.documents import COLUMNS, DocumentScores, each_document
 from ..models.frozen.model import TableModel
 from ..models.frozen.words import FrozenWords
 from ..models.joint import JointVocabulary, comparable
-from ..models.reading import ReadScope
+from ..models.reading import ReadScope, is_store
 from ..runtime.futures import Backlog
 from ..runtime.memory import cores
 from ..runtime.processes import Processes, can_start_python
@@ -88,9 +87,9 @@ def _scores_elsewhere(job: bytes, texts: list[Text]) -> list[DocumentScores]:
 def _is_in_files(model: BaseModel) -> bool:
     """Whether another process can open the model, and need not be sent a copy."""
     return all(
-        origin.pool.path if isinstance(origin, Database) else origin._table.file
+        origin.pool.path if is_store(origin) else cast(FrozenWords, origin)._table.file
         for origin in model._origins
-        if isinstance(origin, Database | FrozenWords)
+        if is_store(origin) or isinstance(origin, FrozenWords)
     )
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ..errors import OptionError
 from ..estimators.options import whole
 from ..models.base import BaseModel
-from ..models.reading import ReadScope, Vocabulary
+from ..models.reading import ReadScope
+from ..models.vocabulary import Vocabulary
 from ..text.marks import BREAK, END, START, UNKNOWN, Text
 from ..text.passages import each_sentence
 from ..text.sentences import tokens_with_line_ends

@@ -25,7 +25,8 @@ def test_from_the_library():
 import pickle, sys
 from ngramstore import Evaluation, FrozenModel, NgramStoreError, SpellingCorrector, read_lines
 from ngramstore.compat import kenlm
-for model in [*map(FrozenModel.load, ["m.frozen", "small.frozen"]), FrozenModel.from_arpa("m.arpa")]:
+loaded = map(FrozenModel.load, ["m.frozen", "small.frozen"])
+for model in [*loaded, FrozenModel.from_arpa("m.arpa")]:
     model = pickle.loads(pickle.dumps(model))
     model.evaluate(read_lines("t.txt")), model.score_many(["a"]), model.prob("b", "a")
     model.explain("a"), model.complete("a "), model.generate(), model.advance(model.start(), "a")
@@ -40,6 +41,7 @@ print(round(kenlm.Model("m.frozen").score("a b"), 4), "sqlalchemy" in sys.module
     ("command", "is_needed"),
     [
         ("score m.frozen t.txt", False),
+        ("score m.frozen t.txt --output scored.tsv", False),
         ("perplexity small.frozen t.txt --json", False),
         ("prob m.frozen a --json", False),
         ("predict m.arpa a", False),

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from sqlalchemy import FromClause, func, select
 
 from ...estimators.evidence import Kind
+from ...text.prefixes import prefix_range
 from ..schema import FREQUENT_WORD, OrderTables, order_tables, words
 from ..sqlite.bulk import ListedQuery, parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..tables.counts import Expression, is_predicted, key_starts_with
-from ..tables.words import prefix_range
 
 # Words with their counts, commonest first.
 Ranking = list[tuple[str, int]]

@@ -15,11 +15,11 @@ from sqlalchemy import delete, func, insert, select, update
 from ...errors import DamagedStoreError, InputError
 from ...files.decoding import ZSTD_MODULE
 from ...text.marks import END_ID, Ids
+from ...text.prefixes import prefix_range
 from ..schema import source_records as records
 from ..schema import source_tokens as texts
 from ..sqlite.bulk import ListedQuery
 from ..sqlite.connection import PARAMETER, Connection, to_sql
-from .words import prefix_range
 
 # In place of the digest of a text in which a word has been forgotten.
 NO_DIGEST = ""

@@ -10,6 +10,7 @@ from sqlalchemy import LargeBinary, cast, func, literal_column, select
 
 from ...counting.tallies import Tally
 from ...text.marks import FIXED_IDS, START_ID, UNKNOWN_ID, Ids
+from ...text.prefixes import prefix_range
 from ..schema import OrderTables, words
 from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table, parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
@@ -94,8 +95,6 @@ def _spelling_statement() -> BatchStatement:
     return BatchStatement(select(words).where(words.c.id.in_(select(batch_table(1)))))
 
 
-LAST_CHARACTER = "\U0010ffff"
-
 _predictable = words.c.id != START_ID
 _in_range = words.c.word.between(PARAMETER, PARAMETER)
 _FIRST = to_sql(
@@ -103,10 +102,6 @@ _FIRST = to_sql(
 )
 _HOW_MANY = to_sql(select(func.count()).where(_in_range))
 _AFTER = to_sql(select(func.min(words.c.word)).where(words.c.word > PARAMETER))
-
-
-def prefix_range(prefix: str) -> tuple[str, str]:
-    return prefix, prefix + LAST_CHARACTER * 2
 
 
 def first_words(connection: Connection, prefix: str, limit: int) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
-from ...database.schema import MAX_ORDER
+from ...counting.windows import MAX_ORDER
 from ...errors import InputError
 from ...frozen.assembly import Rows, assemble
 from ...frozen.builder import power10

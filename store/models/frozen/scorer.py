@@ -16,8 +16,9 @@ from ...frozen.word_index import ids_of
 from ...text.marks import BREAK, END_ID, START, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.sentences import context_tokens
 from ...text.tokenizers import Tokenizer
-from ..reading import Snapshot, Vocabulary
+from ..reading import Snapshot
 from ..scores import Candidates, Flags, Scores, Term
+from ..vocabulary import Vocabulary
 from .words import FrozenWords
 
 _REMEMBERED_RANKINGS = 2048

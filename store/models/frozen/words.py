@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...database.tables.words import prefix_range
 from ...files.outputs import Access
 from ...frozen.table import Table
 from ...text.marks import END_ID, Ids
-from ..reading import ANY_COUNT, CountedVocabulary
+from ...text.prefixes import prefix_range
+from ..vocabulary import ANY_COUNT, CountedVocabulary
 
 
 class FrozenWords:

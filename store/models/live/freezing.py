@@ -24,7 +24,7 @@ from ...frozen.word_index import index_words
 from ...frozen.workspace import Workspace
 from ...runtime.worker import Worker
 from ...text.marks import BREAK, END_ID, START, START_ID
-from ..reading import StoreSnapshot
+from ..store_snapshot import StoreSnapshot
 
 
 class Freezer:

@@ -23,8 +23,10 @@ from ...text.sentences import context_tokens
 from ...text.tokenizers import Tokenizer
 from ..advancing import Advancer, Outcome, State
 from ..base import BaseModel
-from ..reading import ReadScope, Snapshot, StoreSnapshot, Vocabulary
+from ..reading import ReadScope, Snapshot
 from ..scores import Scores, Term
+from ..store_snapshot import StoreSnapshot
+from ..vocabulary import Vocabulary
 from .next_words import LiveNext
 
 

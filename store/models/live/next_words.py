@@ -17,8 +17,8 @@ from ...estimators.evidence import Kind, Level, Number
 from ...estimators.recursion import Formula
 from ...estimators.search import Floats
 from ...text.marks import START, UNKNOWN
-from ..reading import StoreSnapshot
 from ..scores import Candidates, Flags
+from ..store_snapshot import StoreSnapshot
 
 T = TypeVar("T")
 
