@@ -19,6 +19,7 @@ from living import living
 from peers import CACHE
 from querying import query
 from reading import reading
+from replacing import pipelines
 from scaling import scale
 
 GROUPS = {
@@ -34,6 +35,7 @@ GROUPS = {
     "frozen": frozen,
     "compact": compact,
     "scale": scale,
+    "pipelines": pipelines,
 }
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 

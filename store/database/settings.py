@@ -48,15 +48,7 @@ class Settings:
         for option in ("keep_text", "fixed_vocabulary"):
             object.__setattr__(self, option, bool(getattr(self, option)))
         tokenizer = self.make_tokenizer()
-        for option in (
-            "lowercase",
-            "language",
-            "map_digits",
-            "drop",
-            "sentences",
-            "rules",
-            "subwords",
-        ):
+        for option in vars(tokenizer).keys() - {"name"}:
             object.__setattr__(self, option, getattr(tokenizer, option))
 
     def make_tokenizer(self) -> Tokenizer:
