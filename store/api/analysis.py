@@ -63,7 +63,7 @@ class Analysis(StoreFile):
     def stream(
         self, query: str, parameters: Values = (), *, model: str | BaseModel = DEFAULT_MODEL
     ) -> AbstractContextManager[Stream]:
-        """Like `sql`, but gives `columns`, and `rows` that are fetched as the block reads them."""
+        """Give `columns`, and `rows` as the block reads them. The arguments are those of `sql`."""
         functions = model_functions(self._model, model)
         return user_sql.stream(self._database, query, parameters, functions)
 

@@ -143,13 +143,13 @@ class Model(BaseModel):
     def rank_many(
         self, lists: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> list[list[Ranked]]:
-        """As `rank` for each of several lists of candidates, which are scored in one batch."""
+        """Sort each of several `lists` of candidates as by `rank`, scoring them in one batch."""
         return channel.rank_lists(self, lists, weight, bonus)
 
     def decode(
         self, positions: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> Decoded:
-        """Choose one (text, channel score) alternative at each position, by the score of `rank`.
+        """Choose a (text, channel score) alternative at each of `positions`, scored as by `rank`.
 
         >>> model.decode([{"the": 0}, {"cat": -0.3, "cap": -0.2}, {"ran": 0}]).choices
         ['the', 'cat', 'ran']
@@ -157,13 +157,13 @@ class Model(BaseModel):
         return channel.decode(self, positions, weight, bonus)
 
     def tune_ranking(self, lists: Iterable[Scored], references: Iterable[Text]) -> ChannelTuning:
-        """The weight and bonus for `rank` with the fewest word errors, given each list's text."""
+        """The weight and bonus with which `rank` best picks the `references` from `lists`."""
         return channel.tune_ranking(self, lists, references)
 
     def tune_decoding(
         self, items: Iterable[Iterable[Scored]], references: Iterable[Text]
     ) -> ChannelTuning:
-        """The weight and bonus for `decode` with the fewest word errors, given each item's text."""
+        """The weight and bonus with which `decode` best turns `items` into `references`."""
         return channel.tune_decoding(self, items, references)
 
     def freeze(
@@ -199,7 +199,7 @@ class Model(BaseModel):
         max_bytes: int | None = None,
         memory: int = DEFAULT_MEMORY,
     ) -> list[int]:
-        """Write an ARPA file, pruned as by `freeze`. Return each order's number of n-grams."""
+        """Write an ARPA file at `path`, pruned as by `freeze`. Return each order's size."""
         from ..formats.arpa.writing import ArpaWriter  # It loads numba.
 
         require_replaceable(path)
@@ -211,7 +211,8 @@ class Model(BaseModel):
 class FrozenModel(TableModel, Model):
     """A backoff model in read-only tables, from `freeze`, `mix`, `load` or `from_arpa`.
 
-    Threads may share it, and processes share its file.
+    Threads may share it, and processes share its file. Those calls give it its `table` and
+    `provenance`.
     """
 
     # The file that it was loaded from, if any.
@@ -267,7 +268,7 @@ class FrozenModel(TableModel, Model):
         return cls(respelled(table, given), provenance)
 
     def save(self, path: PathLike) -> None:
-        """Write a file for `load`, whole or not at all. Readers of the old one keep using it."""
+        """Write a file at `path` for `load`, whole or not at all. Readers of an old one keep it."""
         self.check()
         file.save(self._table, self._provenance, path)
 

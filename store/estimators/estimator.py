@@ -22,7 +22,7 @@ class Smoother:
         raise NotImplementedError("it defines no alpha_gamma(count, context)")
 
     def discounted(self, count: Number, context: Context) -> Number:
-        """Alpha alone, which is all that backing off needs. Override it only to save time."""
+        """Alpha alone, as by `alpha_gamma`, for backing off. Override it only to save time."""
         return self.alpha_gamma(count, context)[0]
 
 
@@ -84,7 +84,7 @@ class Estimator(Smoother):
         return [self] * self.order
 
     def fitted(self, held_out: HeldOut) -> Self:
-        """The same method with the parameters that suit a text.
+        """The same method with the parameters that suit `held_out`, the evidence from a text.
 
         Unless this is overridden, tuning searches the fields that are floats.
         """

@@ -15,6 +15,7 @@ from ..database.tables.sources import IMPORTED, Record, Source, Sources, new_lin
 from ..database.write.sources import SourceWriter
 from ..files import paths
 from ..files.discovery import Input
+from ..text.marks import UNKNOWN_ID
 from .content_matching import ContentMatcher, mark_spare_copies
 from .found_file import FoundFile, options_of, with_options
 from .unpacked_copies import Whereabouts, mark_unpacked_copies, unpacked_members
@@ -51,7 +52,8 @@ class ChangeDetector:
                 self.claimed.add(found.own.id)
             else:
                 self._changed.append(found)
-        mark_spare_copies(self.found.values())
+        if not all(found.own for found in self._changed):
+            mark_spare_copies(self.found.values())
         unpacked = self._match_archives() if self._changed else []
         self._changed = [found for found in self._changed if not found.is_spare_copy]
         # The records of files that have changed or gone, whose text may be elsewhere now.
@@ -62,6 +64,25 @@ class ChangeDetector:
         if self.candidates or (self._changed and self._is_partly_searched):
             matcher = ContentMatcher(self.candidates, self.claimed, self._present)
             matcher.match(self._changed, self._by_digest)
+        if not database.settings.fixed_vocabulary:
+            self._doubt_old_digests()
+
+    def _doubt_old_digests(self) -> None:
+        """Release 0.3.0 kept a digest after `forget`. Such a text goes on as if it had none."""
+        grown = {found.match.id for found in self._changed if found.match and found.has_grown}
+        doubted = {
+            old.id: old._replace(source=old.source.without_digest())
+            for old in self.candidates.values()
+            if old.source.lineage is None
+            and (old.id in grown or old.id not in self.claimed)
+            and any(UNKNOWN_ID in part for part in self._sources.text(old.id))
+        }
+        self.candidates.update(doubted)
+        self.claimed -= doubted.keys()
+        for found in self._changed if doubted else ():
+            found.own = found.own and doubted.get(found.own.id, found.own)
+            if found.match and found.match.id in doubted:
+                found.match = None
 
     def source(self, found: FoundFile, asked: ReadOptions, corpus: str | None) -> Source:
         """What to record of a file. What is not asked for is as it was last time."""

@@ -53,6 +53,8 @@ def forget(database: Database, word: str, budget: Budget, progress: Progress) ->
         if word_id or database.settings.fixed_vocabulary:
             _mask_sources(SourceWriter(revision), word_id or UNKNOWN_ID)
             revision.erase()
+        else:
+            _drop_old_digests(SourceWriter(revision))
         occurrences = _count_as_unknown(revision, word_id, progress) if word_id else 0
         revision.write(progress)
     return occurrences
@@ -101,3 +103,12 @@ def _mask_sources(writer: SourceWriter, word_id: int) -> None:
             had_it = not record.has_text or writer.mask(record.id, [word_id])
         if had_it:
             writer.sources.rewrite(record.id, record.source.without_digest())
+
+
+def _drop_old_digests(writer: SourceWriter) -> None:
+    """The word may have been forgotten by release 0.3.0, which left its sources' digests."""
+    for record in writer.sources.where():
+        is_old = record.source.lineage is None and record.source.sha256
+        if is_old and any(UNKNOWN_ID in part for part in writer.sources.text(record.id)):
+            writer.sources.rewrite(record.id, record.source.without_digest())
+            writer.revision.erase()

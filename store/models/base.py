@@ -134,20 +134,20 @@ class BaseModel(ABC):
         return float(self.score_many([sentence], bos, eos)[0])
 
     def score_many(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> Floats:
-        """An array with the `score` of each sentence. A blank one is a sentence of no words."""
+        """An array that scores each of `sentences` as by `score`. A blank one has no words."""
         return np.concatenate([np.zeros(0), *self.scores_in_parts(sentences, bos, eos)])
 
     def scores_in_parts(
         self, sentences: Iterable[Text], bos: bool = True, eos: bool = True
     ) -> Iterator[Floats]:
-        """As `score_many`, a batch at a time. A store is being read until the last is taken."""
+        """Score `sentences` as by `score`, in batches. A store is being read until the last."""
         text = batches(self.tokenizer, sentences, self.order, bos=bos, eos=eos, keep_blank=True)
         for batch, scores in self._scored(text):
             items = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
             yield np.bincount(items, scores.log10(), len(batch.lengths)).astype(np.float64)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
-        """Perplexity on a text, with the figures behind it. Blank lines are skipped."""
+        """Perplexity on `sentences`, with the figures behind it. Blank lines are skipped."""
         self._require_distribution("perplexity")
         totals = Totals(self.order)
         for batch, scores in self._scored(batches(self.tokenizer, sentences, self.order)):
@@ -155,13 +155,13 @@ class BaseModel(ABC):
         return totals.evaluation()
 
     def explain(self, sentence: Text, bos: bool = True, eos: bool = True) -> list[Explanation]:
-        """Take `score` apart: a row for each token, with the counts and weights behind it."""
+        """A row for each token, scored as by `score`, with the counts and weights behind it."""
         text = batches(self.tokenizer, [sentence], self.order, bos=bos, eos=eos, keep_blank=True)
         scored = self._scored(text)
         return [row for batch, scores in scored for row in explanations(batch.tokens, scores)]
 
     def tune(self, sentences: Iterable[Text]) -> Self:
-        """A new model, with its parameters fitted to text that the store has not seen."""
+        """A new model, with its parameters fitted to `sentences` that the store has not seen."""
         tokens = held_out_tokens(self.tokenizer, sentences)
         with ReadScope() as reading:
             return self._fitted(reading, tokens)

@@ -31,7 +31,7 @@ class Term:
     share: Any
 
     def scaled(self, factor: float | Floats, prefix: str = "") -> Self:
-        """The term as it counts in a mixture that gives its model the weight `factor`."""
+        """The term in a mixture that weights its model by `factor`, and names it by `prefix`."""
         weight, share = self.weight * factor, self.share * factor
         return replace(self, source=prefix + self.source, weight=weight, share=share)
 

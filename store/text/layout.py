@@ -21,6 +21,8 @@ _LOWERED_STOP = re.compile(r"[.!?](?<=\w{4}.) +\w")
 _SEVERAL = 5
 _SHORTEST_WRAP = 12
 _LONGEST_WORD = 15
+# That a single sentence, such as one in a cell, is wrapped over.
+_MOST_LINES = 20
 
 
 def sampled(chunks: Iterable[str]) -> tuple[str, Iterator[str]]:
@@ -53,7 +55,8 @@ def looks_like_prose(text: str) -> bool:
     is_punctuated = ends and (
         ends >= len(pairs) / 5 or stops - ends >= max(ends / 4, len(pairs) / 30)
     )
-    if not is_punctuated or (sample.islower() and stops < 2):
+    is_long_sentence = ended[-1] and len(pairs) <= _MOST_LINES and not sample[0].islower()
+    if not (is_punctuated or is_long_sentence) or (sample.islower() and stops < 2):
         return False
     return _is_wrapped([line for line, _ in pairs], unended, has_case=not sample.isupper())
 

@@ -158,3 +158,27 @@ def test_another_text_under_the_name_loses_no_word(store):
     text = ["the sun is out at long last", "we had better go and buy some more milk"]
     store.ingest(text, source="notes")
     assert all_counts(store) == all_counts(memory_store(text))
+
+
+def forgotten_with_its_digest_left(store, text):
+    """As release 0.3.0 left a source: no lineage, and the digest of the text with the word."""
+    store.ingest_files(write("in/a.txt", text))
+    store.forget("hunter2")
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    change = f"lineage = NULL, sha256 = '{digest}', bytes = {len(text)}"
+    sql("s.db", f"UPDATE source_records SET {change}")
+    return digest
+
+
+@pytest.mark.parametrize("later", ["one\npin hunter2 ok then", "another\npin hunter2 ok"])
+def test_a_word_that_the_last_release_forgot_stays_out(store, later):
+    forgotten_with_its_digest_left(store, "one\npin hunter2 ok")
+    store.sync(write("in/a.txt", later).parent)
+    assert all_counts(store) == all_counts(memory_store(later.replace("hunter2", "<unk>")))
+
+
+def test_forgetting_again_clears_a_digest_that_the_last_release_left(store):
+    digest = forgotten_with_its_digest_left(store, "pin hunter2 ok")
+    assert store.forget("hunter2") == 0
+    store.close()
+    assert digest.encode() not in Path("s.db").read_bytes()

@@ -167,3 +167,9 @@ def test_frozen_models_split_strings_as_live_ones_do(models, items):
     expected = pytest.approx(list(live.score_many(items)), rel=1e-4)
     assert list(frozen.score_many(items)) == expected
     assert list(map(frozen.score, items)) == expected
+
+
+def test_one_long_wrapped_sentence_is_one():
+    sentence = f"We rowed {'past the mill and under the bridge, ' * 8}and so home."
+    with Store.create(":memory:") as store:
+        assert store.ingest([textwrap.fill(sentence, 40)]).sentences == 1

@@ -102,7 +102,7 @@ class SpellingCorrector:
         return applied(self.suggest(text), text)
 
     def suggest(self, text: str) -> list[Correction]:
-        """The corrections that `correct` would make, in order, for an app to offer."""
+        """The corrections that `correct` would make to `text`, in order, for an app to offer."""
         if not isinstance(text, str):
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
         with ReadScope() as reading:
