@@ -221,6 +221,7 @@ class FileReader:
             self._measure(found, source, digest)
 
     def _read_whole(self, found: FoundFile, source: Source, on_read: OnRead) -> Texts:
+        source.require_not_imported()
         content, options = found.content(), options_of(source)
         if is_ignored(found, content):
             self._work.report.ignored.append(found.file.label)

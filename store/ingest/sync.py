@@ -77,6 +77,7 @@ def plan_sync(
                 if found.match and source.corpus != found.match.source.corpus:
                     report.relabelled.append(file.label)
                 if found.has_grown or not (found.match or found.is_spare_copy):
+                    source.require_not_imported()
                     if is_ignored(found, content := found.content()):
                         report.ignored.append(file.label)
                         continue

@@ -68,6 +68,14 @@ class Source(NamedTuple):
     def is_imported(self) -> bool:
         return self.format == IMPORTED
 
+    def require_not_imported(self) -> None:
+        """Refuse to read as text a file of counts that has changed."""
+        if self.is_imported:
+            raise InputError(
+                f"{self.name} was imported as counts, and has changed since. Import it again, or "
+                "leave it out with --exclude."
+            )
+
 
 class Record(NamedTuple):
     id: int
@@ -212,11 +220,7 @@ class Sources:
 
     def reopen(self, record: Record) -> OpenRecord:
         """Go on where the source's text ends."""
-        if record.source.is_imported:
-            raise InputError(
-                f"{record.source.name} was imported as counts, and has changed since. Import it "
-                "again, or leave it out with --exclude."
-            )
+        record.source.require_not_imported()
         self.touch(record.id, _now())
         return OpenRecord(record.id, record.has_text, record.sentences + record.tokens)
 
