@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ..estimators.search import Floats
 from ..text.marks import Text
-from .reading import Snapshot, Vocabulary
+from .reading import Snapshot
+from .vocabulary import Vocabulary
 
 Flags = NDArray[np.bool_]
 
@@ -31,7 +32,7 @@ class Term:
     share: Any
 
     def scaled(self, factor: float | Floats, prefix: str = "") -> Self:
-        """The term as it counts in a mixture that gives its model the weight `factor`."""
+        """The term in a mixture that weights its model by `factor`, and names it by `prefix`."""
         weight, share = self.weight * factor, self.share * factor
         return replace(self, source=prefix + self.source, weight=weight, share=share)
 

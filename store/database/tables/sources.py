@@ -15,11 +15,11 @@ from sqlalchemy import delete, func, insert, select, update
 from ...errors import DamagedStoreError, InputError
 from ...files.decoding import ZSTD_MODULE
 from ...text.marks import END_ID, Ids
+from ...text.prefixes import prefix_range
 from ..schema import source_records as records
 from ..schema import source_tokens as texts
 from ..sqlite.bulk import ListedQuery
 from ..sqlite.connection import PARAMETER, Connection, to_sql
-from .words import prefix_range
 
 # In place of the digest of a text in which a word has been forgotten.
 NO_DIGEST = ""
@@ -67,6 +67,14 @@ class Source(NamedTuple):
     @property
     def is_imported(self) -> bool:
         return self.format == IMPORTED
+
+    def require_not_imported(self) -> None:
+        """Refuse to read as text a file of counts that has changed."""
+        if self.is_imported:
+            raise InputError(
+                f"{self.name} was imported as counts, and has changed since. Import it again, or "
+                "leave it out with --exclude."
+            )
 
 
 class Record(NamedTuple):
@@ -212,11 +220,7 @@ class Sources:
 
     def reopen(self, record: Record) -> OpenRecord:
         """Go on where the source's text ends."""
-        if record.source.is_imported:
-            raise InputError(
-                f"{record.source.name} was imported as counts, and has changed since. Import it "
-                "again, or leave it out with --exclude."
-            )
+        record.source.require_not_imported()
         self.touch(record.id, _now())
         return OpenRecord(record.id, record.has_text, record.sentences + record.tokens)
 
