@@ -5,7 +5,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -131,17 +131,18 @@ class _Filter:
     def scored(self, parts: Iterator[Part]) -> Iterator[tuple[Any, list[DocumentScores]]]:
         """Tokenising holds the GIL, so a long file is shared among processes."""
         job = self._job
-        are_in_files = all(map(_is_in_files, job.models))
-        is_shared = self._workers > 1 and are_in_files and can_start_python()
-        own = list(islice(parts, _PARTS_BEFORE_PROCESSES + 1))
-        if not is_shared or len(own) <= _PARTS_BEFORE_PROCESSES:
+        own, sent = list(islice(parts, _PARTS_BEFORE_PROCESSES + 1)), None
+        is_worth_sharing = self._workers > 1 and len(own) > _PARTS_BEFORE_PROCESSES
+        if is_worth_sharing and all(map(_is_in_files, job.models)) and can_start_python():
+            with suppress(pickle.PicklingError, AttributeError):  # Such as a local class.
+                sent = pickle.dumps(job)
+        if sent is None:
             yield from ((part.records, job.scores(part.texts)) for part in chain(own, parts))
             return
 
         def collect(ticket: tuple[Any, Future[list[DocumentScores]]]) -> tuple[Any, Any]:
             return ticket[0], ticket[1].result()
 
-        sent = pickle.dumps(job)
         with closing(Processes(self._workers)) as processes:
             yield from Backlog(2 * self._workers, collect).results(
                 (part.records, processes.submit(_scores_elsewhere, sent, part.texts))

@@ -31,6 +31,7 @@ _FIRST_ITEMS = 16
 _CHARACTERS_AT_A_TIME = 1 << 17
 # The kernel numbers bytes in 32 bits, and takes room for three ids a byte.
 _MOST_BYTES = 1 << 27
+_COUNTED_MARKS = np.array([[START_ID], [UNKNOWN_ID]], np.int32)
 
 
 class _Readers:
@@ -109,12 +110,13 @@ class FrozenTexts:
 
     def document_sums(self, items: Iterable[Text], threads: int | None) -> Iterator[Sums]:
         def sums(ids: Ids) -> Sums:
-            edges = np.append(np.flatnonzero(ids == NO_WORD), len(ids))
-            starts, unknown = (
-                np.diff(np.flatnonzero(ids == mark).searchsorted(edges))
-                for mark in (START_ID, UNKNOWN_ID)
-            )
-            return self._sums(ids), np.diff(edges) - 1 - starts, unknown
+            marks = np.flatnonzero(ids <= UNKNOWN_ID)
+            kinds = ids.take(marks)
+            breaks = np.flatnonzero(kinds == NO_WORD)
+            starts, unknown = np.add.reduceat(kinds == _COUNTED_MARKS, breaks, 1, np.int64)
+            firsts = marks.take(breaks)
+            logprobs = np.add.reduceat(lookup.score(self._scorer.table, ids)[0], firsts)
+            return logprobs, np.append(firsts[1:], len(ids)) - firsts - 1 - starts, unknown
 
         return self._each(sums, items, BOS | EOS, threads)
 
