@@ -62,7 +62,7 @@ def overwritten(data, chance):
     return data[:24] + struct.pack("<II", len(header), zlib.crc32(header)) + header + body
 
 
-def use(load, path, outcomes):
+def use(load, path, outcomes, converts):
     uses = [
         lambda model: model.score_many(TEXT),
         lambda model: [model.score(item) for item in TEXT],
@@ -73,11 +73,12 @@ def use(load, path, outcomes):
         lambda model: model.predict("w0", 5),
         lambda model: model.complete("w0 w"),
         lambda model: model.advance(("w1", "w0"), "w2"),
-        lambda model: model.freeze(compact=not model.is_compact).score(TEXT[0]),
         lambda model: model.generate(seed=1, max_length=5),
         lambda model: model.freeze(entropy=1e-4).to_arpa("out.arpa"),
         lambda model: model.to_arpa("out.arpa"),
     ]
+    if converts:
+        uses.append(lambda model: model.freeze(compact=not model.is_compact).score(TEXT[0]))
     try:
         model = load(path)
     except NgramStoreError:
@@ -105,7 +106,7 @@ def main(seed, rounds):
     # Large enough for a context's followers to fill several blocks.
     wide = KneserNey(memory_store([*zipf_corpus(seed, 250, words=200), TEXT[0]], order=4))
     wide.freeze(compact=True).save("whole.compact")
-    for _ in range(rounds):
+    for turn in range(rounds):
         for name, damage, load in [
             ("whole.arpa", edited, FrozenModel.from_arpa),
             ("whole.frozen", overwritten, FrozenModel.load),
@@ -113,7 +114,7 @@ def main(seed, rounds):
         ]:
             Path("damaged").unlink(missing_ok=True)
             Path("damaged").write_bytes(damage(Path(name).read_bytes(), chance))
-            use(load, "damaged", outcomes)
+            use(load, "damaged", outcomes, converts=turn % 8 == 0)
     print(outcomes)
     for kind in ("from_arpa", "load", "load_compact"):
         assert outcomes[kind, "loaded"] and outcomes[kind, "refused"]

@@ -154,6 +154,7 @@ def _mapped(path: PathLike) -> MappedFile:
 
 def _table(file: MappedFile, version: int, fields: dict[str, Any]) -> Table:
     data, at, arrays = file.data, len(file.header), []
+    _require_fit(len(fields["lengths"]) == len(_DTYPES[version]))
     for length, dtype in zip(fields["lengths"], _DTYPES[version], strict=True):
         size = length * np.dtype(dtype).itemsize
         if length < 1:

@@ -338,7 +338,7 @@ def test_a_cut_foreign_or_newer_file_is_refused(store_t):
         with pytest.raises(StoreFileError, match="not a frozen model"):
             FrozenModel.load(write("foreign", content))
     with pytest.raises(StoreFileError, match="Upgrade"):
-        FrozenModel.load(write("newer", whole[:20] + b"\x02" + whole[21:]))
+        FrozenModel.load(write("newer", whole[:20] + b"\x03" + whole[21:]))
     with pytest.raises(StoreFileError, match="Cannot open"):
         FrozenModel.load("missing")
     changed = FrozenModel.load(write("changed", whole[:-70] + b"\x55" + whole[-69:]), verify=False)

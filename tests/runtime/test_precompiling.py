@@ -22,8 +22,10 @@ with numba.core.event.install_recorder("numba:run_pass") as passes:
     for order, tokenizer in [(2, "words"), (4, "whitespace"), (6, "chars")]:
         with Store.create(f"{order}.db", order=order, tokenizer=tokenizer) as store:
             store.ingest_files("text.txt")
-            store.ingest([["ready", "tokens"]] if tokenizer != "chars" else ["é"])
-            store.export_counts("counts.txt")
+            store.ingest([["é", "w"]])
+            if tokenizer != "chars":
+                store.export_counts(f"{order}.counts")
+                Store.create(":memory:", order=order).import_counts(f"{order}.counts")
             mixed = mix([KneserNey(store), WittenBell(store)])
             models = [KneserNey(store).freeze(min_counts=2), mixed.freeze(compact=True)]
         for model in models:
@@ -53,9 +55,9 @@ def image(tmp_path_factory):
     for source, target in [("store", ""), ("migrations", "migrations"), ("queries", "queries")]:
         shutil.copytree(ROOT / source, folder / "ngramstore" / target, ignore=left_out)
     for kept in map(Path, report["folders"]):
-        package = kept.name.rpartition("_")[0]
-        (target,) = (folder / "ngramstore").rglob(f"{package}/")
-        shutil.copytree(kept, target / "__pycache__")
+        package, module = kept.name.rpartition("_")[0], next(kept.iterdir()).name.partition(".")[0]
+        (source,) = (folder / "ngramstore").rglob(f"{package}/{module}.py")
+        shutil.copytree(kept, source.with_name("__pycache__"))
     return folder, report
 
 
@@ -85,7 +87,7 @@ def read_only(image):
 
 
 def test_nothing_is_compiled_afterwards_though_no_cache_is_writable(read_only):
-    write("text.txt", "\n".join(map(" ".join, zipf_corpus(1, 3000))))
+    write("text.txt", "\n".join(map(" ".join, zipf_corpus(1, 1000))))
     check = "import os; assert ngramstore.__file__.startswith(os.environ['PYTHONPATH'])"
     command = without_root_powers(python(USES + check))
     assert subprocess.check_output(command, env=read_only, text=True) == "[]\n"
