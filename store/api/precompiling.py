@@ -82,7 +82,8 @@ def _main() -> None:
     if any(len(cache.kept) < len(cache.kernel.signatures) for cache in jit.caches):
         sys.exit("no folder takes the code. Set NUMBA_CACHE_DIR to one that is writable.")
     folders = {str(folder) for cache in jit.caches for folder in cache.kept}
-    print(json.dumps(asdict(CompileReport(len(jit.caches), [*folders], jit.unused_kernels()))))
+    report = CompileReport(len(jit.caches), [*folders], jit.unused_kernels(_PACKAGE))
+    print(json.dumps(asdict(report)))
 
 
 def _import_kernels() -> None:
@@ -100,7 +101,7 @@ def _work_out(folder: Path) -> None:
     from .models import BUILT_IN
     from .store import Store
 
-    # Some kernels are compiled apart for low, middling and high orders.
+    # Some kernels are compiled apart for low and high orders.
     for order in (3, 5):
         with Store.create(folder / f"{order}.db", order=order) as store:
             store.ingest(_TEXT * 500)
@@ -108,18 +109,18 @@ def _work_out(folder: Path) -> None:
             for name in BUILT_IN:
                 with suppress(NgramStoreError):
                     load_model(store, name).score_many(_TEXT)
-            load_model(store).to_arpa(folder / "model.arpa")
+            for compact in (False, True):
+                _read(frozen := load_model(store).freeze(compact=compact))
+                frozen.to_arpa(folder / "model.arpa", entropy=1e-6)
         with Store.create(":memory:", order=order) as store:
             store.import_counts(folder / "counts")
-        for compact in (False, True):
-            frozen = FrozenModel.from_arpa(folder / "model.arpa").freeze(compact=compact)
-            _read(frozen)
-            frozen.to_arpa(folder / "model.arpa", entropy=1e-6)
+        _read(FrozenModel.from_arpa(folder / "model.arpa"))
 
 
 def _read(model: Any) -> None:
     for sentence in _TEXT:
         model.score(sentence)
+    model.score_many(_TEXT)
     model.evaluate(_TEXT)
     model.complete("The c")
     model.advance(model.start(), "The")

@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # Only a command that is given a store is to load SQLAlchemy.
 
 
 class _ModelOption(click.Option):
+    """The built-in models are loaded only when help is to name them."""
+
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
         names = ", ".join(options.model_names(ctx, self, ""))
         self.help = f"A saved or installed model, or one of {names} (the default)."
@@ -43,6 +45,7 @@ def model_choice(function: Command) -> Command:
         metavar="NAME",
         shell_complete=options.model_names,
         cls=_ModelOption,
+        help="A saved, installed or built-in model.",
     )
     @options.order
     @click.option(

@@ -182,15 +182,28 @@ def _used(function: FunctionType) -> tuple[Any, ...]:
     return *used, function.__defaults__, *cells
 
 
-def unused_kernels() -> list[str]:
-    """Those imported that have not run, neither by themselves nor as part of another."""
+def unused_kernels(package: str) -> list[str]:
+    """Those imported that have not run. To be part of another is enough, unless Python calls it."""
+    modules = [each for name, each in sys.modules.items() if name.partition(".")[0] == package]
+    direct = {id(value) for module in modules for value in _named_by_python(module)}
     used: list[Any] = [cache.kernel for cache in caches if cache.kernel.signatures]
     for value in used:  # It grows.
         parts = _used(part) if isinstance(part := inspect.unwrap(value), FunctionType) else value
         if isinstance(parts, tuple):
-            used += [each for each in parts if not any(each is known for known in used)]
-    idle = (cache.kernel for cache in caches if not any(cache.kernel is each for each in used))
+            known = direct.union(map(id, used))
+            used += [each for each in parts if id(each) not in known]
+    idle = (cache.kernel for cache in caches if id(cache.kernel) not in map(id, used))
     return [f"{kernel.__module__}.{kernel.__name__}" for kernel in idle]
+
+
+def _named_by_python(module: ModuleType) -> Iterator[object]:
+    """The kernels that a module's classes and uncompiled functions name."""
+    scope, get_code = vars(module), getattr(module.__loader__, "get_code", None)
+    inner = [vars(each) for each in scope.values() if isinstance(each, ModuleType)]
+    for code in get_code(module.__name__).co_consts if get_code else ():
+        if isinstance(code, CodeType) and not hasattr(scope.get(code.co_name), "py_func"):
+            named = (each.get(name) for name in _names(code) for each in (scope, *inner))
+            yield from (each for each in named if any(each is cache.kernel for cache in caches))
 
 
 def _names(code: CodeType) -> Iterator[str]:

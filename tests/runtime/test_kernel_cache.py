@@ -123,10 +123,16 @@ def test_a_package_can_move_with_its_kernels(kernels, monkeypatch):
 
 
 def test_a_kernel_that_has_not_run_is_named(kernels):
-    code = "from sums.callers import *; from ngramstore.runtime.jit import unused_kernels\n"
-    for _ in ("compiled", "loaded"):
-        found = python("-c", code + "by_module(1); by_constant(1); print(*unused_kernels())")
-        assert found == ["sums.callees.looked_up sums.callers.by_array sums.callers.by_field"]
+    code = """
+from sums.callers import *
+from ngramstore.runtime.jit import unused_kernels
+by_module(1), by_constant(1), by_array(1)
+print(*unused_kernels("sums"))
+"""
+    assert python("-c", code) == python("-c", code) == ["sums.callers.by_field"]
+    with Path("sums/callers.py").open("a") as file:
+        file.write("def directly(): return callees.shifted(1.5)")
+    assert python("-c", code) == ["sums.callees.shifted sums.callers.by_field"]
 
 
 def test_damaged_files_are_compiled_again_and_mended(kernels):
