@@ -1,4 +1,4 @@
-"""Identities for the store and its sources, and what tells a source by its content."""
+"""Identities, what tells a source by its content, and the rules by which text is read."""
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -12,6 +12,8 @@ _COLUMNS = {
         "stamp": sa.Integer,
         "unnamed_lineage": sa.Text,
         "unnamed_stamp": sa.Integer,
+        "rules": sa.Text,
+        "sentence_rule": sa.Text,
     },
     "source_records": {
         "text_bytes": sa.Integer,
@@ -21,6 +23,8 @@ _COLUMNS = {
         "earlier_name": sa.Text,
         "lineage": sa.Integer,
         "origin": sa.Text,
+        "sentence_rule": sa.Text,
+        "read_options": sa.Text,
     },
 }
 
@@ -38,3 +42,8 @@ def upgrade() -> None:
     )
     identify = "UPDATE store_info SET identity = :it, unnamed_lineage = :it, stamp = random()"
     op.execute(sa.text(identify).bindparams(it=context.config.attributes["identity"]))
+    # A store goes on reading text as it did when it was filled.
+    op.execute(
+        "UPDATE store_info SET rules = '', "
+        "sentence_rule = CASE tokenizer WHEN 'prose' THEN 'prose' ELSE 'lines' END"
+    )

@@ -55,6 +55,9 @@ store_info = Table(
     # Random too: which unnamed text this store began, and its version. `merge` goes by them.
     Column("unnamed_lineage", Text),
     Column("unnamed_stamp", Integer),
+    # The tokenizer's rules that are on, with commas between, and what it takes for a sentence.
+    Column("rules", Text),
+    Column("sentence_rule", Text),
 )
 
 # The unnamed text of other stores that this one has taken in.
@@ -103,6 +106,8 @@ source_records = Table(
     Column("earlier_name", Text),
     Column("lineage", Integer),
     Column("origin", Text),
+    Column("sentence_rule", Text),
+    Column("read_options", Text),
     UniqueConstraint("name", "is_file"),
     *(Index(f"source_records_by_{name}", name) for name in ("sha256", "path", "inode")),
 )

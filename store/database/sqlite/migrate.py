@@ -73,7 +73,9 @@ def set_stand_ins(connection: Connection, found: str) -> None:
     # Two files may be at one revision, so the stamp depends on the file too.
     file = connection.driver.file if connection.driver.is_wal else connection.signature
     stamp = f"revision + {hash(file) >> 2}"
-    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp}
+    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp, "rules": "''"}
+    by_tokenizer = "CASE tokenizer WHEN 'prose' THEN 'prose' ELSE 'lines' END"
+    defaults = {store_info: {**given, "sentence_rule": by_tokenizer}}
     was_query_only = connection.value("PRAGMA query_only")
     connection.set("query_only", 0)
     try:
@@ -84,7 +86,7 @@ def set_stand_ins(connection: Connection, found: str) -> None:
             described = connection.rows(f"PRAGMA main.table_info({table.name})")
             present = set() if table in lacking else {row[1] for row in described}
             columns = ", ".join(
-                f"{name if name in present else given.get(name, 'NULL')} AS {name}"
+                f"{name if name in present else defaults.get(table, {}).get(name, 'NULL')} AS {name}"
                 for name in (column.name for column in table.c)
             )
             rows = f"FROM main.{table.name}" if present else "WHERE 0"

@@ -52,6 +52,8 @@ class Source(NamedTuple):
     earlier_name: str | None = None
     lineage: int | None = None
     origin: str | None = None
+    sentence_rule: str | None = None
+    read_options: str | None = None
 
     @property
     def last_name(self) -> str:
