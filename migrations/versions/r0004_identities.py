@@ -1,4 +1,4 @@
-"""Identities, what tells a source by its content, and the rules by which text is read."""
+"""Identities, what tells a source by its content, rules for reading text, and word classes."""
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -12,6 +12,7 @@ _COLUMNS = {
         "stamp": sa.Integer,
         "unnamed_lineage": sa.Text,
         "unnamed_stamp": sa.Integer,
+        "erasure": sa.Integer,
         "rules": sa.Text,
         "sentence_rule": sa.Text,
     },
@@ -39,6 +40,21 @@ def upgrade() -> None:
         sa.Column("lineage", sa.Text, primary_key=True),
         sa.Column("version", sa.Text, nullable=False),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "word_classes",
+        sa.Column("model", sa.Text, primary_key=True),
+        sa.Column("word", sa.Text, primary_key=True),
+        sa.Column("class", sa.Integer, nullable=False),
+        sa.Column("label", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "ngramstore_class_tables",
+        sa.Column("model", sa.Text, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("crc32", sa.Integer, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
     )
     identify = "UPDATE store_info SET identity = :it, unnamed_lineage = :it, stamp = random()"
     op.execute(sa.text(identify).bindparams(it=context.config.attributes["identity"]))

@@ -2,15 +2,17 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from ..database.tables.saved_models import definitions, put_definition
+from ..database.tables.saved_models import class_models, definitions, put_definition
 from ..errors import DamagedStoreError, OptionError
 from ..files.paths import located, portable_name
 from ..models.base import BaseModel
+from ..models.mixture import MixedModel
 from ..text.tokenizers import first_unstorable
+from .class_models import ClassBackoff, ClassBased
 from .model import FrozenModel, Model
 from .models import BUILT_IN as BUILT_IN
 from .models import Cached, CustomModel, Mixture, StoreModel
@@ -41,6 +43,9 @@ def load_model(store: StoreFile, name: str = "kneser-ney", **options: Any) -> Mo
         return BUILT_IN[name](store, **options)
     saved = definitions(store._database)
     if name not in saved:
+        if name == "class-based" and not find_estimator(name):
+            _require_options(name, ClassBased, options)
+            return ClassBased(store, **options)
         if not (method := find_estimator(name)):
             raise _no_model(name, saved)
         _require_options(name, method, options)
@@ -64,6 +69,8 @@ def load_model(store: StoreFile, name: str = "kneser-ney", **options: Any) -> Mo
 def save_model(store: StoreFile, name: str, model: Model) -> None:
     """Keep a model's parameters in a store, for `load_model`. It goes on following the counts.
 
+    Word classes are kept too, with the probabilities over them.
+
     Args:
         store: Where to keep it. Other stores that it uses are noted by their relative paths.
         name: What to call it. A saved model of that name is replaced.
@@ -79,13 +86,19 @@ def save_model(store: StoreFile, name: str, model: Model) -> None:
             f"Cannot save a model as {name!r}. Give a name that is not built in or registered."
         )
     described = _with_files(describe(model, store))
+    for part in _class_parts(model):
+        if not _is_in(part, store):
+            _require_saved(part)
     try:
         definition = json.dumps(described)
     except TypeError as error:
         raise OptionError(
             f"Cannot save {name} ({error}). Give its estimator only numbers, text and lists."
         ) from error
-    put_definition(store._database, name, definition)
+    classes = {part.key: part for part in _class_parts(model) if _is_in(part, store)}.values()
+    for part in classes:
+        part._learn(saved=True)  # Again, if text was erased since.
+    put_definition(store._database, name, definition, [part._write for part in classes])
 
 
 def delete_model(store: StoreFile, name: str) -> None:
@@ -102,28 +115,56 @@ def saved_models(store: StoreFile) -> list[str]:
 
 def describe(model: BaseModel, home: StoreFile) -> dict[str, Any]:
     """A model's class and options, as they are saved."""
-    if isinstance(model, Mixture | Cached):
-        parts = model.models if isinstance(model, Mixture) else [model.model]
-        kind = "Mixture" if isinstance(model, Mixture) else "Cached"
-        return {
-            "class": kind,
-            "options": model.options,
-            "parts": [describe(p, home) for p in parts],
-        }
+    for kind in (Mixture, Cached, ClassBackoff):
+        if isinstance(model, kind):
+            parts = [describe(part, home) for part in _parts(model)]
+            return {"class": kind.__name__, "options": model.options, "parts": parts}
     if isinstance(model, FrozenModel):
         file = model.path and portable_name(str(model.path), home._database.folder)
         return {"class": "FrozenModel", "file": file}
-    if not isinstance(model, StoreModel) or type(model) not in (CustomModel, *_CLASSES.values()):
+    if isinstance(model, ClassBased):
+        # Given classes are words, which belong where `forget` reaches them.
+        given = {} if isinstance(model.classes, int) else {"classes": None}
+        described = {"class": "ClassBased", "options": model.options | given, "key": model.key}
+    elif isinstance(model, StoreModel) and type(model) in (CustomModel, *_CLASSES.values()):
+        described = {"class": model._title, "options": model.options}
+    else:
         raise OptionError(f"Cannot save {model!r}. Use a built-in or a registered estimator.")
-    described = {"class": model._title, "options": model.options}
     if isinstance(model, CustomModel):
         described["estimator"] = model.name
-    path = model._database.pool.path
-    if model._database is home._database or (path and path == home._database.pool.path):
+    if _is_in(model, home):
         return described
-    if not path:
+    if not (path := model._database.pool.path):
         raise OptionError("Cannot save a model of another store that is in memory. Use a file.")
     return {**described, "store": portable_name(str(path), home._database.folder)}
+
+
+def _parts(model: BaseModel) -> Sequence[BaseModel]:
+    if isinstance(model, Cached):
+        return [model.model, *filter(None, [model.classes])]
+    return model.models if isinstance(model, MixedModel | ClassBackoff) else []
+
+
+def _class_parts(model: BaseModel) -> Iterator[ClassBased]:
+    if isinstance(model, ClassBased):
+        yield model
+    for part in _parts(model):
+        yield from _class_parts(part)
+
+
+def _is_in(model: StoreModel | ClassBased, home: StoreFile) -> bool:
+    path = model._database.pool.path
+    return model._database is home._database or bool(path and path == home._database.pool.path)
+
+
+def _require_saved(model: ClassBased) -> None:
+    """Classes stay in the store that they came from, so that what it erases is gone."""
+    with model._database.reading() as connection:
+        if model.key not in class_models(connection):
+            raise OptionError(
+                f"This model uses word classes of {connection.name}, which are kept only there. "
+                "Save that part in its own store first."
+            )
 
 
 def _with_files(described: dict[str, Any]) -> dict[str, Any]:
@@ -144,6 +185,11 @@ def _require_options(name: str, make: Callable[..., object], options: Iterable[s
 
 
 def _no_model(name: str, saved: Iterable[str]) -> OptionError:
+    if name == "best":
+        return OptionError(
+            "No model is saved as 'best' here. Fit one to held-out text with `ngramstore tune DB "
+            "DEV --model best --save best`, or with tune_best() and save_model()."
+        )
     return OptionError(
         f"There is no model {name!r} here. Built in: {', '.join(BUILT_IN)}. Registered: "
         f"{', '.join(estimator_names()) or 'none'}. Saved: {', '.join(saved) or 'none'}."
@@ -151,14 +197,19 @@ def _no_model(name: str, saved: Iterable[str]) -> OptionError:
 
 
 def _build(
-    described: dict[str, Any], home: StoreFile, opened: dict[str, StoreFile] | None = None
+    described: dict[str, Any], home: StoreFile, opened: dict[object, Any] | None = None
 ) -> Model:
+    """`opened` has the stores and the class models that an earlier part has loaded."""
     opened = {} if opened is None else opened
     parts = [_build(part, home, opened) for part in described.get("parts", ())]
     if described["class"] == "Mixture":
         return Mixture(parts, **described["options"])
     if described["class"] == "Cached":
-        return Cached(parts[0], **described["options"])
+        return Cached(
+            parts[0], **described["options"] | dict(zip(["classes"], parts[1:], strict=False))
+        )
+    if described["class"] == "ClassBackoff":
+        return ClassBackoff(parts, **described["options"])
     if described["class"] == "FrozenModel":
         return FrozenModel.load(located(described["file"], home._database.folder))
     store = home
@@ -166,6 +217,10 @@ def _build(
         if name not in opened:
             opened[name] = home.open(Path(home._database.folder or "", name), readonly=True)
         store = opened[name]
+    if described["class"] == "ClassBased":
+        if (key := (name, described["key"])) not in opened:
+            opened[key] = ClassBased._saved(store, described["key"], described["options"])
+        return cast(ClassBased, opened[key])
     if not (name := described.get("estimator")):
         model: Model = _CLASSES[described["class"]](store, **described["options"])
         return model

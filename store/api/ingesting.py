@@ -17,6 +17,7 @@ from ..reports import IngestReport
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
 from ..text.marks import Text
+from .relearning import relearn
 
 
 @contextmanager
@@ -137,4 +138,6 @@ class Ingesting:
         if dry_run:
             return plan_sync(self._database, listing, options, progress)
         with _on(scheduler, options) as options:
-            return sync(self._database, listing, options, Budget(memory), progress)
+            report = sync(self._database, listing, options, Budget(memory), progress)
+        relearn(self._database, memory, progress)
+        return report

@@ -30,15 +30,19 @@ Counts = int | Sequence[int] | None
 ByOrder = float | Sequence[float | Sequence[float] | None] | None
 
 
+def order_in(store: StoreFile, order: int | None) -> int:
+    if not isinstance(store, StoreFile):
+        raise OptionError(f"A model needs a Store, not {store!r}. Use Store.open() first.")
+    return store.order if order is None else store._database.checked_order(order)
+
+
 class StoreModel(LiveModel, Model):
     """An estimator joined to a store, at the store's order or a lower one."""
 
     def __init__(
         self, store: StoreFile, order: int | None, method: type[Estimator], /, **options: object
     ) -> None:
-        if not isinstance(store, StoreFile):
-            raise OptionError(f"A model needs a Store, not {store!r}. Use Store.open() first.")
-        order = store.order if order is None else store._database.checked_order(order)
+        order = order_in(store, order)
         super().__init__(store._database, method(order=order, **options))
         self.store = store
         self._option_names = ("order", *options)
@@ -328,6 +332,8 @@ class Mixture(MixedModel, Model):
     Args:
         models: The parts, which need the same tokenizer.
         weights: One for each part, summing to 1; equal by default. `tune` fits them.
+        by_context: With True, `tune` fits other weights for each of 18 kinds of context, by how
+            often the word before was seen. It also takes those 18 rows.
 
     >>> Mixture([model, WittenBell(store)], [0.75, 0.25]).predict("the", 1)[0][0]
     'cat'
@@ -336,7 +342,9 @@ class Mixture(MixedModel, Model):
     @property
     def options(self) -> dict[str, Any]:
         """The arguments that, with the parts, make this model again."""
-        return {"weights": self.weights}
+        return {"weights": self.weights} | (
+            {"by_context": self.by_context} if self.by_context else {}
+        )
 
 
 class Cached(CacheModel, Model):
@@ -344,14 +352,20 @@ class Cached(CacheModel, Model):
 
     Args:
         model: The model that the cache is mixed with.
-        weight: The share of the probability that goes to the cache. `tune` fits it.
-        size: How many of the latest known words the cache holds.
-    """
+        weight: The share of the probability that goes to the cache. `tune` fits it. Several caches
+            share it evenly, or take a list: for each decay, of its words, bigrams and classes.
+        size: How many of the latest known words the cache holds: 500, or three times the longest
+            decay.
+        decay: A word counts e times less once this many more have come. A list gives a cache for
+            each number. By default all the words that are held count the same.
+        bigrams: Also make likelier what followed the latest word the last times that it came.
+        classes: A `ClassBased` model of the same store. A recent word is then also made likelier
+            where its class is likely.
 
-    @property
-    def options(self) -> dict[str, Any]:
-        """The arguments that, with the inner model, make this model again."""
-        return {"weight": self.weight, "size": self.size}
+    >>> fading = Cached(model, decay=[100, 1000], bigrams=True)
+    >>> fading.prob("up", "dog up cat up dog") > model.prob("up", "dog up cat up dog")
+    True
+    """
 
 
 BUILT_IN: dict[str, Callable[..., StoreModel]] = {

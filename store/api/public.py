@@ -4,6 +4,7 @@ from ..analysis.association import Collocate, Collocation, Keyword
 from ..analysis.charts import Chart, Series
 from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
+from ..analysis.similarity import Similar
 from ..analysis.summary import StoreInfo
 from ..corpus.splitting import split, split_file
 from ..database.read.user_sql import Stream
@@ -34,7 +35,9 @@ from ..tasks.completion import Suggestion
 from ..tasks.prediction import State
 from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
+from .best import tune_best
 from .catalogue import delete_model, load_model, save_model, saved_models
+from .class_models import ClassBackoff, ClassBased
 from .comparing import compare
 from .mixing import mix
 from .model import FrozenModel, Model
@@ -61,6 +64,8 @@ __all__ = [
     "Cached",
     "ChannelTuning",
     "Chart",
+    "ClassBackoff",
+    "ClassBased",
     "ClusterError",
     "Collocate",
     "Collocation",
@@ -98,6 +103,7 @@ __all__ = [
     "ReadOnlyError",
     "RemovalReport",
     "Series",
+    "Similar",
     "Smoother",
     "SourceInfo",
     "SpellingCorrector",
@@ -124,5 +130,6 @@ __all__ = [
     "saved_models",
     "split",
     "split_file",
+    "tune_best",
     "where",
 ]

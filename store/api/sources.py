@@ -21,6 +21,7 @@ from ..maintenance import derive, merge, remove
 from ..reports import MergeReport, RemovalReport
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
+from .relearning import relearn
 from .store_file import StoreFile
 
 
@@ -59,7 +60,9 @@ class SourceMethods(StoreFile):
             now = datetime.now(UTC)
             before = now - min(older_than, timedelta(seconds=now.timestamp()))
         selection = Selection(sources or None, corpus, before)
-        return remove.remove(self._database, selection, Budget(memory), progress)
+        report = remove.remove(self._database, selection, Budget(memory), progress)
+        relearn(self._database, memory, progress)
+        return report
 
     def forget(
         self, word: str, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent
@@ -74,7 +77,9 @@ class SourceMethods(StoreFile):
         >>> store.forget("dog"), store.count("the <unk> sat")
         (1, 1)
         """
-        return remove.forget(self._database, word, Budget(memory), progress)
+        occurrences = remove.forget(self._database, word, Budget(memory), progress)
+        relearn(self._database, memory, progress)
+        return occurrences
 
     def merge(
         self,
@@ -148,4 +153,5 @@ class SourceMethods(StoreFile):
             budget=Budget(memory),
             progress=progress,
         )
+        relearn(derived, memory, progress)
         return type(self)(derived)

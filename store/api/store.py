@@ -8,10 +8,11 @@ from ..text.marks import Text
 from .analysis import Analysis
 from .count_files import CountFiles
 from .ingesting import Ingesting
+from .similar import SimilarWords
 from .sources import SourceMethods
 
 
-class Store(Ingesting, SourceMethods, CountFiles, Analysis):
+class Store(Ingesting, SourceMethods, CountFiles, Analysis, SimilarWords):
     """N-gram counts in a SQLite file. Make one with `create` or `open`. Threads may share it."""
 
     def tokenize(self, text: Text) -> list[str]:

@@ -15,6 +15,7 @@ from ..maintenance.repair import repair
 from ..maintenance.restore import restore
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
+from .relearning import relearn
 
 
 class StoreFile:
@@ -169,7 +170,9 @@ class StoreFile:
         >>> store.repair()
         []
         """
-        return repair(self._database, Budget(memory), progress)
+        found = repair(self._database, Budget(memory), progress)
+        relearn(self._database, memory, progress)
+        return found
 
     def close(self) -> None:
         """Let go of the file. Leaving a `with` block does so too."""

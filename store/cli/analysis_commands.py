@@ -9,6 +9,7 @@ import click
 from ..analysis.association import MEASURES, Collocate, Collocation, Keyword
 from ..analysis.concordance import GROUPINGS, Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
+from ..analysis.similarity import Similar
 from ..api.analysis import PLOTS
 from ..api.store import Store
 from ..files.decoding import read_lines
@@ -93,6 +94,9 @@ top = _listing(
 )
 before = _listing(Store.before, Neighbour, "york", _phrase, _limit(), _ignore_case)
 after = _listing(Store.after, Neighbour, '"new york"', _phrase, _limit(), _ignore_case)
+similar = _listing(
+    Store.similar, Similar, "Monday", click.argument("word"), _limit(10), _min_count(1)
+)
 collocations = _listing(
     Store.collocations, Collocation, '"strong *"', _pattern, _measure, _word_list(min_count=5)
 )

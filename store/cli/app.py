@@ -34,6 +34,7 @@ _JOBS = {
         "top": "List the most frequent n-grams.",
         "before": "List the words that come before a phrase.",
         "after": "List the words that come after a phrase.",
+        "similar": "List the words that are used like a given one.",
         "collocations": "List the pairs of words that go together.",
         "collocates": "List the words that occur near a phrase.",
         "keywords": "List the words that mark one text out from another.",

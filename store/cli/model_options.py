@@ -97,10 +97,13 @@ def model_command(function: Command) -> click.Command:
     return click.command()(options.database(command))
 
 
-def store_model_command(*, writes_with: str = "") -> Callable[[Command], click.Command]:
+def store_model_command(
+    *, writes_with: str = "", makes: str = ""
+) -> Callable[[Command], click.Command]:
     """As `model_command`, for a command that is also given the store.
 
-    The store is read-only unless the option named by `writes_with` is given.
+    The store is read-only unless the option named by `writes_with` is given. For the model
+    name in `makes`, the command is given Kneser-Ney to start from, and `making=True`.
     """
 
     def decorate(function: Command) -> click.Command:
@@ -111,6 +114,10 @@ def store_model_command(*, writes_with: str = "") -> Callable[[Command], click.C
             if kind_of(database) != "store":
                 raise OptionError(f"{database} is a finished model. This command needs a store.")
             with Store.open(database, readonly=arguments.get(writes_with) is None) as store:
+                if makes and choice.get("name") == makes:
+                    if choice.keys() - {"name", "order"}:
+                        raise OptionError(f"{makes} chooses its own options. Leave out --set.")
+                    choice, arguments["making"] = {"order": choice["order"]}, True
                 function(store, load_model(store, **choice), **arguments)
 
         return click.command()(options.database(command))

@@ -14,7 +14,7 @@ from ..api.public import Cached, Mixture, Model, Store, read_lines
 from . import options
 from .model_options import opened_model, store_model_command
 from .options import as_csv, as_json, encoding, expanded, file_option, path, rows_command, together
-from .output import print_result
+from .output import print_result, progress_bar
 from .tables import percent, plural, table
 
 
@@ -40,11 +40,14 @@ def split(file: str, **given: Any) -> None:
     print_result(parts, text, ["path", "lines"], parts.items())
 
 
-@store_model_command(writes_with="save")
+@store_model_command(writes_with="save", makes="best")
 @together(as_csv, path("dev"), encoding)
 @click.option("--save", metavar="NAME", help="Keep the tuned model in DB, for --model NAME.")
 @file_option("--mix", "Mix with this store or frozen model.", multiple=True)
 @click.option("--cache", type=int, metavar="WORDS", help="Mix with this many recent words.")
+@options.flag("--no-cache", "For --model best: score each sentence by itself.")
+@click.option("--seed", default=0, help="For --model best: the same seed gives the same classes.")
+@options.memory
 def tune(
     store: Store,
     model: Model,
@@ -53,12 +56,24 @@ def tune(
     mix: tuple[str, ...],
     cache: int | None,
     encoding: str,
+    no_cache: bool,
+    seed: int,
+    memory: int,
+    making: bool = False,
 ) -> None:
-    """Example: ngramstore tune news.db dev.txt --model interpolated --save mine"""
+    """--model best learns word classes and adds a cache, and is fitted anew even if one is saved.
+
+    Example: ngramstore tune news.db dev.txt --model best --save best
+    """
+    if no_cache and cache is not None:
+        raise click.UsageError("Give only one of --cache and --no-cache.")
     sentences = list(read_lines(dev, encoding))
     with ExitStack() as stores:
         results = {"before": vars(model.evaluate(sentences))}
-        tuned = model.tune(sentences)
+        with progress_bar() as progress:
+            how: dict[str, Any] = {"order": model.order, "seed": seed, "memory": memory}
+            how |= {"cache": not no_cache and cache is None, "progress": progress}
+            tuned = api.tune_best(store, sentences, **how) if making else model.tune(sentences)
         if mix:
             others = [stores.enter_context(opened_model(file, {"order": None}))[1] for file in mix]
             tuned = Mixture([tuned, *others]).tune(sentences)
@@ -72,8 +87,10 @@ def tune(
         [when, found["perplexity"], found["perplexity_known"], percent(found["unknown_rate"])]
         for when, found in results.items()
     ]
+    # Weights by context would fill the screen. --json has them.
+    brief = re.sub(r"\[(\[[\d., e-]+\], ){17,}\[[\d., e-]+\]\]", "[...]", json.dumps(described))
     text = [
-        re.sub(r"\d\.\d{6,}", lambda match: match[0][:6], json.dumps(described)),
+        re.sub(r"(\d\.\d{4})\d{2,}", r"\1", brief),
         *table(["held-out", "perplexity", "known words", "unknown"], shown),
         f"Saved as {save}." if save else "Not saved: add --save NAME to keep it.",
     ]

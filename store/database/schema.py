@@ -55,6 +55,8 @@ store_info = Table(
     # Random too: which unnamed text this store began, and its version. `merge` goes by them.
     Column("unnamed_lineage", Text),
     Column("unnamed_stamp", Integer),
+    # Random, and new whenever text is removed or forgotten. What was learnt before is then void.
+    Column("erasure", Integer),
     # The tokenizer's rules that are on, with commas between, and what it takes for a sentence.
     Column("rules", Text),
     Column("sentence_rule", Text),
@@ -80,6 +82,25 @@ saved_models = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("definition", Text, nullable=False),
+)
+# The classes of the saved class models. `label` is the user's name for one that was given.
+word_classes = Table(
+    "word_classes",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("word", Text, primary_key=True),
+    Column("class", Integer, nullable=False),
+    Column("label", Text),
+    sqlite_with_rowid=False,
+)
+# Their probabilities, which can be worked out again: a JSON header, then a frozen table's cells.
+class_tables = Table(
+    "ngramstore_class_tables",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("crc32", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),
 )
 source_records = Table(
     "source_records",

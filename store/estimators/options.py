@@ -99,3 +99,13 @@ def checked_weights(weights: object, size: int, meaning: str) -> tuple[float, ..
     for weight in filter(None, listed):
         positive(weight, "a weight that is not 0", least=smallest(1))
     return tuple(float(weight / sum(listed)) for weight in listed)
+
+
+def weight_rows(rows: object, buckets: int, size: int, meaning: str) -> list[tuple[float, ...]]:
+    """A row of `checked_weights` for each bucket of contexts."""
+    listed = list(rows) if is_list(rows) else []
+    if len(listed) != buckets:
+        raise OptionError(
+            f"Weights that depend on the context need {buckets} rows. Let tune() fit them."
+        )
+    return [checked_weights(row, size, meaning) for row in listed]

@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 TOLERANCE = 1e-5
 MOST_ROUNDS = 500
 
+# How many tokens of held-out text a first guess at a mixture's weights is worth.
+_TRUST = 20
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -88,5 +90,25 @@ def mixture_weights(parts: Floats) -> Floats:
         credit = weights * (parts / (weights @ parts)).sum(axis=1) + 1 / len(parts)
         previous, weights = weights, credit / credit.sum()
         if np.abs(weights - previous).max() < TOLERANCE:
+            break
+    return weights
+
+
+def weights_by_bucket(parts: Floats, buckets: NDArray[np.intp], guess: Floats) -> Floats:
+    """EM for a mixture's weights in each bucket of tokens. `guess` has a row for each bucket.
+
+    A bucket with few tokens keeps nearly its guess.
+    """
+    useful = parts.any(axis=0)
+    parts, buckets, weights, best = parts[:, useful], buckets[useful], guess, -math.inf
+    for _ in range(MOST_ROUNDS if len(buckets) else 0):
+        shares = parts * (weights.T.take(buckets, axis=1) if len(guess) > 1 else weights.T)
+        mixed = shares.sum(axis=0)
+        shares /= mixed
+        credit = np.array([np.bincount(buckets, row, len(guess)) for row in shares]).T
+        credit = credit + _TRUST * guess
+        weights = credit / credit.sum(axis=1, keepdims=True)
+        previous, best = best, mean_log(mixed)
+        if best - previous < TOLERANCE:
             break
     return weights

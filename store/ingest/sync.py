@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..corpus.readers.documents import Document
 from ..database.handle import Database
 from ..database.tables.sources import Record, Sources
+from ..database.tables.word_classes import unlearn
 from ..database.write.sources import require_text
 from ..errors import InputError
 from ..files import paths
@@ -56,6 +57,7 @@ def sync(
         for record in _gone(reader.detector, folder):
             work.writer.take_back(record)
             work.revision.erase()
+            unlearn(work.revision.connection)
             work.report.removed.append(record.source.name)
 
     return ingest(database, read, budget, progress)

@@ -10,6 +10,7 @@ from ..database.schema import OrderTables, count_buckets, source_records, store_
 from ..database.sqlite.connection import Connection, to_sql
 from ..database.tables.imports import imported
 from ..database.tables.sources import Sources, sizes
+from ..database.tables.word_classes import damaged_classes
 from ..errors import DamagedStoreError
 from ..runtime.progress import Progress
 from ..text.marks import START_ID, UNKNOWN_ID
@@ -63,6 +64,7 @@ def _wrong_figures(database: Database, connection: Connection, progress: Progres
     progress("Checking sources", None)
     yield from _damaged_texts(connection)
     yield from damaged_imports(database, connection)
+    yield from damaged_classes(connection)
 
 
 def _found(connection: Connection, faults: Iterable[Fault]) -> Iterator[str]:

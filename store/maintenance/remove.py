@@ -8,6 +8,7 @@ from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_counts
 from ..database.tables.imports import KeptCounts
 from ..database.tables.source_selection import Selection
+from ..database.tables.word_classes import unlearn
 from ..database.tables.words import find_ids
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision, revise
@@ -36,6 +37,7 @@ def remove(
             else:
                 writer.take_back(record)
             revision.erase()
+            unlearn(revision.connection)
         imports.finish()
         revision.write(progress)
     return RemovalReport(
@@ -53,6 +55,8 @@ def forget(database: Database, word: str, budget: Budget, progress: Progress) ->
         if word_id or database.settings.fixed_vocabulary:
             _mask_sources(SourceWriter(revision), word_id or UNKNOWN_ID)
             revision.erase()
+        if word_id:
+            unlearn(revision.connection)
         occurrences = _count_as_unknown(revision, word_id, progress) if word_id else 0
         revision.write(progress)
     return occurrences

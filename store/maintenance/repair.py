@@ -13,6 +13,7 @@ from ..database.sqlite.journal import flushing
 from ..database.tables.counts import is_predicted
 from ..database.tables.imports import KeptCounts, imported
 from ..database.tables.sources import Sources
+from ..database.tables.word_classes import damaged_classes, drop_lost_words, unlearn
 from ..database.write.revision import Revision
 from ..errors import DamagedStoreError
 from ..runtime.memory import Budget
@@ -33,6 +34,9 @@ def repair(database: Database, budget: Budget, progress: Progress) -> list[str]:
             for table in (*metadata.tables, *(tables.counts.name for tables in _orders(database))):
                 connection.rows(f"REINDEX {table}")
         _rebuild(Revision(database, connection, budget, cleanup), progress)
+        if any(damaged_classes(connection)):
+            unlearn(connection)
+            drop_lost_words(connection)
         if left := problems(database, connection, progress):
             raise _beyond_repair(connection, "; ".join(left))
     return found

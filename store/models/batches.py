@@ -9,6 +9,7 @@ from ..text.sentences import marked_tokens
 from ..text.tokenizers import Tokenizer
 
 _FIGURES_PER_BATCH = 1 << 21
+_TOKENS_TO_TUNE_ON = 1 << 16
 
 
 @dataclass
@@ -42,3 +43,13 @@ def batches(
                 batch = Batch()
     if batch.lengths:
         yield batch
+
+
+def rebatched(tokens: list[str]) -> Iterator[list[str]]:
+    """Cut a long batch before some of its breaks, so that scoring it takes little memory."""
+    start = 0
+    for at, token in enumerate(tokens):
+        if token == BREAK and at - start > _TOKENS_TO_TUNE_ON:
+            yield tokens[start:at]
+            start = at
+    yield tokens[start:]

@@ -1,18 +1,22 @@
 """A weighted sum of models, over their joint vocabulary."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import Any, NoReturn, Self
+from itertools import pairwise
+from typing import Any, Literal, NoReturn, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import EmptyStoreError, OptionError
-from ..estimators.options import checked_weights, is_list
-from ..estimators.search import Floats, mixture_weights
+from ..estimators.options import checked_weights, is_list, weight_rows
+from ..estimators.search import Floats, mixture_weights, weights_by_bucket
 from ..frozen.workspace import Workspace
-from ..text.marks import UNKNOWN, Text
+from ..text.marks import BREAK, END, START, UNKNOWN, Text
+from ..text.sentences import context_tokens
 from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
 from .joint import JointVocabulary, Places, Widened, comparable, unknown_to_all
@@ -20,12 +24,25 @@ from .reading import Origin, ReadScope, Vocabulary
 from .scores import Candidates, Flags, Next, Scores, Term
 from .steps import Move, Step, Steps
 
+# Weights by context go by the word before: none, `<s>`, then its count: 0, 1, 2 to 3, 4 to 7 …
+_BUCKETS = 18
+
 
 class MixedModel(BaseModel):
-    def __init__(self, models: Iterable[BaseModel], weights: Sequence[float] | None = None) -> None:
+    def __init__(
+        self,
+        models: Iterable[BaseModel],
+        weights: Sequence[float] | None = None,
+        *,
+        by_context: bool | Sequence[Sequence[float]] = False,
+    ) -> None:
         self.models = comparable(list(models) if is_list(models) else [], "a mixture")
         self.weights = checked_weights(weights, len(self.models), "one for each model")
-        self.order = max(model.order for model in self.models)
+        self.by_context: list[tuple[float, ...]] | Literal[False] = False
+        if by_context is not False:
+            rows = [self.weights] * _BUCKETS if by_context is True else by_context
+            self.by_context = weight_rows(rows, _BUCKETS, len(self.models), "one for each model")
+        self.order = max(2 if self.by_context else 1, *(model.order for model in self.models))
         self.tokenizer = self.models[0].tokenizer
         self._knows_tokenizer = any(model._knows_tokenizer for model in self.models)
         self._spans_sentences = any(model._spans_sentences for model in self.models)
@@ -43,7 +60,8 @@ class MixedModel(BaseModel):
         )
 
     def _adopting(self, tokenizer: Tokenizer) -> Self:
-        return type(self)([model._adopting(tokenizer) for model in self.models], self.weights)
+        models = [model._adopting(tokenizer) for model in self.models]
+        return type(self)(models, self.weights, by_context=self.by_context)
 
     def _apart(self) -> Self:
         twin = copy(self)
@@ -51,7 +69,7 @@ class MixedModel(BaseModel):
         return twin
 
     def _history_needed(self, context: list[str]) -> int:
-        return max(model._history_needed(context) for model in self.models)
+        return max(bool(self.by_context), *(part._history_needed(context) for part in self.models))
 
     def _scorer(self, reading: ReadScope) -> "_MixedScorer":
         parts = self._parts_with_text(reading)
@@ -59,7 +77,7 @@ class MixedModel(BaseModel):
         if not total:
             raise EmptyStoreError("Each store that has weight here is empty. Ingest some text.")
         weights = np.array([self.weights[place] / total for place in parts])
-        return _MixedScorer(parts, weights, self._vocabulary)
+        return _MixedScorer(self, parts, weights)
 
     def _steps(self, reading: ReadScope) -> Steps:
         if not self._spans_sentences:
@@ -72,8 +90,14 @@ class MixedModel(BaseModel):
         scorer = self._scorer(reading)
         rows = np.array([part.batch(tokens).probabilities for part in scorer.parts])
         weights = np.array(self.weights)
-        weights[scorer.places] = mixture_weights(rows) * weights[scorer.places].sum()
-        return type(self)(self.models, weights.tolist())
+        fitted, share = mixture_weights(rows), weights[scorer.places].sum()
+        weights[scorer.places] = fitted * share
+        if not self.by_context:
+            return type(self)(self.models, weights.tolist())
+        by_context, guess = np.tile(weights, (_BUCKETS, 1)), np.tile(fitted, (_BUCKETS, 1))
+        buckets = scorer.buckets(_words_before(tokens))
+        by_context[:, scorer.places] = weights_by_bucket(rows, buckets, guess) * share
+        return type(self)(self.models, weights.tolist(), by_context=by_context.tolist())
 
     def _parts_in_use(self) -> tuple[list[BaseModel], list[float]]:
         """The models that are not empty, with their weights."""
@@ -91,12 +115,30 @@ class MixedModel(BaseModel):
 
 
 class _MixedScorer:
-    def __init__(self, parts: dict[int, Widened], weights: Floats, joint: JointVocabulary) -> None:
+    def __init__(self, model: MixedModel, parts: dict[int, Widened], weights: Floats) -> None:
         self.places = list(parts)
-        self._joint = joint
+        self._joint = model._vocabulary
+        self._tokenizer = model.tokenizer
+        self.by_context = model.by_context
         self.parts = list(parts.values())
         self.weights = weights
         self.snapshots = [snapshot for part in self.parts for snapshot in part.snapshots]
+
+    def buckets(self, before: list[str]) -> NDArray[np.intp]:
+        counts, distinct = Counter[str](), list(set(before))
+        for snapshot in set(self.snapshots):
+            counts.update(snapshot.counts(distinct))
+        found = {word: min(2 + counts[word].bit_length(), _BUCKETS - 1) for word in distinct}
+        found |= {BREAK: 0, START: 1, UNKNOWN: 2}
+        return np.array([found[word] for word in before], np.intp)
+
+    def weights_after(self, before: list[str]) -> Floats:
+        """A row for each part, with its weight after each of these tokens."""
+        rows = np.array(self.by_context)[:, self.places]
+        # Where only empty parts have weight, the overall weights stand in.
+        rows[~rows.any(axis=1)] = self.weights
+        weights: Floats = (rows / rows.sum(axis=1, keepdims=True))[self.buckets(before)].T
+        return weights
 
     def union(self) -> tuple[Vocabulary, list[Places]]:
         return self._joint.union([part.vocabulary() for part in self.parts])
@@ -105,21 +147,32 @@ class _MixedScorer:
         return self.union()[0]
 
     def after(self, context: Text) -> "_MixedNext":
-        return _MixedNext(self, [part.after(context) for part in self.parts])
+        weights = self.weights
+        if self.by_context:
+            weights = self.weights_after(context_tokens(self._tokenizer, context, 1) or [BREAK])[
+                :, 0
+            ]
+        return _MixedNext(self, [part.after(context) for part in self.parts], weights)
 
     def batch(self, tokens: list[str]) -> Scores:
         parts = [part.batch(tokens) for part in self.parts]
+        weights = self.weights_after(_words_before(tokens)) if self.by_context else self.weights
 
         def terms() -> list[Term]:
             return [
                 term.scaled(weight, f"model {place + 1}, ")
-                for place, part, weight in zip(self.places, parts, self.weights, strict=True)
+                for place, part, weight in zip(self.places, parts, weights, strict=True)
                 for term in part.terms()
             ]
 
-        probabilities = _weighted(self.weights, [part.probabilities for part in parts])
+        probabilities = _weighted(weights, [part.probabilities for part in parts])
         matched = np.max([part.matched for part in parts], axis=0)
         return Scores(probabilities, unknown_to_all(parts), matched, terms)
+
+
+def _words_before(tokens: list[str]) -> list[str]:
+    """The token before each one that is predicted."""
+    return [before for before, token in pairwise([BREAK, *tokens]) if token not in (BREAK, START)]
 
 
 def _weighted(weights: Floats, parts: Iterable[Any]) -> Any:
@@ -128,14 +181,16 @@ def _weighted(weights: Floats, parts: Iterable[Any]) -> Any:
 
 
 class _MixedSteps:
-    """A state has each part's."""
+    """A state has each part's, and last the token before if the weights go by it."""
 
     def __init__(self, scorer: _MixedScorer, parts: list[Steps]) -> None:
         self._scorer = scorer
         self._parts = parts
 
     def start(self, tokens: list[str]) -> Hashable:
-        return tuple(part.start(tokens) for part in self._parts)
+        return *(
+            part.start(tokens) for part in self._parts
+        ), START if self._scorer.by_context else ""
 
     def take(self, moves: list[Move]) -> list[Step]:
         probabilities, unknown, states = [], [], []
@@ -144,20 +199,25 @@ class _MixedSteps:
             probabilities.append(np.array([p * widened.part if new else p for p, new, _ in taken]))
             unknown.append([step[1] for step in taken])
             states.append([step[2] for step in taken])
-        mixed = _weighted(self._scorer.weights, probabilities).tolist()
+        weights, last = self._scorer.weights, [BREAK] * len(moves)
+        if self._scorer.by_context:
+            weights = self._scorer.weights_after([state[-1] for state, _ in moves])
+            last = [START if token == END else token for _, token in moves]
+        mixed = _weighted(weights, probabilities).tolist()
         to_all = map(all, zip(*unknown, strict=True))
-        return list(zip(mixed, to_all, zip(*states, strict=True), strict=True))
+        return list(zip(mixed, to_all, zip(*states, last, strict=True), strict=True))
 
 
 class _MixedNext:
-    def __init__(self, scorer: _MixedScorer, parts: list[Next]) -> None:
+    def __init__(self, scorer: _MixedScorer, parts: list[Next], weights: Floats) -> None:
+        self._weights = weights
         self._scorer = scorer
         self._parts = parts
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
         found = [part.probabilities(words) for part in self._parts]
         probabilities, unknown = zip(*found, strict=True)
-        return _weighted(self._scorer.weights, probabilities), np.all(unknown, axis=0)
+        return _weighted(self._weights, probabilities), np.all(unknown, axis=0)
 
     @cached_property
     def _lacking(self) -> list[float]:
@@ -172,12 +232,12 @@ class _MixedNext:
         bounds = [part.bound or 0.0 for part in found]
         if len(set(self._scorer.snapshots)) > 1:
             bounds = list(map(max, bounds, self._lacking))
-        return Candidates(words, _weighted(self._scorer.weights, bounds), in_order=False)
+        return Candidates(words, _weighted(self._weights, bounds), in_order=False)
 
     def distribution(self) -> Floats:
         joint, places = self._scorer.union()
         mixed = np.zeros(len(joint.words))
-        parts = zip(self._scorer.parts, self._parts, places, self._scorer.weights, strict=True)
+        parts = zip(self._scorer.parts, self._parts, places, self._weights, strict=True)
         for scorer, part, own, weight in parts:
             shares = part.distribution()
             shares *= weight

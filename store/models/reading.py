@@ -1,5 +1,6 @@
 """One look at any number of stores, each held at one revision, and of frozen models."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from functools import cached_property
@@ -15,7 +16,7 @@ from ..database.read.followers import counts_after
 from ..database.read.point import fetch_state, fetch_vocabulary
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_aggregates
-from ..database.tables.words import joined_words, next_characters
+from ..database.tables.words import joined_words, next_characters, prefix_range
 from ..runtime.cache import BoundedCache
 
 T = TypeVar("T")
@@ -38,6 +39,25 @@ class CountedVocabulary(Vocabulary):
     def __init__(self, words: list[str], ids: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
         super().__init__(words)
         self.ids, self.counts = ids, counts
+        self._starting = BoundedCache[str, NDArray[np.intp]](2000)
+
+    def starting_with(self, prefix: str) -> NDArray[np.intp]:
+        """The places of the words with a prefix, commonest first."""
+        remembered = self._starting.entries()
+        if prefix not in remembered:
+            if prefix:
+                spelled, places = self._by_spelling
+                lowest, highest = prefix_range(prefix)
+                places = places[bisect_left(spelled, lowest) : bisect_right(spelled, highest)]
+            else:
+                places = np.arange(len(self.words))
+            remembered[prefix] = places.take(np.argsort(-self.counts.take(places), kind="stable"))
+        return remembered[prefix]
+
+    @cached_property
+    def _by_spelling(self) -> tuple[list[str], NDArray[np.intp]]:
+        places = sorted(range(len(self.words)), key=self.words.__getitem__)
+        return [self.words[place] for place in places], np.array(places)
 
 
 class Snapshot(Protocol):

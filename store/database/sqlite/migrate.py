@@ -9,7 +9,15 @@ from sqlalchemy.exc import DBAPIError
 
 from ...errors import DamagedStoreError, StoreFileError
 from ...runtime.forks import no_fork
-from ..schema import imported_orders, merged_texts, source_counts, source_records, store_info
+from ..schema import (
+    class_tables,
+    imported_orders,
+    merged_texts,
+    source_counts,
+    source_records,
+    store_info,
+    word_classes,
+)
 from .connection import Connection, explained
 
 # The newest revision in migrations/, named here so that opening a store need not load Alembic.
@@ -19,7 +27,8 @@ CURRENT_FORMAT = "0004"
 _migrating = threading.Lock()
 
 # Each older format, with the tables that it lacks.
-_LACKING = {"0002": (source_counts, imported_orders, merged_texts), "0003": (merged_texts,)}
+_SINCE_0004 = (merged_texts, word_classes, class_tables)
+_LACKING = {"0002": (source_counts, imported_orders, *_SINCE_0004), "0003": _SINCE_0004}
 
 
 def stored_format(connection: Connection) -> str | None:

@@ -2,7 +2,7 @@
 
 import os
 
-from ..schema import source_records, words
+from ..schema import source_records, word_classes, words
 from . import journal
 from .connection import Connection
 from .pool import Pool
@@ -16,7 +16,7 @@ def rewrite_tables_of_text(connection: Connection) -> None:
     copy waits in the store's own file, since a temporary table would be held in memory.
     """
     copy = f"main.ngramstore_{os.urandom(8).hex()}"
-    for table in (words.name, source_records.name):
+    for table in (words.name, source_records.name, word_classes.name):
         connection.rows(f"CREATE TABLE {copy} AS SELECT * FROM main.{table} WHERE 0")
         for source, target in ((f"main.{table}", copy), (copy, f"main.{table}")):
             # OR FAIL needs no journal for the statement, which would be held in memory too.

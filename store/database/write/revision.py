@@ -25,6 +25,7 @@ from ..sqlite.journal import flushing
 from ..sqlite.pool import larger_cache
 from ..sqlite.secure_delete import empty_log, rewrite_tables_of_text
 from ..tables.imports import imported
+from ..tables.word_classes import drop_lost_words
 from .counts import SortedChanges, write_counts
 from .words import VocabularyWriter
 
@@ -150,6 +151,7 @@ class Revision:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
+                drop_lost_words(self.connection)
                 rewrite_tables_of_text(self.connection)
         self.is_written = True
 

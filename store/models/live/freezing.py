@@ -27,66 +27,40 @@ from ...text.marks import BREAK, END_ID, START, START_ID
 from ..reading import StoreSnapshot
 
 
-class Freezer:
-    """This thread reads the counts while a worker turns them into entries, an order at a time."""
+class Tabulator:
+    """Turns counts into a table's entries: the unigrams, then each order's rows in key order.
+
+    `counts` has each word's by its id, and `sizes` each order's number of n-grams.
+    """
 
     def __init__(
-        self, snapshot: StoreSnapshot, formula: Formula, space: Workspace, min_counts: object
+        self,
+        formula: Formula,
+        words: list[str],
+        counts: NDArray[np.int64],
+        sizes: list[int],
+        space: Workspace,
+        least: tuple[int, ...] | None = None,
     ) -> None:
-        self._snapshot = snapshot
         self._formula = formula
-        self._kinds = kinds = formula.estimator.kinds()
+        self._sizes = sizes
         self._space = space
-        self._least = None if min_counts is None else checked_cutoffs(min_counts, len(kinds))
-        vocabulary = snapshot.vocabulary()
-        # A store's ids have gaps where words were removed. The last place is for stray ids.
-        self._ids = np.full(vocabulary.ids[-1] + 2, -1, np.int32)
-        self._ids[vocabulary.ids] = np.arange(len(vocabulary.ids)) + END_ID
-        self._ids[START_ID] = START_ID
-        by_order = select(count_buckets.c.n, func.sum(count_buckets.c.by_count)).group_by("n")
-        sizes = dict(snapshot.connection.rows(to_sql(by_order)))
-        self._sizes = [sizes.get(n, 0) for n in range(1, len(kinds) + 1)]
-        index = index_words([BREAK, START, *vocabulary.words])
-        counts = np.concatenate([[0, 0], vocabulary.counts])
-        self._builder = Builder(index, counts, self._sizes, space)
+        self._least = least
+        self._builder = Builder(index_words(words), counts, sizes, space)
         # By slot, for the order being filled and the one below. Backoff weights divide by what
         # these leave of 1, for which the table's own 32 bits are too few.
         self._exact: Floats
         self._lower: Floats
         self._often: list[NDArray[np.bool_]] = []
 
-    def read_counts(self) -> None:
-        with closing(Worker()) as worker:
-            worker.start()
-            for n, kind in enumerate(self._kinds, 1):
-                tables, extras = self._snapshot.database.tables(n), []
-                if self._formula.needs_cut and n > 1:
-                    extras.append(context_count(tables.key[:-1]))
-                if self._least or extras:
-                    extras.append(tables.counts.c["count"])
-                pages = count_pages(self._snapshot.connection, tables, (kind,), extras=extras)
-                if n == 1:
-                    self._add_unigrams(np.hstack(list(pages)))
-                    continue
-                worker.submit(self._begin, n)
-                for page in whole_contexts(pages, n):
-                    worker.submit(self._add, n, page)
-            worker.finish()
-
     def table(self) -> Table:
         table = self._builder.finished()
         return keeping(table, self._often, self._space) if self._least else table
 
     def _renumbered(self, ngrams: Tally) -> NDArray[np.int32]:
-        ids = self._ids.take(ngrams, mode="clip")
-        if ids.min() < 0:
-            raise DamagedStoreError(
-                f"The store {self._snapshot.connection.name} counts a word that it does not list. "
-                "Run `ngramstore check`."
-            )
-        return ids
+        return ngrams.astype(np.int32, copy=False)
 
-    def _add_unigrams(self, rows: Tally) -> None:
+    def add_unigrams(self, rows: Tally) -> None:
         counts = np.zeros(len(self._builder.table.counts))
         counts[self._renumbered(rows[0])] = rows[1]
         counts = counts[END_ID:]
@@ -97,14 +71,14 @@ class Freezer:
         self._exact = np.concatenate([np.ones(END_ID), probabilities])
         self._builder.set_unigrams(log10(self._exact))
 
-    def _begin(self, n: int) -> None:
+    def begin(self, n: int) -> None:
         slots = most_slots(self._sizes[n - 1])
         self._lower = self._exact
-        self._exact = self._space.zeros(slots * (n < len(self._kinds)), np.float64)
+        self._exact = self._space.zeros(slots * (n < len(self._sizes)), np.float64)
         if self._least:
             self._often.append(self._space.zeros(slots, bool))
 
-    def _add(self, n: int, rows: Tally) -> None:
+    def add(self, n: int, rows: Tally) -> None:
         table, ngrams = self._builder.table, self._renumbered(rows[:n])
         groups, suffixes = Groups(ngrams), lookup.find(table, ngrams[1:])
         lower = self._lower.take(table.slots(n - 1, suffixes), mode="clip")
@@ -155,3 +129,52 @@ class Freezer:
             applies = groups.spread(is_seen)
             alpha, gamma = np.where(applies, alpha, 0.0), np.where(applies, gamma, 1.0)
         return alpha + gamma * lower, weights, np.ones(len(counts), bool)
+
+
+class Freezer(Tabulator):
+    """This thread reads the counts while a worker turns them into entries, an order at a time."""
+
+    def __init__(
+        self, snapshot: StoreSnapshot, formula: Formula, space: Workspace, min_counts: object
+    ) -> None:
+        self._snapshot = snapshot
+        self._kinds = kinds = formula.estimator.kinds()
+        least = None if min_counts is None else checked_cutoffs(min_counts, len(kinds))
+        vocabulary = snapshot.vocabulary()
+        # A store's ids have gaps where words were removed. The last place is for stray ids.
+        self._ids = np.full(vocabulary.ids[-1] + 2, -1, np.int32)
+        self._ids[vocabulary.ids] = np.arange(len(vocabulary.ids)) + END_ID
+        self._ids[START_ID] = START_ID
+        by_order = select(count_buckets.c.n, func.sum(count_buckets.c.by_count)).group_by("n")
+        sizes = dict(snapshot.connection.rows(to_sql(by_order)))
+        words = [BREAK, START, *vocabulary.words]
+        counts = np.concatenate([[0, 0], vocabulary.counts])
+        each = [sizes.get(n, 0) for n in range(1, len(kinds) + 1)]
+        super().__init__(formula, words, counts, each, space, least)
+
+    def read_counts(self) -> None:
+        with closing(Worker()) as worker:
+            worker.start()
+            for n, kind in enumerate(self._kinds, 1):
+                tables, extras = self._snapshot.database.tables(n), []
+                if self._formula.needs_cut and n > 1:
+                    extras.append(context_count(tables.key[:-1]))
+                if self._least or extras:
+                    extras.append(tables.counts.c["count"])
+                pages = count_pages(self._snapshot.connection, tables, (kind,), extras=extras)
+                if n == 1:
+                    self.add_unigrams(np.hstack(list(pages)))
+                    continue
+                worker.submit(self.begin, n)
+                for page in whole_contexts(pages, n):
+                    worker.submit(self.add, n, page)
+            worker.finish()
+
+    def _renumbered(self, ngrams: Tally) -> NDArray[np.int32]:
+        ids = self._ids.take(ngrams, mode="clip")
+        if ids.min() < 0:
+            raise DamagedStoreError(
+                f"The store {self._snapshot.connection.name} counts a word that it does not list. "
+                "Run `ngramstore check`."
+            )
+        return ids

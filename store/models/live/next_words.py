@@ -43,27 +43,22 @@ class LiveNext:
         self._formula = formula
         self._kinds = kinds[: len(levels)]
         self._context = context
-        self._levels = levels
+        self.levels = levels
 
     def probabilities(self, words: list[str]) -> tuple[Floats, Flags]:
         connection, order = self._snapshot.connection, self._snapshot.database.settings.order
         found = followers.counts_after(connection, order, self._kinds, self._context, words)
         found.pop(UNKNOWN, None)
         found.pop(START, None)
-        unknown = [level.occurrences for level in self._levels]
+        unknown = [level.occurrences for level in self.levels]
         counts = np.array([found.get(word, unknown) for word in words], float)
         probabilities = self._formula.probability(self._with(counts.reshape(-1, len(unknown)).T))
         return probabilities, np.array([word not in found for word in words], bool)
 
     def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
-        words = [UNKNOWN] if UNKNOWN.startswith(tuple(prefixes)) else []
-        limits = [0] * len(self._levels)
-        for n in self._orders_with_weight:
-            for prefix in prefixes:
-                best, limit = self._best(n, depth, prefix)
-                words += best
-                limits[n - 1] = max(limits[n - 1], limit)
-        unigrams = self._levels[0]
+        words, limits = self._commonest(self._orders_with_weight, depth, prefixes)
+        words += [UNKNOWN] if UNKNOWN.startswith(tuple(prefixes)) else []
+        unigrams = self.levels[0]
         uncounted = self._snapshot.vocabulary_size - unigrams.context.followers
         all_counted = 1 in self._orders_with_weight and uncounted == (unigrams.occurrences == 0)
         if not limits[0] and all_counted:
@@ -82,17 +77,40 @@ class LiveNext:
             return Candidates(words, np.inf, in_order=False)
         if all_counted:
             possible[0] = possible[0][1:]
-        bound = self._formula.uniform
+        in_order = not any(limits) and not self._formula.cutoffs
+        return Candidates(words, self._highest(possible), in_order)
+
+    def followers(self, depth: int, prefixes: Sequence[str]) -> tuple[list[str], float]:
+        """As `candidates`, for a linear estimator whose unigrams give nothing."""
+        words, limits = self._commonest(range(2, len(self.levels) + 1), depth, prefixes)
+        possible = [np.minimum(_SMALL_COUNTS, limit) if limit else 0 for limit in limits]
+        return words, self._highest(possible) if any(limits) else 0.0
+
+    def _commonest(
+        self, orders: Iterable[int], depth: int, prefixes: Sequence[str]
+    ) -> tuple[list[str], list[int]]:
+        """Some orders' best followers, and for each order a count that no other exceeds."""
+        words, limits = [], [0] * len(self.levels)
+        for n in orders:
+            for prefix in prefixes:
+                best, limit = self._best(n, depth, prefix)
+                words += best
+                limits[n - 1] = max(limits[n - 1], limit)
+        return words, limits
+
+    def _highest(self, possible: Iterable[Number]) -> float:
+        """The highest probability that a word with any of these counts at each order can have."""
+        bound: float = self._formula.uniform
         for alpha, gamma in self._formula.splits(self._with(possible)):
             bound = float(np.max(alpha + gamma * bound))
-        return Candidates(words, bound, in_order=not any(limits) and not self._formula.cutoffs)
+        return bound
 
     def distribution(self) -> Floats:
         vocabulary = self._snapshot.vocabulary()
         start = self._formula.dense_unigrams
-        counts: list[Number] = [0] * len(self._levels)
+        counts: list[Number] = [0] * len(self.levels)
         places = {}
-        for n in range(1 if start is None else 2, len(self._levels) + 1):
+        for n in range(1 if start is None else 2, len(self.levels) + 1):
             places[n], counts[n - 1] = self._heavy(n, "all", partial(self._followers, n))
         estimate = np.full(len(vocabulary.words), self._formula.uniform) if start is None else start
         for n, (alpha, gamma) in enumerate(self._formula.splits(self._with(counts)), 1):
@@ -106,17 +124,17 @@ class LiveNext:
                 estimate[places[n]] = seen
             if n == 1:
                 self._formula.dense_unigrams = estimate
-        return estimate.copy() if len(self._levels) == 1 else estimate
+        return estimate.copy() if len(self.levels) == 1 else estimate
 
     @cached_property
     def _orders_with_weight(self) -> list[int]:
         if not self._formula.estimator.is_linear:
-            return list(range(1, len(self._levels) + 1))
-        _, *shares = self._formula.shares(self._with([0] * len(self._levels)))
+            return list(range(1, len(self.levels) + 1))
+        _, *shares = self._formula.shares(self._with([0] * len(self.levels)))
         return [n for n, (weight, _) in enumerate(shares, 1) if weight]
 
     def _with(self, counts: Iterable[Number]) -> list[Level]:
-        return [Level(count, *level[1:]) for count, level in zip(counts, self._levels, strict=True)]
+        return [Level(count, *level[1:]) for count, level in zip(counts, self.levels, strict=True)]
 
     def _arguments(self, n: int) -> tuple[Connection, OrderTables, Kind, list[int]]:
         context = self._context[len(self._context) - n + 1 :]
@@ -129,14 +147,14 @@ class LiveNext:
 
     def _heavy(self, n: int, key: Hashable, fetch: Callable[[], T]) -> T:
         """Fetch, and remember the answer if the context has many followers."""
-        if self._levels[n - 1].context.followers < HEAVY_FOLLOWERS:
+        if self.levels[n - 1].context.followers < HEAVY_FOLLOWERS:
             return fetch()
         _, _, kind, context = self._arguments(n)
         return self._snapshot.remembered((kind, *context, key), fetch)
 
     def _best(self, n: int, depth: int, prefix: str) -> tuple[list[str], int]:
         """The commonest followers, and a count that no other exceeds: 0 if there is no other."""
-        size = self._levels[n - 1].context.followers
+        size = self.levels[n - 1].context.followers
         # A long scan is not worth repeating for the sake of a shorter list.
         fetched = max(depth, _DEPTH_OF_LONG_SCANS) if size > _LONG_SCAN else depth
 
