@@ -92,20 +92,26 @@ def _generating(bench: Bench) -> Iterator[Row]:
     yield Row("`generate`, a token", per_token, "NLTK's Witten-Bell", peer_seconds, 100)
 
 
+def keystrokes(model: Model, running: list[tuple[list[str], str]]) -> tuple[float, float]:
+    """The share of next words that are not offered, and that of keystrokes still needed.
+
+    With three suggestions on show, taking one costs a keystroke and types the space.
+    """
+    misses = keys = 0
+    for context, word in running:
+        offers = (dict(model.predict(context, 3, word[:n])) for n in range(len(word)))
+        typed = next((n for n, offered in enumerate(offers) if word in offered), len(word))
+        misses += typed > 0
+        keys += typed + 1
+    return misses / len(running), keys / sum(len(word) + 1 for _, word in running)
+
+
 def _saving_keystrokes(bench: Bench) -> Iterator[Row]:
-    """With three suggestions on show, taking one costs a keystroke and types the space."""
     running = _contexts(bench.lines("brown.test")[::10])
 
     def measure(order: int) -> tuple[float, float]:
-        misses = keys = 0
         with Store.open(bench.store("brown", 3), readonly=True) as store:
-            model = KneserNey(store, order)
-            for context, word in running:
-                offers = (dict(model.predict(context, 3, word[:n])) for n in range(len(word)))
-                typed = next((n for n, offered in enumerate(offers) if word in offered), len(word))
-                misses += typed > 0
-                keys += typed + 1
-        return misses / len(running), keys / sum(len(word) + 1 for _, word in running)
+            return keystrokes(KneserNey(store, order), running)
 
     jobs = ["next words not in the top 3", "keystrokes still needed"]
     for job, ours, peer in zip(jobs, measure(3), measure(1), strict=True):

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from analysing import analysis
+from best import best
 from building import build, grow
 from correcting import spelling
 from embedding import tasks
@@ -24,6 +25,7 @@ GROUPS = {
     "grow": grow,
     "query": query,
     "estimators": estimators,
+    "best": best,
     "tasks": tasks,
     "spelling": spelling,
     "living": living,
@@ -37,6 +39,8 @@ CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 def figure(value: float, unit: str) -> str:
     if unit in ("%", "errors"):
         return f"{value:.2%}" if unit == "%" else f"{value:,.0f} {unit}"
+    if not unit:
+        return f"{value:.4g}"
     scales = [(1e9, "G"), (1e6, "M"), (1, ""), (1e-3, "m"), (1e-6, "µ")]
     scale, prefix = next((pair for pair in scales if value >= pair[0]), scales[-1])
     return f"{value / scale:.3g} {prefix}{unit}"

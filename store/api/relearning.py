@@ -11,8 +11,9 @@ from ..runtime.progress import Progress
 
 def relearn(database: Database, memory: int, progress: Progress) -> None:
     """This only spares later readers the wait, since each could learn the same for itself."""
-    # The change is committed, so its caller must not be told that it failed.
-    with suppress(NgramStoreError):
+    # The change is committed, so its caller must not be told that it failed, even if a saved
+    # definition is damaged.
+    with suppress(NgramStoreError, KeyError):
         with database.reading() as connection:
             saved, whole = class_models(connection), keys_with_tables(connection)
         for key in sorted(saved.keys() - whole):

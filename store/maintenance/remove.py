@@ -8,7 +8,7 @@ from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_counts
 from ..database.tables.imports import KeptCounts
 from ..database.tables.source_selection import Selection
-from ..database.tables.word_classes import unlearn
+from ..database.tables.word_classes import mask_label, unlearn
 from ..database.tables.words import find_ids
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision, revise
@@ -57,6 +57,7 @@ def forget(database: Database, word: str, budget: Budget, progress: Progress) ->
             revision.erase()
         if word_id:
             unlearn(revision.connection)
+            mask_label(revision.connection, word_id)
         occurrences = _count_as_unknown(revision, word_id, progress) if word_id else 0
         revision.write(progress)
     return occurrences

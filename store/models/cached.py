@@ -16,7 +16,7 @@ from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
 from .batches import rebatched
-from .class_based import ClassModel
+from .class_based import ClassModel, no_class_table
 from .explanation import predicted
 from .joint import comparable
 from .reading import Origin, ReadScope, Vocabulary
@@ -57,8 +57,8 @@ class CacheModel(BaseModel):
             isinstance(classes, ClassModel) and classes._origins == self.model._origins
         ):
             raise OptionError(
-                f"Cannot use {classes!r} as the cache's classes. Give a ClassBased model of the one "
-                "Store that the inner model reads."
+                f"Cannot use {classes!r} as the cache's classes. Give a ClassBased model of the "
+                "one Store that the inner model reads."
             )
         self._kinds = ["cache", *["bigram cache"] * bigrams, *["class cache"] * bool(classes)]
         parts = len(self._rates) * len(self._kinds)
@@ -98,13 +98,15 @@ class CacheModel(BaseModel):
         return self.model._origins
 
     def _tabulated(self, space: Workspace, min_counts: MinCounts = None) -> NoReturn:
+        if self.classes:
+            raise no_class_table()
         raise OptionError(
             "A cache model has no backoff form, since it changes with the text that it reads. "
             "Freeze the model inside it, and put the cache round that."
         )
 
     def _adopting(self, tokenizer: Tokenizer) -> Self:
-        return type(self)(self.model._adopting(tokenizer), **self.options)
+        return type(self)(self.model._adopting(tokenizer), **self.options, classes=self.classes)
 
     def _apart(self) -> Self:
         twin = copy(self)
@@ -139,9 +141,8 @@ class CacheModel(BaseModel):
         return 1 - self.weight * (figures[0].total > 0), added
 
     def _scorer(self, reading: ReadScope) -> "_CacheScorer":
-        return _CacheScorer(
-            self, self.model._scorer(reading), self.classes and self.classes._scorer(reading)
-        )
+        classes = self.classes._scorer(reading) if self.classes else None
+        return _CacheScorer(self, self.model._scorer(reading), classes)
 
     def _steps(self, reading: ReadScope) -> Steps:
         steps = _CacheSteps(self, self.model._steps(reading))

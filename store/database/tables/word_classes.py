@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 from sqlalchemy import delete, exists, func, insert, select, update
@@ -116,6 +117,12 @@ def unlearn(connection: Connection) -> None:
     connection.execute(delete(class_tables))
     connection.execute(delete(word_classes).where(_rows.label.is_(None)))
     connection.execute(update(store_info).values(erasure=func.random()))
+
+
+def mask_label(connection: Connection, word_id: int) -> None:
+    """A class may be named after a word, such as its lemma."""
+    word = select(words.c.word).where(words.c.id == word_id).scalar_subquery()
+    connection.execute(update(word_classes).where(_rows.label == word).values(label=uuid4().hex))
 
 
 def drop_lost_words(connection: Connection) -> None:
