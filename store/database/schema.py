@@ -55,7 +55,7 @@ store_info = Table(
     # Random too: which unnamed text this store began, and its version. `merge` goes by them.
     Column("unnamed_lineage", Text),
     Column("unnamed_stamp", Integer),
-    # Random, and new whenever text is removed or forgotten. What was learnt before is then void.
+    # Rises whenever text is removed or forgotten. What was learnt before is then void.
     Column("erasure", Integer),
     # The tokenizer's rules that are on, with commas between, and what it takes for a sentence.
     Column("rules", Text),

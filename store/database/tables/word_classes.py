@@ -116,7 +116,9 @@ def unlearn(connection: Connection) -> None:
     """Drop all that was learnt from the text, and tell models in memory to do the same."""
     connection.execute(delete(class_tables))
     connection.execute(delete(word_classes).where(_rows.label.is_(None)))
-    connection.execute(update(store_info).values(erasure=func.random()))
+    # With the revision in it, a restored copy seldom comes to a value that was used before.
+    erasure = func.coalesce(store_info.c.erasure, 0) + store_info.c.revision + 1
+    connection.execute(update(store_info).values(erasure=erasure))
 
 
 def mask_label(connection: Connection, word_id: int) -> None:
