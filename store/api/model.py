@@ -21,6 +21,7 @@ from ..tasks.channel import ChannelTuning, Decoded, Ranked, Scored
 from ..tasks.completion import Suggestion
 from ..tasks.prediction import State
 from ..tasks.trust import Trust
+from ..text.detokenize import detokenize
 from ..text.marks import START, Text
 from ..text.tokenizers import Tokenizer
 
@@ -109,6 +110,14 @@ class Model(BaseModel):
         sampling = generation.Sampling(temperature, top_k, top_p, max_length)
         return generation.generate(self, number, prompt, seed, sampling)
 
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """Write tokens, such as those of `generate`, as people do.
+
+        >>> model.detokenize([*model.generate("the dog", temperature=0), "!"])
+        'the dog sat up!'
+        """
+        return detokenize(tokens, self.tokenizer)
+
     def start(self, bos: bool = True) -> State:
         """A decoder's first state: at a sentence's start if `bos`, or else with no context."""
         return prediction.next_state(self, [START] * bos)
@@ -134,13 +143,13 @@ class Model(BaseModel):
     def rank_many(
         self, lists: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> list[list[Ranked]]:
-        """As `rank` for each of several lists of candidates, which are scored in one batch."""
+        """Sort each of several `lists` of candidates as by `rank`, scoring them in one batch."""
         return channel.rank_lists(self, lists, weight, bonus)
 
     def decode(
         self, positions: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> Decoded:
-        """Choose one (text, channel score) alternative at each position, by the score of `rank`.
+        """Choose a (text, channel score) alternative at each of `positions`, scored as by `rank`.
 
         >>> model.decode([{"the": 0}, {"cat": -0.3, "cap": -0.2}, {"ran": 0}]).choices
         ['the', 'cat', 'ran']
@@ -148,13 +157,13 @@ class Model(BaseModel):
         return channel.decode(self, positions, weight, bonus)
 
     def tune_ranking(self, lists: Iterable[Scored], references: Iterable[Text]) -> ChannelTuning:
-        """The weight and bonus for `rank` with the fewest word errors, given each list's text."""
+        """The weight and bonus with which `rank` best picks the `references` from `lists`."""
         return channel.tune_ranking(self, lists, references)
 
     def tune_decoding(
         self, items: Iterable[Iterable[Scored]], references: Iterable[Text]
     ) -> ChannelTuning:
-        """The weight and bonus for `decode` with the fewest word errors, given each item's text."""
+        """The weight and bonus with which `decode` best turns `items` into `references`."""
         return channel.tune_decoding(self, items, references)
 
     def freeze(
@@ -190,7 +199,7 @@ class Model(BaseModel):
         max_bytes: int | None = None,
         memory: int = DEFAULT_MEMORY,
     ) -> list[int]:
-        """Write an ARPA file, pruned as by `freeze`. Return each order's number of n-grams."""
+        """Write an ARPA file at `path`, pruned as by `freeze`. Return each order's size."""
         from ..formats.arpa.writing import ArpaWriter  # It loads numba.
 
         require_replaceable(path)
@@ -202,7 +211,8 @@ class Model(BaseModel):
 class FrozenModel(TableModel, Model):
     """A backoff model in read-only tables, from `freeze`, `mix`, `load` or `from_arpa`.
 
-    Threads may share it, and processes share its file.
+    Threads may share it, and processes share its file. Those calls give it its `table` and
+    `provenance`.
     """
 
     # The file that it was loaded from, if any.
@@ -242,20 +252,23 @@ class FrozenModel(TableModel, Model):
             path: The file.
             tokenizer: How to split text. By default at white space, or in a mixture as the other
                 parts do.
-            lowercase: Lower the text before it is scored.
+            lowercase: Lower the model's words, and the text that it scores.
             encoding: The file's encoding.
             memory: The bytes that the table may take before it is built on disk.
         """
         from ..formats.arpa.reading import read_arpa  # It loads numba.
+        from ..frozen.respelling import respelled
 
         given = Tokenizer(tokenizer or "whitespace", bool(lowercase))
         space, name = Workspace(Budget(memory)), os.fspath(path)
         table, personal = read_arpa(name, encoding, space, spells_space=tokenizer == "chars")
+        given = given.for_words(table.words) if given.rules else given
         known = given if tokenizer or lowercase else None
-        return cls(table, file.Provenance(known, "ARPA", None, personal, access_of(path)))
+        provenance = file.Provenance(known, "ARPA", None, personal, access_of(path))
+        return cls(respelled(table, given), provenance)
 
     def save(self, path: PathLike) -> None:
-        """Write a file for `load`, whole or not at all. Readers of the old one keep using it."""
+        """Write a file at `path` for `load`, whole or not at all. Readers of an old one keep it."""
         self.check()
         file.save(self._table, self._provenance, path)
 
@@ -294,7 +307,8 @@ class FrozenModel(TableModel, Model):
 def _reloaded(
     path: Path, verify: bool, checksum: int, provenance: file.Provenance, threads: int | None
 ) -> FrozenModel:
-    model = _remade(file.load(path, verify=verify)[0], provenance, threads)
+    model = _remade(*file.load(path, verify=verify), threads)
+    model = model._adopting(provenance.tokenizer or model.tokenizer)
     if model._checksum != checksum:
         raise OptionError(f"{path} has been replaced since this model was loaded. Load it again.")
     model.path, model._verified = path, verify

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..text.lines import line_feeds
 from ..text.marks import Bytes
-from ..text.prose import sentence_lines
 from ..text.sentences import marked_tokens
 from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
 from .table import read_only
@@ -25,22 +23,29 @@ class Cutting(NamedTuple):
 
     `tokens` gives a piece's tokens, or None if they depend on its neighbours. Where tokens are
     characters, a space stands between pieces, and `lone_token` spares learning most pieces.
+    `if_prose` is a `rewrite` that only strings with a stop or a line end inside them need.
     """
 
     kinds: Bytes
     tokens: Callable[[str], list[str] | None]
     rewrite: Callable[[Any], str] | None = None
     lone_token: Callable[[str], str | None] | None = None
+    if_prose: Callable[[str], str] | None = None
 
 
 def of_strings(tokenizer: Tokenizer) -> Cutting:
     kinds = partial(_kinds, tokenizer, spaces=" \t", line_ends="\r\n")
-    if tokenizer.name == "chars":
+    if tokenizer.name == "chars" and tokenizer.sentences == "lines":
         return Cutting(kinds(""), tokenizer.characters_of_piece, None, tokenizer.lone_token)
     if not tokenizer.is_piecewise:
         return _after_tokenising(tokenizer)
-    rewrite = partial(_sentence_lines, tokenizer.language) if tokenizer.name == "prose" else None
-    return Cutting(kinds(tokenizer.plain_characters), tokenizer.split, rewrite)
+    by_lines = partial(_sentence_lines, tokenizer)
+    return Cutting(
+        kinds(tokenizer.plain_characters),
+        tokenizer.split,
+        rewrite=by_lines if tokenizer.sentences == "prose" else None,
+        if_prose=by_lines if tokenizer.sentences == "auto" else None,
+    )
 
 
 def of_token_lists(tokenizer: Tokenizer) -> Cutting:
@@ -75,8 +80,10 @@ def _kinds(
     return read_only(kinds)
 
 
-def _sentence_lines(language: str | None, item: Any) -> str:
-    return "".join(sentence_lines([line_feeds(str.strip(item))], language)).strip()
+def _sentence_lines(tokenizer: Tokenizer, item: Any) -> str:
+    if not isinstance(item, str):
+        raise TypeError
+    return tokenizer.found_sentences(item) if tokenizer.is_prose(item) else item
 
 
 def _separated(tokens: Any) -> str:

@@ -16,6 +16,7 @@ from ..files.outputs import Access, access_of, replacing
 from ..files.paths import PathLike, label
 from ..files.sqlite_files import belongs_to_database
 from ..text.marks import FIXED_IDS
+from ..text.rules import ruleless
 from ..text.tokenizers import Tokenizer
 from .mapping import MappedFile, crc32
 from .table import WIDE, Table, WordIndex, read_only
@@ -104,7 +105,7 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
         table, personal = _table(file, fields), fields.get("personal_words", 0)
         if not (isinstance(personal, int) and 0 <= personal <= len(table.counts) - len(FIXED_IDS)):
             raise ValueError("it has fewer words than its header says")
-        tokenizer = Tokenizer(**fields["tokenizer"]) if fields["tokenizer"] else None
+        tokenizer = _tokenizer(fields["tokenizer"]) if fields["tokenizer"] else None
         estimator, revision = str(fields["estimator"]), fields["revision"]
     except (EOFError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         fault = "cut short" if isinstance(error, EOFError) else f"damaged: {error}"
@@ -112,6 +113,10 @@ def load(path: PathLike, *, verify: bool) -> tuple[Table, Provenance]:
     if verify:
         file.verify()
     return table, Provenance(tokenizer, estimator, revision, personal, access_of(path))
+
+
+def _tokenizer(options: dict[str, Any]) -> Tokenizer:
+    return Tokenizer(**{**ruleless(options["name"]), **options})
 
 
 def _mapped(path: PathLike) -> MappedFile:

@@ -106,7 +106,8 @@ class CacheModel(BaseModel):
         )
 
     def _adopting(self, tokenizer: Tokenizer) -> Self:
-        return type(self)(self.model._adopting(tokenizer), **self.options, classes=self.classes)
+        classes = self.classes._adopting(tokenizer) if self.classes else None
+        return type(self)(self.model._adopting(tokenizer), **self.options, classes=classes)
 
     def _apart(self) -> Self:
         twin = copy(self)

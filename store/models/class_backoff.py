@@ -20,6 +20,7 @@ from ..estimators.search import Floats, weights_by_bucket
 from ..frozen.workspace import Workspace
 from ..text.marks import Text
 from ..text.sentences import context_tokens
+from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
 from .batches import rebatched
 from .class_based import ClassModel, no_class_table
@@ -74,6 +75,11 @@ class ClassBackoffModel(BaseModel):
         self._guess = np.repeat([(1 - _BESIDE) / size, _BESIDE / size], size)
         rows = [self._guess] * _BUCKETS if weights is None else weights
         self._weights = np.array(weight_rows(rows, _BUCKETS, 2 * size, "two for each class model"))
+
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
+        adopted = copy(self)
+        adopted.tokenizer, adopted._words = tokenizer, self._words._adopting(tokenizer)
+        return adopted
 
     def _scorer(self, reading: ReadScope) -> "BackoffScorer":
         return BackoffScorer(self, reading)

@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from ..frozen.workspace import Workspace
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
 from ..text.marks import END, END_ID, START, UNKNOWN, UNKNOWN_ID, Ids
+from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
 from .reading import ReadScope, StoreSnapshot
 
@@ -111,6 +113,11 @@ class ClassModel(BaseModel):
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_members": None}
+
+    def _adopting(self, tokenizer: Tokenizer) -> Self:
+        adopted = copy(self)
+        adopted.tokenizer = tokenizer
+        return adopted
 
     def _learn(self, progress: Progress = silent, *, saved: bool = False) -> None:
         """Take a snapshot now, or with `saved` the store's own. An empty store has none yet."""

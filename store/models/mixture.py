@@ -36,7 +36,9 @@ class MixedModel(BaseModel):
         *,
         by_context: bool | Sequence[Sequence[float]] = False,
     ) -> None:
-        self.models = comparable(list(models) if is_list(models) else [], "a mixture")
+        self.models = comparable(
+            list(models) if is_list(models) else [], "a mixture", any_rules=True
+        )
         self.weights = checked_weights(weights, len(self.models), "one for each model")
         self.by_context: list[tuple[float, ...]] | Literal[False] = False
         if by_context is not False:

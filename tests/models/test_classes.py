@@ -204,7 +204,7 @@ def test_a_cache_carries_over_from_one_batch_to_the_next(monkeypatch):
 
 def test_weights_by_context_trust_each_part_where_it_is_right():
     # After the common word the first store knows what comes, and after the rare one the second.
-    first, second = (["x a", "x a", "y a"] * 9, ["x b", "x b", "y b"] * 9)
+    first, second = ([f"x {word}"] * 40 + [f"y {word}"] * 5 for word in "ab")
     store, dev = Store.create("s.db", order=2), ["x a", "y b"] * 200
     store.ingest(first)
     other = Store.create("other.db", order=2)
