@@ -42,7 +42,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
-        "word_classes",
+        "ngramstore_classes",
         sa.Column("model", sa.Text, primary_key=True),
         sa.Column("word", sa.Text, primary_key=True),
         sa.Column("class", sa.Integer, nullable=False),

@@ -85,7 +85,7 @@ saved_models = Table(
 )
 # The classes of the saved class models. `label` is the user's name for one that was given.
 word_classes = Table(
-    "word_classes",
+    "ngramstore_classes",
     metadata,
     Column("model", Text, primary_key=True),
     Column("word", Text, primary_key=True),

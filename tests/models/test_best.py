@@ -12,6 +12,7 @@ from pytest import approx
 from support import CORPORA, ROOT, memory_store, output_of, sql, write, zipf_corpus
 
 from ngramstore import (
+    ClassBackoff,
     ClassBased,
     DamagedStoreError,
     EmptyStoreError,
@@ -61,7 +62,7 @@ def scores_with_no_learning(path, name):
 
 
 def learnt(path):
-    rows = sql(path, "SELECT * FROM word_classes WHERE model NOT LIKE 'given%'")
+    rows = sql(path, "SELECT * FROM ngramstore_classes WHERE model NOT LIKE 'given%'")
     return rows, sql(path, "SELECT count(DISTINCT model) FROM ngramstore_class_tables")
 
 
@@ -196,7 +197,7 @@ def test_a_derived_store_learns_its_own_classes(saved):
 
 def test_classes_go_with_the_last_model_that_uses_them(saved):
     delete_model(saved, "best")
-    labelled = "SELECT word, class FROM word_classes WHERE label = 'x' ORDER BY word"
+    labelled = "SELECT word, class FROM ngramstore_classes WHERE label = 'x' ORDER BY word"
     assert sql("s.db", labelled) == [(SECRET, 1), ("w1", 1), ("w2", 1)]
     assert learnt("s.db") == ([], [(1,)])
 
@@ -217,7 +218,7 @@ def test_another_stores_classes_stay_in_that_store(saved):
     [
         "UPDATE ngramstore_class_tables SET data = zeroblob(length(data)) WHERE position = 1",
         "DELETE FROM ngramstore_class_tables WHERE position = 1",
-        "UPDATE word_classes SET class = 9999 WHERE word = 'w1'",
+        "UPDATE ngramstore_classes SET class = 9999 WHERE word = 'w1'",
     ],
 )
 def test_damage_is_found_and_repaired(saved, damage):
@@ -257,3 +258,15 @@ def test_the_commands(saved, cli):
     assert load_model(saved, "plain").evaluate(DEV).perplexity == approx(expected)
     rows = json.loads(cli("similar", "s.db", "w1", "-k", 3, "--json"))
     assert rows == [row._asdict() for row in saved.similar("w1", 3)]
+
+
+def test_pruned_imported_counts_give_a_distribution_that_predict_ranks():
+    counted = memory_store(zipf_corpus(5, 2000), 3)
+    rows = [row for n in (1, 2, 3) for row in counted.ngrams(n) if row[1] >= n]
+    store = Store.create(":memory:", order=3, tokenizer="whitespace")
+    store.import_counts(write("counts.txt", "".join(f"{' '.join(n)}\t{c}\n" for n, c in rows)))
+    model = ClassBackoff([ClassBased(store, 9), ClassBased(store, 30, 2)]).tune(DEV)
+    for context in ("<s>", "w0 w1", "w250 w0", "zebra"):
+        probabilities = model.distribution(context)[1]
+        assert probabilities.sum() == approx(1)
+        assert [p for _, p in model.predict(context, 5)] == sorted(probabilities)[:-6:-1]

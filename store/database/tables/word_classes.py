@@ -72,7 +72,7 @@ def fetch_classes(connection: Connection, key: str, space: Workspace) -> Classes
     parts = _checked_parts(connection, key)
     header = json.loads(next(parts))
     width, bounds = header["width"], read_only(np.array(header["bounds"], np.int64))
-    cells = space.zeros(int(bounds[-1]), np.uint32)
+    cells = space.zeros(int(bounds[-1]), np.uint32, share=3 / 4)
     for at, part in enumerate(parts):
         cells[at * _CELLS_A_ROW : (at + 1) * _CELLS_A_ROW] = np.frombuffer(part, "<u4")
     ids = dict(connection.rows(_IDS, [key]))
