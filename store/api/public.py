@@ -4,6 +4,7 @@ from ..analysis.association import Collocate, Collocation, Keyword
 from ..analysis.charts import Chart, Series
 from ..analysis.concordance import Frequency, Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
+from ..analysis.similarity import Similar
 from ..analysis.summary import StoreInfo
 from ..corpus.reading import read_lines
 from ..corpus.splitting import split, split_file
@@ -36,7 +37,9 @@ from ..tasks.filtering import FilterReport
 from ..tasks.prediction import State
 from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
+from .best import tune_best
 from .catalogue import delete_model, load_model, save_model, saved_models
+from .class_models import ClassBackoff, ClassBased
 from .comparing import compare
 from .filtering import score_file, select
 from .hot_words import with_hot_words
@@ -66,6 +69,8 @@ __all__ = [
     "Cached",
     "ChannelTuning",
     "Chart",
+    "ClassBackoff",
+    "ClassBased",
     "ClusterError",
     "Collocate",
     "Collocation",
@@ -106,6 +111,7 @@ __all__ = [
     "ReadOnlyError",
     "RemovalReport",
     "Series",
+    "Similar",
     "Smoother",
     "SourceInfo",
     "SpellingCorrector",
@@ -135,6 +141,7 @@ __all__ = [
     "select",
     "split",
     "split_file",
+    "tune_best",
     "where",
     "with_hot_words",
 ]
