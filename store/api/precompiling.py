@@ -97,6 +97,7 @@ def _import_kernels() -> None:
 
 def _work_out(folder: Path) -> None:
     from .catalogue import load_model
+    from .class_models import ClassBased
     from .model import FrozenModel
     from .models import BUILT_IN
     from .store import Store
@@ -109,6 +110,7 @@ def _work_out(folder: Path) -> None:
             for name in BUILT_IN:
                 with suppress(NgramStoreError):
                     load_model(store, name).score_many(_TEXT)
+            ClassBased(store, classes=3).score_many(_TEXT)
             for compact in (False, True):
                 _read(frozen := load_model(store).freeze(compact=compact))
                 frozen.to_arpa(folder / "model.arpa", entropy=1e-6)

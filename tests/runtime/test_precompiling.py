@@ -26,6 +26,7 @@ with numba.core.event.install_recorder("numba:run_pass") as passes:
             if tokenizer != "chars":
                 store.export_counts(f"{order}.counts")
                 Store.create(":memory:", order=order).import_counts(f"{order}.counts")
+            ngramstore.ClassBased(store, classes=5).score("w1 w2")
             mixed = mix([KneserNey(store), WittenBell(store)])
             models = [KneserNey(store).freeze(min_counts=2), mixed.freeze(compact=True)]
         for model in models:
