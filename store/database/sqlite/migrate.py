@@ -10,12 +10,14 @@ from sqlalchemy.exc import DBAPIError
 from ...errors import DamagedStoreError, StoreFileError
 from ...runtime.forks import no_fork
 from ..schema import (
+    class_tables,
     imported_orders,
     merged_texts,
     source_counts,
     source_records,
     store_info,
     subword_model,
+    word_classes,
 )
 from .connection import Connection, explained
 
@@ -26,10 +28,8 @@ CURRENT_FORMAT = "0004"
 _migrating = threading.Lock()
 
 # Each older format, with the tables that it lacks.
-_LACKING = {
-    "0002": (source_counts, imported_orders, merged_texts, subword_model),
-    "0003": (merged_texts, subword_model),
-}
+_SINCE_0004 = (merged_texts, subword_model, word_classes, class_tables)
+_LACKING = {"0002": (source_counts, imported_orders, *_SINCE_0004), "0003": _SINCE_0004}
 
 
 def stored_format(connection: Connection) -> str | None:
@@ -83,7 +83,9 @@ def set_stand_ins(connection: Connection, found: str) -> None:
     # Two files may be at one revision, so the stamp depends on the file too.
     file = connection.driver.file if connection.driver.is_wal else connection.signature
     stamp = f"revision + {hash(file) >> 2}"
-    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp}
+    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp, "rules": "''"}
+    by_tokenizer = "CASE tokenizer WHEN 'prose' THEN 'prose' ELSE 'lines' END"
+    defaults = {store_info: {**given, "sentence_rule": by_tokenizer}}
     was_query_only = connection.value("PRAGMA query_only")
     connection.set("query_only", 0)
     try:
@@ -94,7 +96,7 @@ def set_stand_ins(connection: Connection, found: str) -> None:
             described = connection.rows(f"PRAGMA main.table_info({table.name})")
             present = set() if table in lacking else {row[1] for row in described}
             columns = ", ".join(
-                f"{name if name in present else given.get(name, 'NULL')} AS {name}"
+                f"{name if name in present else defaults.get(table, {}).get(name, 'NULL')} AS {name}"
                 for name in (column.name for column in table.c)
             )
             rows = f"FROM main.{table.name}" if present else "WHERE 0"
