@@ -18,10 +18,10 @@ from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
 from ..text.token_ids import Number
-from ..text.tokenizers import Tokenizer, first_unstorable
+from ..text.tokenizers import Tokenizer, checked_tokens, first_unstorable
 from .advancing import Advance, Advancer, Outcome, State, StepMemory
 from .batches import Batch, batches
-from .documents import DocumentScores, Sums, document_scores, each_document
+from .documents import DocumentScores, Sums, document_scores, each_document, mended
 from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
 from .reading import Origin, ReadScope
@@ -107,9 +107,12 @@ class BaseModel(ABC):
             )
 
     def _one_token(self, word: Text) -> str:
-        tokens = self.tokenizer.tokens(
-            [Number(word)] if isinstance(word, int | np.integer) else word
-        )
+        """One token id is given bare, and a list holds a ready token."""
+        if isinstance(word, int | np.integer):
+            word = [Number(word)]
+        elif not isinstance(word, str):
+            word = checked_tokens(word)
+        tokens = self.tokenizer.tokens(word)
         if len(tokens) != 1:
             raise InputError(
                 f"Expected one word, but {word!r} is {len(tokens)} tokens: {tokens}. Use score() "
@@ -188,7 +191,7 @@ class BaseModel(ABC):
         return document_scores(self._document_sums(each_document(texts)))
 
     def _document_sums(self, texts: Iterator[Text]) -> Iterator[Sums]:
-        text = batches(self.tokenizer, texts, self.order, keep_blank=True)
+        text = batches(self.tokenizer, map(mended, texts), self.order, keep_blank=True)
         for batch, scores in self._apart()._scored(text):
             unknown = batch.sums(scores.unknown).astype(np.int64)
             yield batch.sums(scores.log10()), np.array(batch.lengths, np.int64), unknown

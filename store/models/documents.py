@@ -59,7 +59,7 @@ def each_document(texts: Any) -> Iterator[Text]:
     items = _arrow_items(texts) if hasattr(texts, "to_pylist") else each_sentence(texts)
     for item in items:
         if isinstance(item, str):
-            yield item if first_unstorable(item) < 0 else _mended(item)
+            yield item
         elif item is None or type(item).__name__ == "NAType" or _is_nan(item):
             yield ""
         else:
@@ -75,7 +75,9 @@ def _is_nan(item: object) -> bool:
     return isinstance(item, float | np.floating) and bool(np.isnan(item))
 
 
-def _mended(text: str) -> str:
+def mended(text: Text) -> Text:
     """Text from the web has NULs and halves of emoji, and one such must not stop a filter."""
+    if not isinstance(text, str) or first_unstorable(text) < 0:
+        return text
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return type(text)(whole.replace("\0", " "))

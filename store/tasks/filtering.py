@@ -26,7 +26,7 @@ from ..estimators.search import Floats
 from ..files.outputs import compressing, require_replaceable
 from ..files.paths import PathLike, label
 from ..models.base import BaseModel
-from ..models.documents import COLUMNS, DocumentScores, each_document
+from ..models.documents import COLUMNS, DocumentScores, mended
 from ..models.frozen.model import TableModel
 from ..models.frozen.words import FrozenWords
 from ..models.joint import JointVocabulary, comparable
@@ -60,7 +60,7 @@ class _Job(NamedTuple):
 
     def _read(self, texts: list[Text], model: BaseModel) -> Iterator[Text]:
         options, tokenizer = self.options, model.tokenizer.with_sentences(self.options.sentences)
-        for text in each_document(texts):
+        for text in map(mended, texts):
             if isinstance(text, str):
                 text = without_id(text) if options.skip_ids else text
                 text = stripped(text, options.strip, "A record") if options.strip else text

@@ -50,10 +50,9 @@ def detokenize(tokens: Iterable[str], tokenizer: Tokenizer) -> str:
     """Join tokens into text in which the tokenizer finds the same tokens again."""
     if isinstance(tokens, str):
         raise InputError("detokenize() takes a list of tokens, not a str. Use tokenize() first.")
-    listed = checked_tokens(tokenizer.without_ids(tokens))
     if tokenizer.subwords:
-        return tokenizer.subwords.engine.join(list(listed))
-    return "".join(spaced(listed, tokenizer))
+        return tokenizer.subwords.engine.join(tokenizer.tokens(tokenizer.without_ids(tokens)))
+    return "".join(spaced(checked_tokens(tokens), tokenizer))
 
 
 def spaced(tokens: Sequence[str], tokenizer: Tokenizer) -> list[str]:

@@ -12,6 +12,7 @@ from support import ROOT, memory_store, output_of, write, zipf_corpus
 from ngramstore import (
     AddDelta,
     Cached,
+    ClassBased,
     FrozenModel,
     Interpolated,
     Katz,
@@ -108,6 +109,8 @@ def test_another_toolkits_file(real):
         StupidBackoff,
         Interpolated,
         lambda store: KneserNey(store, 1),
+        lambda store: ClassBased(store, classes=5),
+        lambda store: KneserNey(store).freeze(compact=True),
         lambda store: KneserNey(store).freeze(),
         lambda store: Cached(WittenBell(store), size=5),
         lambda store: Mixture([Katz(store).freeze(), KneserNey(memory_store(["w1 w45 new"]))]),

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import InputError
 from ...estimators.search import Floats
 from ...frozen import lookup
 from ...frozen.cutting import Cutting, of_strings, of_token_lists
@@ -20,7 +21,7 @@ from ...text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.passages import each_sentence, rejoined
 from ...text.tokenizers import Tokenizer, first_unstorable
 from ..batches import batches
-from ..documents import Sums
+from ..documents import Sums, mended
 from ..evaluation import Evaluation, Totals
 from ..scores import Flags
 from .scorer import FrozenScorer
@@ -106,10 +107,15 @@ class FrozenTexts:
     def scores(
         self, items: Iterable[Text], bos: bool, eos: bool, threads: int | None
     ) -> Iterator[Floats]:
-        return self._each(self._sums, items, (BOS if bos else 0) | (EOS if eos else 0), threads)
+        options = (BOS if bos else 0) | (EOS if eos else 0)
+        return self._each(lambda chunk: self._sums(self._ids(chunk, options)), items, threads)
 
     def document_sums(self, items: Iterable[Text], threads: int | None) -> Iterator[Sums]:
-        def sums(ids: Ids) -> Sums:
+        def sums(chunk: list[Text]) -> Sums:
+            try:
+                ids = self._ids(chunk, BOS | EOS)
+            except InputError:  # To look at every text first would take a twentieth of the time.
+                ids = self._ids(list(map(mended, chunk)), BOS | EOS)
             marks = np.flatnonzero(ids <= UNKNOWN_ID)
             kinds = ids.take(marks)
             breaks = np.flatnonzero(kinds == NO_WORD)
@@ -118,24 +124,25 @@ class FrozenTexts:
             logprobs = np.add.reduceat(lookup.score(self._scorer.table, ids)[0], firsts)
             return logprobs, np.append(firsts[1:], len(ids)) - firsts - 1 - starts, unknown
 
-        return self._each(sums, items, BOS | EOS, threads)
+        return self._each(sums, items, threads)
 
     def evaluate(self, items: Iterable[Text], threads: int | None) -> Evaluation:
-        def figures(ids: Ids) -> tuple[int, Floats, Flags, NDArray[np.int64]]:
+        def figures(chunk: list[Text]) -> tuple[int, Floats, Flags, NDArray[np.int64]]:
+            ids = self._ids(chunk, BOS | EOS | SKIP_BLANK)
             return int(np.count_nonzero(ids == END_ID)), *self._scorer.figures(ids)
 
         totals = Totals(self._scorer.table.order)
         items = rejoined(self._tokenizer, items)
-        for part in self._each(figures, items, BOS | EOS | SKIP_BLANK, threads):
+        for part in self._each(figures, items, threads):
             totals.add(*part)
         return totals.evaluation()
 
     def _each(
-        self, job: Callable[[Ids], T], items: Iterable[Text], options: int, threads: int | None
+        self, job: Callable[[list[Text]], T], items: Iterable[Text], threads: int | None
     ) -> Iterator[T]:
         def work(chunk: list[Text]) -> T:
             self._scorer.table.require_unchanged()
-            result = job(self._ids(chunk, options))
+            result = job(chunk)
             self._scorer.table.require_unchanged()
             return result
 
