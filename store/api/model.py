@@ -213,7 +213,7 @@ class Model(BaseModel):
 
         Args:
             compact: Round the scores to 8 bits and pack the n-grams. The file is a quarter of the
-                size, and scores at a third of the speed.
+                size, and scores at half the speed.
             min_counts: Drop n-grams seen less often: one figure, or one an order from 1 up.
             entropy: Drop n-grams whose loss raises the perplexity by less than this share.
             max_ngrams: Drop the least useful n-grams until this many are left.
