@@ -100,7 +100,7 @@ def test_a_string_is_never_read_letter_by_letter(model):
     assert len(model.score_many("a b")) == 1
 
 
-@pytest.mark.parametrize("word", ["a b", "", None, b"a", [1]])
+@pytest.mark.parametrize("word", ["a b", "", None, b"a", [1.5]])
 def test_prob_takes_one_word(model, word):
     with pytest.raises(InputError):
         model.prob(word)
