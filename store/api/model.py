@@ -49,6 +49,9 @@ class Model(BaseModel):
         k: int = 10,
         *,
         words: int = 1,
+        line: bool = False,
+        typos: bool = True,
+        offsets: str = "code-points",
         min_count: int | None = None,
         accept: Iterable[str] = (),
         block: Iterable[str] = (),
@@ -59,6 +62,10 @@ class Model(BaseModel):
             text: The text as typed, which may end in half a word.
             k: The most suggestions to give.
             words: The most words in each.
+            line: Give the whole rest of the line instead, ending where the store's lines end.
+            typos: Allow for a slip in the half-typed word.
+            offsets: What `start` and `end` count: `"code-points"`, as Python does, or `"utf-16"`
+                units, as JavaScript, Java and Swift's `NSRange` do.
             min_count: How often a word must have been seen: by default once, or twice in the
                 personal stores of a mixture.
             accept: Words to offer however seldom they were seen.
@@ -67,7 +74,8 @@ class Model(BaseModel):
         >>> model.complete("the c")[0].text
         'cat'
         """
-        return completion.complete(self, text, k, words, Trust(self, min_count, accept, block))
+        wanted = completion.Wanted(k, words, line, typos, offsets)
+        return completion.complete(self, text, wanted, Trust(self, min_count, accept, block))
 
     def generate(
         self,

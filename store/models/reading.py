@@ -15,7 +15,7 @@ from ..database.read.followers import counts_after
 from ..database.read.point import fetch_state, fetch_vocabulary
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_aggregates
-from ..database.tables.words import joined_words, next_characters
+from ..database.tables.words import commonest_starting, joined_words, next_characters
 from ..runtime.cache import BoundedCache
 
 T = TypeVar("T")
@@ -63,6 +63,9 @@ class Snapshot(Protocol):
         """The words with a count in this range, oldest first, each with a space after it."""
 
     def next_characters(self, prefix: str) -> list[str]: ...
+
+    def commonest_starting(self, prefixes: list[str], limit: int) -> list[str]:
+        """The commonest words that have one of the prefixes, none of which starts another."""
 
 
 # Where a model's words come from. What never changes is its own snapshot.
@@ -138,6 +141,9 @@ class StoreSnapshot:
         return self.remembered(
             ("characters", prefix), lambda: next_characters(self.connection, prefix)
         )
+
+    def commonest_starting(self, prefixes: list[str], limit: int) -> list[str]:
+        return commonest_starting(self.connection, self.database.tables(1), prefixes, limit)
 
 
 class ReadScope(ExitStack):

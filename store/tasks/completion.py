@@ -2,30 +2,43 @@
 
 import heapq
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..estimators.options import whole
+from ..errors import InputError, OptionError
+from ..estimators.options import flag, whole
 from ..models.base import BaseModel
-from ..models.reading import ReadScope, Snapshot
+from ..models.reading import ReadScope
+from ..models.scores import Next
 from ..text.detokenize import QUOTES, spaced
-from ..text.marks import MARK_SPELLINGS, START
+from ..text.marks import START
+from ..text.offsets import checked_offsets, offset_counter
 from ..text.spans import Span
 from ..text.words import is_unspaced
-from .letters import caseless, in_case_of, plain, usual_apostrophe, with_apostrophe
+from .half_words import SHORTEST_FOR_SLIPS, mistyped, slip_chances, spellings
+from .letters import in_case_of, plain, usual_apostrophe, with_apostrophe
+from .memory import Memory
+from .phrases import LEAST_LINES_FOLLOWED, Phrase, PhraseSearch, is_word
 from .prediction import State, best_first, next_state
+from .recasing import readings
 from .trust import Trust
 from .word_finder import known_test
 
 # How much of a document is tokenised for each keystroke: usually, and for a model with a cache.
 _REACHES = (300, 5000)
+# A word as likely as this that starts as typed is seldom beaten by one that needs a slip.
+_LIKELY_AS_TYPED = 3e-5
+_FOLLOWERS_TRIED = 16
 
 
 class Suggestion(NamedTuple):
-    """Put `text` in place of `typed[start:end]`. `probability` is that of its words coming next."""
+    """Put `text` in place of `typed[start:end]`.
+
+    `probability` is that of its words coming next, times that of any slip that it puts right.
+    """
 
     text: str
     probability: float
@@ -36,151 +49,203 @@ class Suggestion(NamedTuple):
         return self.text
 
 
-class _Phrase(NamedTuple):
-    probability: float
-    words: tuple[str, ...]
-    state: State | None
+@dataclass
+class Wanted:
+    """The options of `Model.complete` that say what to give."""
+
+    k: int
+    words: int
+    line: bool
+    typos: bool
+    offsets: str
+
+    def __post_init__(self) -> None:
+        self.k = whole(self.k, "k", least=0, most=2**31)
+        self.words = whole(self.words, "the number of words")
+        self.line, self.typos = flag(self.line, "line"), flag(self.typos, "typos")
+        checked_offsets(self.offsets)
+        if self.line and self.words > 1:
+            raise OptionError("A whole line has as many words as it needs. Give line or words.")
 
 
-def _is_word(token: str) -> bool:
-    return token not in MARK_SPELLINGS and any(map(str.isalnum, token))
+class _Context(NamedTuple):
+    """What is before the word being typed. Each reading has its weight and the model's state."""
+
+    text: str
+    spans: list[Span]
+    tokens: list[str]
+    readings: list[tuple[float, State]]
 
 
-def _spellings(snapshot: Snapshot, rest: str, start: str = "") -> Iterator[str]:
-    """The starts of the store's words that are `rest` but for case and accents."""
-    if not rest:
-        yield start
-        return
-    for character in snapshot.next_characters(start):
-        letters = plain(character)
-        # A bare accent adds no letter. Few can follow one another in a real word.
-        if (rest.startswith(letters) or letters.startswith(rest)) and len(start) < 100:
-            yield from _spellings(snapshot, rest[len(letters) :], start + character)
+def _by_rank(phrase: Phrase) -> float:
+    return -phrase.probability
 
 
 class _Completer:
     """Completes a text whose last word starts at `start`."""
 
     def __init__(
-        self, model: BaseModel, reading: ReadScope, trust: Trust, k: int, text: str, start: int
+        self,
+        model: BaseModel,
+        reading: ReadScope,
+        trust: Trust,
+        wanted: Wanted,
+        text: str,
+        start: int,
     ) -> None:
-        self._model, self._trust, self._k = model, trust, k
+        self._model, self._reading, self._trust, self._wanted = model, reading, trust, wanted
         self._scorer = model._scorer(reading)
         self._stores = trust.least_counts(reading)
         self._start, self._end = start, len(text)
         self._typed = trust.finder.words.spell(text[start:])
         self._apostrophe = usual_apostrophe(text[-_REACHES[0] :])
+        # The context is the same for each letter of a word.
+        memory = Memory(model, (store for store, _ in self._stores), 64)
+        before = text[max(start - _REACHES[-1] - 1, 0) : start]
+        self.context = memory.recall(_Completer._read, self, before, bool(self._typed))
+        # An elided word such as `l'`, which people see as a part of the next.
+        token, first, last = self.context.spans[-1] if self.context.spans else Span("", 0, 0)
+        is_elided = last == len(self.context.text) and token[:1].isalpha() and token.endswith("'")
+        self._article = self.context.text[first:] if is_elided else ""
+
+    def _read(self, text: str, is_begun: bool) -> _Context:
+        model, finder = self._model, self._trust.finder
         for reach in _REACHES:
-            self._before = text[max(start - reach, 0) : start]
-            self._spans = list(trust.finder.spans(self._before, known_test(model, reading)))
-            self.context = self._tokens_before()
-            self._state = next_state(model, self.context)
-            if start <= reach or len(self._state) < len(self.context) - 1:
+            before = text[-reach:]
+            spans = list(finder.spans(before, known_test(model, self._reading)))
+            padded = before if is_begun else before + self._space(before, spans, "word")
+            starts, tokens = finder.sentence_starts(padded), []
+            # The last span stands for the word to come, which may start a sentence.
+            to_come = Span("", len(padded), len(padded))
+            numbered = [(bisect_right(starts, span.start), span) for span in [*spans, to_come]]
+            for _, sentence in groupby(numbered, lambda pair: pair[0]):
+                listed = [span.token for _, span in sentence if span.token]
+                tokens += [START, *model.tokenizer.tokens(listed)]
+            if len(text) <= reach or len(next_state(model, tokens)) < len(tokens) - 1:
                 break
+        found = readings(self._scorer, tokens, 0 if model.tokenizer.lowercase else model.order - 1)
+        states = [(weight, next_state(model, meant)) for weight, meant in found]
+        return _Context(before, spans, tokens, states)
 
-    def _tokens_before(self) -> list[str]:
-        before = self._before + self._space_before("word")
-        starts = self._trust.finder.sentence_starts(before)
-        context = []
-        # The last span stands for the word to come, which may start a sentence.
-        spans = [*self._spans, Span("", len(before), len(before))]
-        for _, sentence in groupby(spans, lambda span: bisect_right(starts, span.start)):
-            tokens = [span.token for span in sentence if span.token]
-            context += [START, *self._model.tokenizer.tokens(tokens)]
-        return context
-
-    def _space_before(self, word: str) -> str:
+    def _space(self, before: str, spans: list[Span], word: str) -> str:
         """What the person would type before this word, if they have not begun it."""
-        if self._typed or not self._spans or self._before[-1].isspace():
+        if self._typed or not spans or before[-1].isspace():
             return ""
-        if self._before[-1] in QUOTES and not self._before[-2:-1].strip():
+        if before[-1] in QUOTES and not before[-2:-1].strip():
             return ""
-        tokens = [*(span.token for span in self._spans[-50:]), word]
+        tokens = [*(span.token for span in spans[-50:]), word]
         return spaced(tokens, self._trust.finder.words)[-1].removesuffix(word)
 
-    @cached_property
-    def _article(self) -> str:
-        """An elided word such as `l'`, which people see as a part of the next."""
-        token, start, end = self._spans[-1] if self._spans else Span("", 0, 0)
-        is_elided = end == len(self._before) and token[:1].isalpha() and token.endswith("'")
-        return self._before[start:] if is_elided else ""
-
-    def suggestions(self, words: int) -> list[Suggestion]:
-        beam = list(islice(self._first_words(), self._k))
-        for _ in range(words - 1):
-            beam = self._longer(beam)
-        found, article = [], self._article
+    def suggestions(self) -> list[Suggestion]:
+        k, words, line = self._wanted.k, self._wanted.words, self._wanted.line
+        beam = self._first_words(max(k, LEAST_LINES_FOLLOWED) if line else k)
+        if line or words > 1:
+            search = PhraseSearch(self._model, self._reading, self._allows)
+            beam = search.lines(beam, k) if line else beam
+            for _ in range(words - 1):
+                if any(phrase.before is not None for phrase in beam):
+                    beam = search.longer(beam, k)
+        found, article, (before, spans, *_) = [], self._article, self.context
         for probability, tokens, _ in beam:
-            text = "".join(spaced(tokens, self._model.tokenizer) if tokens[1:] else tokens)
+            text = "".join(spaced(tokens, self._model.tokenizer)) if tokens[1:] else tokens[0]
             text = in_case_of(self._typed, text, self._trust.language)
-            text = self._space_before(tokens[0]) + with_apostrophe(text, self._apostrophe)
+            text = self._space(before, spans, tokens[0]) + with_apostrophe(text, self._apostrophe)
             found.append(
                 Suggestion(article + text, probability, self._start - len(article), self._end)
             )
         return found
 
-    def _first_words(self) -> Iterator[_Phrase]:
-        following, typed = self._scorer.after(self._state), plain(self._typed)
-        stores = dict.fromkeys(self._scorer.snapshots)
-        prefixes = sorted({start for store in stores for start in _spellings(store, typed)})
-        accepted = [word for word in self._trust.accepted if plain(word).startswith(typed)]
-        listed = following.probabilities(accepted)[0].tolist() if accepted else []
-        ranked = heapq.merge(
-            best_first(following, prefixes, self._k),
-            sorted(zip(accepted, listed, strict=True), key=lambda pair: -pair[1]),
-            key=lambda pair: -pair[1],
-        )
-        shown = set()
-        for word, probability in ranked:
-            if not probability:
-                return
-            key = caseless(word, self._trust.language).casefold()
-            if key not in shown and self._fits(word) and self._allows(word):
-                shown.add(key)
-                yield _Phrase(probability, (word,), next_state(self._model, self._state, word))
+    def _first_words(self, k: int) -> list[Phrase]:
+        typed, stores = self._typed, list(dict.fromkeys(self._scorer.snapshots))
+        letters = plain(typed)
+        starts = sorted({start for store in stores for start in spellings(store, letters)})
+        accepted = {word: 1.0 for word in self._trust.accepted if plain(word).startswith(letters)}
+        nexts = [(w, state, self._scorer.after(state)) for w, state in self.context.readings]
+        ranked: list[Iterable[Phrase]] = [_ranked(*each, starts, k) for each in nexts]
+        ranked += [_weighed(*each, accepted) for each in nexts if accepted]
+        found = self._offered(heapq.merge(*ranked, key=_by_rank) if ranked[1:] else ranked[0], k)
+        best = found[0].probability if found else 0.0
+        if best >= _LIKELY_AS_TYPED or not self._wanted.typos:
+            return found
+        for slips, shortest in SHORTEST_FOR_SLIPS.items():
+            if len(letters) < shortest or not self._trust.finder.has_spelling(typed):
+                break
+            chances, is_cut = slip_chances(typed, self._trust.accepted, slips), False
+            for store in stores:
+                own, has_more = mistyped(store, typed, slips)
+                chances, is_cut = chances | own, is_cut or has_more
+            if is_cut:  # A rare word may be likely here.
+                followers = nexts[0][2].candidates(_FOLLOWERS_TRIED, [""]).words
+                chances |= slip_chances(typed, set(followers).difference(chances), slips)
+            mended = (phrase for each in nexts if chances for phrase in _weighed(*each, chances))
+            found += [phrase for phrase in mended if phrase.probability > best]
+            if found := self._offered(sorted(found, key=_by_rank), k):
+                break
+        return found
 
-    def _longer(self, beam: list[_Phrase]) -> list[_Phrase]:
-        """Add a word to each phrase, or end it where punctuation or the sentence's end is next."""
-        grown = [phrase for phrase in beam if phrase.state is None]
-        for probability, words, state in beam:
-            if state is None:
-                continue
-            stop, ranked = 0.0, best_first(self._scorer.after(state), [""], self._k)
-            for word, chance in islice(ranked, self._k):
-                if self._allows(*words, word):
-                    after = next_state(self._model, state, word)
-                    grown.append(_Phrase(probability * chance, (*words, word), after))
-                else:
-                    stop += chance
-            grown.append(_Phrase(probability * stop, words, None))
-        grown.sort(key=lambda phrase: (-phrase.probability, phrase.words))
-        return [phrase for phrase in grown[: self._k] if phrase.probability]
+    def _offered(self, ranked: Iterable[Phrase], k: int) -> list[Phrase]:
+        """The first k that may be shown, with one spelling of each word."""
+        found: dict[str, Phrase] = {}
+        ranked = iter(ranked)
+        while batch := list(islice(ranked, k - len(found))):
+            words = [phrase.words[0] for phrase in batch if phrase.probability]
+            fitting = [word for word in words if is_word(word) and self._fits(word)]
+            trusted = self._trust.shown(fitting, self._stores)
+            for phrase in batch:
+                if phrase.words[0] in trusted and not self._ends_blocked(phrase.words):
+                    found.setdefault(self._trust.key(phrase.words[0]), phrase)
+            if len(words) < len(batch):
+                break
+        return list(found.values())
 
     def _fits(self, word: str) -> bool:
         """Whether a word can be joined to what was typed."""
         if is_unspaced(self._typed):
             return word.startswith(self._typed) and word != self._typed
-        return not (self._article and self._space_before(word))
+        return not (self._article and self._space(*self.context[:2], word))
 
-    def _allows(self, *words: str) -> bool:
-        """Whether to offer the last of these words, after the others."""
-        is_trusted = _is_word(words[-1]) and self._trust.allows(words[-1], self._stores)
-        return is_trusted and not self._trust.ends_blocked([*self.context, *words])
+    def _ends_blocked(self, tokens: Sequence[str]) -> bool:
+        return self._trust.blocks_phrases and self._trust.ends_blocked(
+            [*self.context.tokens, *tokens]
+        )
+
+    def _allows(self, tokens: Sequence[str]) -> bool:
+        return bool(self._trust.shown(tokens[-1:], self._stores)) and not self._ends_blocked(tokens)
 
 
-def complete(model: BaseModel, text: str, k: int, words: int, trust: Trust) -> list[Suggestion]:
+def _ranked(
+    weight: float, state: State, following: Next, starts: list[str], k: int
+) -> Iterator[Phrase]:
+    for word, probability in best_first(following, starts, k):
+        yield Phrase(weight * probability, (word,), state)
+
+
+def _weighed(
+    weight: float, state: State, following: Next, chances: dict[str, float]
+) -> list[Phrase]:
+    words = sorted(chances)
+    pairs = zip(words, following.probabilities(words)[0].tolist(), strict=True)
+    phrases = (Phrase(weight * chances[word] * p, (word,), state) for word, p in pairs)
+    return sorted(phrases, key=_by_rank)
+
+
+def complete(model: BaseModel, text: str, wanted: Wanted, trust: Trust) -> list[Suggestion]:
     if not isinstance(text, str):
         raise InputError(f"complete() takes text as typed, not {type(text).__name__}. Pass a str.")
-    k, words = whole(k, "k", least=0, most=2**31), whole(words, "the number of words")
     tail = text[-_REACHES[0] :]
     typed = tail[trust.finder.unfinished(tail) :]
     with ReadScope() as reading:
-        starting_at = partial(_Completer, model, reading, trust, k, text)
+        starting_at = partial(_Completer, model, reading, trust, wanted, text)
         # A stop may end a sentence or lie inside `U.S.`, and no space ends a word of Chinese.
         if not (typed.endswith(".") or is_unspaced(typed)):
-            return starting_at(len(text) - len(typed)).suggestions(words)
-        after = starting_at(len(text))
-        found = after.suggestions(words)
-        if after.context[-1] != START or typed[:-1].isupper():
-            found += starting_at(len(text) - len(typed)).suggestions(words)
-    return sorted(found, key=lambda suggestion: -suggestion.probability)[:k]
+            found = starting_at(len(text) - len(typed)).suggestions()
+        else:
+            after = starting_at(len(text))
+            found = after.suggestions()
+            if after.context.tokens[-1] != START or typed[:-1].isupper():
+                found += starting_at(len(text) - len(typed)).suggestions()
+            found = sorted(found, key=lambda suggestion: -suggestion.probability)[: wanted.k]
+    place = offset_counter(text, wanted.offsets)
+    if place(len(text)) == len(text):
+        return found
+    return [one._replace(start=place(one.start), end=place(one.end)) for one in found]

@@ -9,17 +9,19 @@ from ..models.base import BaseModel
 from ..models.reading import ReadScope, Snapshot
 from ..text.tokenizers import checked_tokens
 from .letters import caseless
+from .memory import memory_of
+from .near_misses import near_misses
 from .word_finder import word_finder
 
 # A word typed once may be a password or a typo.
 PERSONAL_MIN_COUNT = 2
 
 
-def _word_list(words: Iterable[str], name: str) -> list[str]:
+def _word_list(words: Iterable[str], name: str) -> Sequence[str]:
     listed = [] if isinstance(words, str) else list(words)
     if isinstance(words, str) or not all(isinstance(word, str) for word in listed):
         raise OptionError(f"Cannot use {words!r} as the {name} list. Give a list of words.")
-    return listed
+    return listed and checked_tokens(listed)
 
 
 def base_among(stores: list[Snapshot]) -> Snapshot | None:
@@ -41,23 +43,29 @@ class Trust:
         default = PERSONAL_MIN_COUNT if len(self._origins) > 1 else 1
         self._min_count = default if min_count is None else whole(min_count, "min_count")
         self.finder, self.language = word_finder(model.tokenizer), model.tokenizer.language
-        listed = checked_tokens(_word_list(accept, "accept"))
-        parts = [part for word in listed for part in self._parts(word) if part[0].isalnum()]
-        self.accepted = dict.fromkeys(model.tokenizer.tokens([*listed, *parts]))
-        self._accepted = set(map(self._key, self.accepted))
-        listed = checked_tokens(_word_list(block, "block"))
-        self._blocked = set(map(self._key, model.tokenizer.tokens(listed)))
-        # Such as a Chinese word, whose characters are harmless apart.
-        phrases = (map(model.tokenizer.spell, self._parts(word)) for word in listed)
-        self._phrases = {tuple(map(self._key, phrase)) for phrase in phrases} - {()}
+        self.accepted: dict[str, None] = {}
+        self._blocked, self._phrases = set[str](), set[tuple[str, ...]]()
+        if listed := _word_list(accept, "accept"):
+            parts = [part for word in listed for part in self._parts(word) if part[0].isalnum()]
+            self.accepted = dict.fromkeys(model.tokenizer.tokens([*listed, *parts]))
+        self._accepted = set(map(self.key, self.accepted))
+        if listed := _word_list(block, "block"):
+            self._blocked = set(map(self.key, model.tokenizer.tokens(listed)))
+            # Such as a Chinese word, whose characters are harmless apart.
+            phrases = (map(model.tokenizer.spell, self._parts(word)) for word in listed)
+            self._phrases = {tuple(map(self.key, phrase)) for phrase in phrases} - {()}
         self._lengths = set(map(len, self._phrases))
+        self.blocks_phrases = bool(self._phrases)
 
     def _parts(self, entry: str) -> list[str]:
         """The tokens of a list's entry, unless it is one as it stands."""
         parts = [] if entry.isascii() and entry.isalnum() else self.finder.words.split(entry)
         return [] if parts == [entry] else parts
 
-    def _key(self, word: str) -> str:
+    def key(self, word: str) -> str:
+        """What a word's spellings in any case have in common."""
+        if word.isascii() and word.isalnum() and "I" not in word:
+            return word.lower()
         return caseless(word, self.language).casefold()
 
     def least_counts(self, reading: ReadScope) -> list[tuple[Snapshot, int]]:
@@ -68,11 +76,11 @@ class Trust:
         return [(store, 0 if store is exempt else least) for store in stores]
 
     def is_blocked(self, word: str) -> bool:
-        return self._key(word) in self._blocked
+        return self.key(word) in self._blocked
 
     def ends_blocked(self, tokens: Sequence[str]) -> bool:
         """Whether the last of the tokens are a blocked entry of several."""
-        return any(tuple(map(self._key, tokens[-n:])) in self._phrases for n in self._lengths)
+        return any(tuple(map(self.key, tokens[-n:])) in self._phrases for n in self._lengths)
 
     def offerable(self, tokens: Iterable[str]) -> list[str]:
         """Those that are words made of letters, and are not blocked."""
@@ -80,12 +88,18 @@ class Trust:
         return list(filterfalse(self.is_blocked, words) if self._blocked else words)
 
     def is_accepted(self, word: str) -> bool:
-        return bool(self._accepted) and self._key(word) in self._accepted
+        return bool(self._accepted) and self.key(word) in self._accepted
 
-    def allows(self, word: str, stores: list[tuple[Snapshot, int]]) -> bool:
-        """For a word that is accepted, or is in one of the stores."""
-        if self.is_blocked(word):
-            return False
-        if self.is_accepted(word) or not any(least for _, least in stores):
-            return True
-        return any(snapshot.counts([word]).get(word, -1) >= least for snapshot, least in stores)
+    def shown(self, words: Sequence[str], stores: list[tuple[Snapshot, int]]) -> set[str]:
+        """Those to offer, of words that are accepted or in one of the stores.
+
+        A store vouches for a word that it has seen often enough, unless it looks like a slip.
+        """
+        found = set(filter(self.is_accepted, words)) if self._accepted else set()
+        for store, least in stores:
+            memory = memory_of(store).answers
+            if new := [word for word in words if word not in memory]:
+                counts, slips = store.counts(new), near_misses(new, store)
+                memory.update({word: -1 if word in slips else counts.get(word, -1) for word in new})
+            found.update(word for word in words if memory[word] >= least)
+        return set(filterfalse(self.is_blocked, found)) if self._blocked else found

@@ -15,6 +15,7 @@ _LINE_END = re.compile(r"[\r\n]")
 _LINE = re.compile(r"[^\r\n]+")
 # Numbers, addresses, initials and names such as C++ are tokens, but have no spelling to judge.
 _NO_SPELLING = re.compile(r"[\d_@.:/+#]")
+_NO_STOPS = re.compile(r"[\w ,'’-]*")
 _LAST_LETTER = re.compile(r"([^\W\d_\0-\u02ff])\W?\Z")
 
 
@@ -45,6 +46,8 @@ class WordFinder:
 
         Stops count even where a store's sentences were lines, since people type on after them.
         """
+        if _NO_STOPS.fullmatch(text):
+            return [len(text) - len(text.lstrip())]
         # One line does not show that its writer wraps lines.
         sample = text if _LINE_END.search(text.strip()) else ""
         is_prose = self._own.with_sentences(rule).is_prose(sample)
@@ -56,6 +59,8 @@ class WordFinder:
     def unfinished(self, text: str) -> int:
         """Where the token starts that one more letter would add to. `len(text)` if it is new."""
         piece = "" if text[-1:].isspace() else "".join(text.rsplit(maxsplit=1)[-1:])
+        if self._own.name != "regex" and piece.isascii() and (piece.isalpha() or not piece):
+            return len(text) - len(piece)
         letter = _LAST_LETTER.search(piece[-2:])
         # Where no space ends a word, the last token may always be unfinished.
         more = "" if is_unspaced(piece[-1:]) else "a"

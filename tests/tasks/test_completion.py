@@ -81,7 +81,7 @@ def test_a_personal_word_is_shown_once_it_has_been_typed_twice(base_first, base_
     personal.ingest(["hunter2"])
     assert texts(model.complete("my key hun")) == ["hunter2"]
     assert model.complete("hun", min_count=3) == model.complete("hun", block=["Hunter2"]) == []
-    assert bool(model.complete("weal")) == bool(base_first and base_text)
+    assert ("wealth" in texts(model.complete("weal"))) == bool(base_first and base_text)
 
 
 def test_lists_for_one_store(model):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import LargeBinary, cast, func, literal_column, select
+from sqlalchemy import LargeBinary, Text, cast, column, func, literal_column, select, table
 
 from ...counting.tallies import Tally
 from ...text.marks import FIXED_IDS, START_ID, UNKNOWN_ID, Ids
@@ -15,6 +15,7 @@ from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table, pars
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 
 _MOST_WORDS = 1024
+_MOST_PREFIXES = 512
 _MOST_SPELLED = 8192
 # One value a page costs far less than a row a word, and stays under SQLite's limit of 1 GB.
 _IDS_A_PAGE = 1 << 13
@@ -127,6 +128,30 @@ def next_characters(connection: Connection, prefix: str) -> list[str]:
         found.append(word[len(prefix)])
         word = connection.value(_AFTER, [max(word, prefix_range(prefix + found[-1])[1])])
     return found
+
+
+def commonest_starting(
+    connection: Connection, unigrams: OrderTables, prefixes: list[str], limit: int
+) -> list[str]:
+    rows = []
+    for start in range(0, len(prefixes), _MOST_PREFIXES):
+        part = prefixes[start : start + _MOST_PREFIXES]
+        # Padded, so that prepared statements are used again.
+        padding = [None] * (-len(part) % 64)
+        sql = _starting_sql(unigrams, len(part) + len(padding))
+        rows += connection.rows(sql, [*part, *padding, LAST_CHARACTER * 2, limit])
+    return [word for word, _ in sorted(rows, key=lambda row: -row[1])[:limit]]
+
+
+@cache
+def _starting_sql(unigrams: OrderTables, prefixes: int) -> str:
+    given = table("given", column("prefix", Text))
+    has_prefix = words.c.word.between(given.c.prefix, given.c.prefix.concat(PARAMETER))
+    counted = select(unigrams.counts.c["count"]).where(unigrams.key[0] == words.c.id)
+    count = func.coalesce(counted.scalar_subquery(), 0).label("n")
+    found = select(words.c.word, count).select_from(given.join(words, has_prefix))
+    best = found.order_by(count.desc(), words.c.word).limit(PARAMETER)
+    return f"WITH given (prefix) AS (VALUES {','.join(['(?)'] * prefixes)}) {to_sql(best)}"
 
 
 def joined_words(connection: Connection, unigrams: OrderTables, least: int, most: int) -> str:

@@ -1,5 +1,6 @@
 """A frozen model's vocabulary, as the tasks read one."""
 
+import heapq
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import compress
@@ -63,6 +64,15 @@ class FrozenWords:
             found.append(spelled[at][len(prefix)])
             at = bisect_right(spelled, prefix_range(prefix + found[-1])[1], at + 1)
         return found
+
+    def commonest_starting(self, prefixes: list[str], limit: int) -> list[str]:
+        spelled, found = self._by_spelling[0], []
+        for lowest, highest in map(prefix_range, prefixes):
+            first = bisect_left(spelled, lowest)
+            if first < len(spelled) and spelled[first] <= highest:
+                found += spelled[first : bisect_right(spelled, highest, first)]
+        counts = self.counts(found)
+        return heapq.nlargest(limit, counts, key=counts.__getitem__)
 
     def start_with(self, ids: Ids, prefix: str) -> NDArray[np.bool_]:
         spelled, ranks = self._by_spelling
