@@ -10,7 +10,7 @@ from harness import Bench, Row, seconds
 from nltk.lm import WittenBellInterpolated
 from nltk.lm.preprocessing import padded_everygram_pipeline
 
-from ngramstore import KneserNey, Mixture, Model, Store, WittenBell
+from ngramstore import KneserNey, Model, Personalized, Store, WittenBell
 
 SCAN = "KenLM, scanning the vocabulary"
 BUSIEST = ["the", ",", "<s>", "of the", ", and"]
@@ -64,8 +64,7 @@ def _predicting(bench: Bench) -> Iterator[Row]:
     def complete(*, personal: bool) -> float:
         with Store.open(path) as base, Store.create(":memory:", tokenizer="whitespace") as own:
             own.ingest(bench.lines("brown.test")[:1000])
-            parts = [KneserNey(base), KneserNey(own)]
-            model: Model = Mixture(parts, [0.8, 0.2]) if personal else parts[0]
+            model = Personalized(KneserNey(base), own) if personal else KneserNey(base)
             return statistics.mean(seconds(partial(model.complete, text)) for text in typed)
 
     mixed, alone = complete(personal=True), complete(personal=False)

@@ -10,6 +10,7 @@ from pathlib import Path
 from analysing import analysis
 from best import best
 from building import build, grow
+from completing import completing
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
@@ -29,6 +30,7 @@ GROUPS = {
     "estimators": estimators,
     "best": best,
     "tasks": tasks,
+    "completing": completing,
     "spelling": spelling,
     "living": living,
     "analysis": analysis,

@@ -54,6 +54,7 @@ from .models import (
     StupidBackoff,
     WittenBell,
 )
+from .personalized import Personalized
 from .registry import register_estimator
 from .store import Store
 
@@ -99,6 +100,7 @@ __all__ = [
     "Neighbour",
     "NgramStoreError",
     "OptionError",
+    "Personalized",
     "Ranked",
     "ReadOnlyError",
     "RemovalReport",

@@ -1,12 +1,13 @@
 """`predict`, `complete`, `correct`, `generate` and `rank`, which put a model to work."""
 
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from ..api.public import Correction, Model, SpellingCorrector, Suggestion
+from ..api.public import Correction, Model, Personalized, SpellingCorrector, Store, Suggestion
 from ..corpus.manuscripts import manuscripts
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.reading import TextFiles
@@ -14,6 +15,7 @@ from ..corpus.wordlists import list_entries
 from ..errors import InputError
 from ..tasks.spelling.corrector import applied
 from ..tasks.spelling.placing import placed
+from ..text.offsets import OFFSETS
 from .model_options import model_command
 from .options import as_csv, encoding, file_option, flag, path, text_input, together
 from .output import chosen_format, print_fields, print_result
@@ -49,9 +51,18 @@ def predict(model: Model, context: str, k: int, prefix: str) -> None:
 @model_command
 @together(as_csv, click.argument("text", default=""), _top, _trust)
 @click.option("--words", default=1, help="Look up to this many words ahead.")
-def complete(model: Model, **given: Any) -> None:
+@flag("--line", "Complete the whole line, such as a search query.")
+@flag("--no-typos", "Offer only words that start as typed.")
+@file_option("--personal", "Also learn from this store of one person's text.")
+@click.option(
+    "--offsets", type=click.Choice(OFFSETS), default=OFFSETS[0], help="What start and end count."
+)
+def complete(model: Model, personal: str | None, no_typos: bool, **given: Any) -> None:
     """Example: ngramstore complete news.db "the wea" -k 3"""
-    found = model.complete(**given)
+    with ExitStack() as stores:
+        if personal is not None:
+            model = Personalized(model, stores.enter_context(Store.open(personal, readonly=True)))
+        found = model.complete(typos=not no_typos, **given)
     rows = ([one.text, f"{one.probability:.4g}"] for one in found)
     text = table(["suggestion", "probability"], rows)
     print_result([one._asdict() for one in found], text, Suggestion._fields)

@@ -90,6 +90,11 @@ class Database(Transactions):
             if not self.pool.is_draft:
                 commits.begun.add(self.pool.name)
 
+    def follow(self, settings: Settings) -> None:
+        """Take up the settings that this handle has just written."""
+        self.settings, self.tokenizer = settings, settings.make_tokenizer()
+        self.pool.adapt = partial(_adapt, settings)
+
     def tables(self, n: int) -> OrderTables:
         return order_tables(n, self.settings.order)
 

@@ -88,9 +88,20 @@ def read_settings(connection: Connection) -> Settings:
     return Settings(**{**found, **(ruleless(row["tokenizer"]) if found["rules"] is None else {})})
 
 
-def write_settings(connection: Connection, settings: Settings) -> None:
+def tokenizer_options(tokenizer: Tokenizer) -> dict[str, Any]:
+    """The settings that make this tokenizer."""
+    options = asdict(tokenizer)
+    return {"tokenizer": options.pop("name"), **options}
+
+
+def settings_row(settings: Settings) -> dict[str, Any]:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), rules=",".join(settings.rules))
+    return row
+
+
+def write_settings(connection: Connection, settings: Settings) -> None:
+    row = settings_row(settings)
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(

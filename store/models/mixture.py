@@ -39,16 +39,25 @@ class MixedModel(BaseModel):
         self.models = comparable(
             list(models) if is_list(models) else [], "a mixture", any_rules=True
         )
-        self.weights = checked_weights(weights, len(self.models), "one for each model")
+        self._weights = checked_weights(weights, len(self.models), "one for each model")
         self.by_context: list[tuple[float, ...]] | Literal[False] = False
         if by_context is not False:
-            rows = [self.weights] * _BUCKETS if by_context is True else by_context
+            rows = [self._weights] * _BUCKETS if by_context is True else by_context
             self.by_context = weight_rows(rows, _BUCKETS, len(self.models), "one for each model")
         self.order = max(2 if self.by_context else 1, *(model.order for model in self.models))
         self.tokenizer = self.models[0].tokenizer
         self._knows_tokenizer = any(model._knows_tokenizer for model in self.models)
         self._spans_sentences = any(model._spans_sentences for model in self.models)
         self._vocabulary = JointVocabulary()
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """The weight that each of `models` has now."""
+        with ReadScope() as reading:
+            return self._weights_in(reading)
+
+    def _weights_in(self, reading: ReadScope) -> tuple[float, ...]:
+        return self._weights
 
     @property
     def _origins(self) -> list[Origin]:  # type: ignore[override]
@@ -73,13 +82,13 @@ class MixedModel(BaseModel):
     def _history_needed(self, context: list[str]) -> int:
         return max(bool(self.by_context), *(part._history_needed(context) for part in self.models))
 
-    def _scorer(self, reading: ReadScope) -> "_MixedScorer":
-        parts = self._parts_with_text(reading)
-        total = sum(self.weights[place] for place in parts)
+    def _scorer(self, reading: ReadScope) -> "MixedScorer":
+        parts, given = self._parts_with_text(reading), self._weights_in(reading)
+        total = sum(given[place] for place in parts)
         if not total:
             raise EmptyStoreError("Each store that has weight here is empty. Ingest some text.")
-        weights = np.array([self.weights[place] / total for place in parts])
-        return _MixedScorer(self, parts, weights)
+        weights = np.array([given[place] / total for place in parts])
+        return MixedScorer(self, parts, weights)
 
     def _steps(self, reading: ReadScope) -> Steps:
         if not self._spans_sentences:
@@ -97,7 +106,7 @@ class MixedModel(BaseModel):
         if not self.by_context:
             return type(self)(self.models, weights.tolist())
         by_context, guess = np.tile(weights, (_BUCKETS, 1)), np.tile(fitted, (_BUCKETS, 1))
-        buckets = scorer.buckets(_words_before(tokens))
+        buckets = scorer.buckets(words_before(tokens))
         by_context[:, scorer.places] = weights_by_bucket(rows, buckets, guess) * share
         return type(self)(self.models, weights.tolist(), by_context=by_context.tolist())
 
@@ -116,7 +125,7 @@ class MixedModel(BaseModel):
         return dict(zip(scorers, widened, strict=True))
 
 
-class _MixedScorer:
+class MixedScorer:
     def __init__(self, model: MixedModel, parts: dict[int, Widened], weights: Floats) -> None:
         self.places = list(parts)
         self._joint = model._vocabulary
@@ -158,7 +167,7 @@ class _MixedScorer:
 
     def batch(self, tokens: list[str]) -> Scores:
         parts = [part.batch(tokens) for part in self.parts]
-        weights = self.weights_after(_words_before(tokens)) if self.by_context else self.weights
+        weights = self.weights_after(words_before(tokens)) if self.by_context else self.weights
 
         def terms() -> list[Term]:
             return [
@@ -172,7 +181,7 @@ class _MixedScorer:
         return Scores(probabilities, unknown_to_all(parts), matched, terms)
 
 
-def _words_before(tokens: list[str]) -> list[str]:
+def words_before(tokens: list[str]) -> list[str]:
     """The token before each one that is predicted."""
     return [before for before, token in pairwise([BREAK, *tokens]) if token not in (BREAK, START)]
 
@@ -185,7 +194,7 @@ def _weighted(weights: Floats, parts: Iterable[Any]) -> Any:
 class _MixedSteps:
     """A state has each part's, and last the token before if the weights go by it."""
 
-    def __init__(self, scorer: _MixedScorer, parts: list[Steps]) -> None:
+    def __init__(self, scorer: MixedScorer, parts: list[Steps]) -> None:
         self._scorer = scorer
         self._parts = parts
 
@@ -211,7 +220,7 @@ class _MixedSteps:
 
 
 class _MixedNext:
-    def __init__(self, scorer: _MixedScorer, parts: list[Next], weights: Floats) -> None:
+    def __init__(self, scorer: MixedScorer, parts: list[Next], weights: Floats) -> None:
         self._weights = weights
         self._scorer = scorer
         self._parts = parts

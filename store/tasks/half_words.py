@@ -9,6 +9,8 @@ from .memory import memory_of
 # The chance that a word has this very slip. There are many letters to type by mistake, but only
 # one way to leave a letter out, double it or swap it with the next.
 _SIMPLE_SLIP, _WRONG_LETTER = 5e-3, 5e-4
+# People seldom get a word's first letter wrong, and often a vowel.
+_AT_THE_START, _VOWELS = 0.2, "aeiouy"
 # With fewer letters, a slip leaves too little to go on.
 SHORTEST_FOR_SLIPS = {1: 3, 2: 6}
 # Slips are looked for among this many of the commonest words that could have them.
@@ -41,8 +43,11 @@ def _next_letters(store: Snapshot, start: str) -> list[tuple[str, str]]:
 def slip_chances(typed: str, words: Iterable[str], slips: int) -> dict[str, float]:
     """For the words that someone may mean who types this, the chance of the slips that it takes."""
     letters = plain(typed)
-    chances = ((word, _chance(letters, plain(word), slips)) for word in words)
-    return {word: chance for word, chance in chances if 0 < chance < 1}
+    return {
+        word: chance if meant[:1] == letters[0] else chance * _AT_THE_START
+        for word in words
+        if 0 < (chance := _chance(letters, meant := plain(word), slips)) < 1
+    }
 
 
 def _chance(typed: str, word: str, slips: int) -> float:
@@ -56,7 +61,8 @@ def _chance(typed: str, word: str, slips: int) -> float:
     # Each slip, with what is left of the typed word and of the word meant.
     ways = [(_SIMPLE_SLIP if is_doubled else _WRONG_LETTER, rest, word[at:])]
     if at < len(word):
-        ways += [(_SIMPLE_SLIP, typed[at:], meant), (_WRONG_LETTER, rest, meant)]
+        wrong = _SIMPLE_SLIP if typed[at] in _VOWELS and word[at] in _VOWELS else _WRONG_LETTER
+        ways += [(_SIMPLE_SLIP, typed[at:], meant), (wrong, rest, meant)]
     if rest and rest[0] + typed[at] == word[at : at + 2]:
         ways.append((_SIMPLE_SLIP, rest[1:], meant[1:]))
     if slips == 1:

@@ -65,12 +65,12 @@ class PhraseSearch:
     def lines(self, starts: list[Phrase], k: int) -> list[Phrase]:
         """The likeliest ways from the first words to a line's end, by steps that were seen."""
         width, ended = max(k, LEAST_LINES_FOLLOWED), list[Phrase]()
-        beam = self._seen([starts]) if k else []
+        beam = self._seen([starts])
         for _ in range(_LONGEST_LINE):
             steps = self._seen([self._followers(phrase, width) for phrase in beam])
             ended += [Phrase(p, words[:-1], None) for p, words, _ in steps if words[-1] == END]
             ended = _likeliest(ended, k)
-            to_beat = ended[-1].probability if len(ended) == k else 0.0
+            to_beat = ended[-1].probability if len(ended) == k > 0 else 0.0
             steps = [step for step in steps if step.probability > to_beat]
             beam = _likeliest([step for step in steps if self._goes_on(step.words)], width)
             if not beam:

@@ -39,7 +39,7 @@ class Trust:
                 "This store counts characters, so it has no words to offer. Use predict(), or a "
                 "store made with the words tokenizer."
             )
-        self._origins = model._origins
+        self._origins, self._personal = model._origins, model._personal_origin
         default = PERSONAL_MIN_COUNT if len(self._origins) > 1 else 1
         self._min_count = default if min_count is None else whole(min_count, "min_count")
         self.finder, self.language = word_finder(model.tokenizer), model.tokenizer.language
@@ -71,7 +71,8 @@ class Trust:
     def least_counts(self, reading: ReadScope) -> list[tuple[Snapshot, int]]:
         """Each store, with how often it must have seen a word. 0 trusts all of its words."""
         stores = list(map(reading.of, self._origins))
-        exempt = base_among(stores) if len(stores) > 1 else None
+        shared = [store for store in stores if store.origin is not self._personal]
+        exempt = base_among(shared) if len(stores) > 1 else None
         least = self._min_count if self._min_count > 1 else 0
         return [(store, 0 if store is exempt else least) for store in stores]
 
