@@ -6,7 +6,7 @@ from collections import Counter
 from rapidfuzz.distance import Levenshtein
 
 
-def _slip(word: str, alphabet: str, chance: random.Random) -> str:
+def slip(word: str, alphabet: str, chance: random.Random) -> str:
     at = chance.randrange(len(word))
     kind = chance.choice(["insert", "delete", "swap", "substitute"])
     if kind == "swap":
@@ -26,7 +26,7 @@ def with_typos(lines: list[str], seed: int = 0, rate: float = 0.1) -> list[str]:
         slipped = word
         if word.isalpha() and len(word) > 1 and chance.random() < rate:
             while slipped == word:
-                slipped = _slip(word, alphabet, chance)
+                slipped = slip(word, alphabet, chance)
         return slipped
 
     return [" ".join(map(typed, line.split())) for line in lines]

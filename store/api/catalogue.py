@@ -16,12 +16,12 @@ from .class_models import ClassBackoff, ClassBased
 from .model import FrozenModel, Model
 from .models import BUILT_IN as BUILT_IN
 from .models import Cached, CustomModel, Mixture, StoreModel
-from .personalized import Personalized
 from .registry import estimator_names, find_estimator
-from .store import Store
 from .store_file import StoreFile
 
 _CLASSES = {make.__name__: make for make in BUILT_IN.values() if isinstance(make, type)}
+# Classes that are built on `Store`, and so above this module, with what makes each from its parts.
+OTHER_COMPOSITES: dict[type[Any], Callable[..., Model]] = {}
 
 
 class _NotRegisteredError(OptionError):
@@ -117,7 +117,8 @@ def saved_models(store: StoreFile) -> list[str]:
 
 def describe(model: BaseModel, home: StoreFile) -> dict[str, Any]:
     """A model's class and options, as they are saved."""
-    for kind in (Mixture, Personalized, Cached, ClassBackoff):
+    composites: list[type[Any]] = [Mixture, Cached, ClassBackoff, *OTHER_COMPOSITES]
+    for kind in composites:
         if isinstance(model, kind):
             parts = [describe(part, home) for part in _parts(model)]
             return {"class": kind.__name__, "options": model.options, "parts": parts}
@@ -206,10 +207,9 @@ def _build(
     parts = [_build(part, home, opened) for part in described.get("parts", ())]
     if described["class"] == "Mixture":
         return Mixture(parts, **described["options"])
-    if described["class"] == "Personalized":
-        base, personal = parts
-        own = cast(Store, cast(StoreModel, personal).store)
-        return Personalized(base, own, **described["options"])
+    for kind, make in OTHER_COMPOSITES.items():
+        if described["class"] == kind.__name__:
+            return make(*parts, **described["options"])
     if described["class"] == "Cached":
         return Cached(
             parts[0], **described["options"] | dict(zip(["classes"], parts[1:], strict=False))

@@ -9,6 +9,7 @@ from ..errors import OptionError
 from ..files.paths import PathLike
 from ..models.joint import comparable
 from ..models.personalized import PersonalModel
+from .catalogue import OTHER_COMPOSITES
 from .model import Model
 from .models import KneserNey
 from .store import Store
@@ -59,3 +60,6 @@ class Personalized(PersonalModel, Model):
 
     def __repr__(self) -> str:
         return f"Personalized({self.models[0]!r}, {self.store!r}, pace={self.pace!r})"
+
+
+OTHER_COMPOSITES[Personalized] = lambda base, own, pace: Personalized(base, own.store, pace=pace)

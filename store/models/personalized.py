@@ -61,7 +61,9 @@ class PersonalModel(MixedModel):
 
     def _scorer(self, reading: ReadScope) -> MixedScorer:
         plain = super()._scorer(reading)
-        scorer = _PersonalScorer(self, dict(zip(plain.places, plain.parts, strict=True)), plain.weights)
+        scorer = _PersonalScorer(
+            self, dict(zip(plain.places, plain.parts, strict=True)), plain.weights
+        )
         usual = self._weights_in(reading)
         raised = max(usual[1], _AFTER_OWN_WORD)
         scorer.by_context = [usual, (1 - raised, raised)] if len(plain.parts) == 2 else False
@@ -75,7 +77,9 @@ class PersonalModel(MixedModel):
 
     def _adopting(self, tokenizer: Tokenizer) -> Self:
         adopted = copy(self)
-        adopted.models = comparable([part._adopting(tokenizer) for part in self.models], "a mixture")
+        adopted.models = comparable(
+            [part._adopting(tokenizer) for part in self.models], "a mixture"
+        )
         adopted.tokenizer = tokenizer
         return adopted
 

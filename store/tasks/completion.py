@@ -29,8 +29,10 @@ from .word_finder import known_test
 
 # How much of a document is tokenised for each keystroke: usually, and for a model with a cache.
 _REACHES = (300, 5000)
-# A word as likely as this that starts as typed is seldom beaten by one that needs a slip.
+# Words that start as typed, and together are as likely as this, are seldom beaten by a slip.
 _LIKELY_AS_TYPED = 3e-5
+# A word that needs a slip must be at least this likely beside them.
+_DOUBT = 0.05
 _FOLLOWERS_TRIED = 16
 
 
@@ -164,8 +166,8 @@ class _Completer:
         ranked: list[Iterable[Phrase]] = [_ranked(*each, starts, k) for each in nexts]
         ranked += [_weighed(*each, accepted) for each in nexts if accepted]
         found = self._offered(heapq.merge(*ranked, key=_by_rank) if ranked[1:] else ranked[0], k)
-        best = found[0].probability if found else 0.0
-        if best >= _LIKELY_AS_TYPED or not self._wanted.typos:
+        as_typed = sum(phrase.probability for phrase in found)
+        if as_typed >= _LIKELY_AS_TYPED or not self._wanted.typos:
             return found
         for slips, shortest in SHORTEST_FOR_SLIPS.items():
             if len(letters) < shortest or not self._trust.finder.has_spelling(typed):
@@ -178,7 +180,7 @@ class _Completer:
                 followers = nexts[0][2].candidates(_FOLLOWERS_TRIED, [""]).words
                 chances |= slip_chances(typed, set(followers).difference(chances), slips)
             mended = (phrase for each in nexts if chances for phrase in _weighed(*each, chances))
-            found += [phrase for phrase in mended if phrase.probability > best]
+            found += [phrase for phrase in mended if phrase.probability > as_typed * _DOUBT]
             if found := self._offered(sorted(found, key=_by_rank), k):
                 break
         return found

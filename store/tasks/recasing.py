@@ -1,6 +1,5 @@
 """Reading a context that may be typed in the wrong case, as `the united` is."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from ..models.reading import Snapshot
@@ -8,11 +7,14 @@ from ..models.scores import Scorer
 from ..text.marks import MARK_SPELLINGS, START
 from .half_words import spellings
 from .letters import plain
+from .memory import memory_of
 
 # The chance of a word in the wrong case, from someone who uses both cases.
 _WRONG_CASE = 0.1
 # Inside a sentence, a spelling is tried if it is at least this common beside the one typed.
 _RIVAL = 0.25
+# A capital is typed on purpose.
+_RIVAL_OF_A_CAPITAL = 10
 # A reading is kept if it is at least this likely beside the best.
 _DOUBT = 0.03
 _MOST_READINGS = 3
@@ -24,13 +26,14 @@ def readings(scorer: Scorer, context: Sequence[str], reach: int) -> list[tuple[f
     Each reading has its chance beside that of the best, which is first.
     """
     sentence = list(context[len(context) - 1 - context[::-1].index(START) :])
-    written = "".join(sentence[1:])
-    wrong = 1.0 if written.islower() or written.isupper() else _WRONG_CASE
+    written = " ".join(sentence[1:])
+    is_careful = not (written.islower() or written.isupper() or written.istitle())
+    wrong = _WRONG_CASE if is_careful else 1.0
     first = max(len(sentence) - reach, 1)
     found = [(1.0, sentence[:first])]
-    counts = _counts(scorer.snapshots, sentence[first:])
     for token in sentence[first:]:
-        forms = _forms(scorer.snapshots, token, counts, starts=found[0][1][-1] == START)
+        starts = found[0][1][-1] == START
+        forms = _forms(scorer.snapshots, token, starts=starts, is_careful=is_careful)
         if not forms[1:]:
             found = [(weight, [*tokens, *forms]) for weight, tokens in found]
             continue
@@ -50,24 +53,26 @@ def readings(scorer: Scorer, context: Sequence[str], reach: int) -> list[tuple[f
     return [(weight, [*context[: -len(sentence)], *tokens]) for weight, tokens in found]
 
 
-def _cases(token: str) -> list[str]:
-    if token in MARK_SPELLINGS:
-        return [token]
-    return list(dict.fromkeys([token, token.lower(), token.capitalize(), token.upper()]))
+def _counted_cases(store: Snapshot, token: str) -> dict[str, int]:
+    cases = [token, token.lower(), token.capitalize(), token.upper()]
+    if found := store.counts(cases):
+        return found
+    # Such as McDonald, or a word typed without its accents.
+    return store.counts(spellings(store, plain(token))) if token.isalpha() else {}
 
 
-def _counts(stores: list[Snapshot], tokens: list[str]) -> Counter[str]:
-    counts, forms = Counter[str](), [form for token in tokens for form in _cases(token)]
-    for store in dict.fromkeys(stores):
-        counts.update(store.counts(forms))
-    return counts
-
-
-def _forms(stores: list[Snapshot], token: str, counts: Counter[str], *, starts: bool) -> list[str]:
+def _forms(stores: list[Snapshot], token: str, *, starts: bool, is_careful: bool) -> list[str]:
     """The spellings that are worth trying for a token."""
-    least = 0 if starts and token.islower() else _RIVAL * counts[token]
-    forms = [form for form in _cases(token) if form in counts and counts[form] >= least]
-    if not forms and token.isalpha():  # Such as McDonald, or a word typed without its accents.
-        for store in stores:
-            forms += store.counts(spellings(store, plain(token)))
-    return list(dict.fromkeys(forms)) or [token]
+    counts: dict[str, int] = {}
+    for store in dict.fromkeys(stores) if token not in MARK_SPELLINGS else ():
+        for form, count in memory_of(store).recall(_counted_cases, store, token).items():
+            counts[form] = counts.get(form, 0) + count
+    if token not in counts:
+        return list(counts) or [token]
+    if token.islower():
+        least = 0 if starts else _RIVAL
+    elif starts and token.istitle():
+        return [token]
+    else:
+        least = _RIVAL_OF_A_CAPITAL if is_careful else _RIVAL
+    return [token, *(f for f in counts if f != token and counts[f] >= least * counts[token])]

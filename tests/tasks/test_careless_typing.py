@@ -161,7 +161,9 @@ def test_offsets_in_utf_16(model):
     assert typed.encode("utf-16-le")[2 * start : 2 * end].decode("utf-16-le") == "mu"
 
 
-@pytest.mark.parametrize("options", [{"offsets": "bytes"}, {"line": True, "words": 3}, {"line": "x"}])
+@pytest.mark.parametrize(
+    "options", [{"offsets": "bytes"}, {"line": True, "words": 3}, {"line": "x"}]
+)
 def test_bad_options(model, options):
     with pytest.raises(OptionError):
         model.complete("a", **options)
