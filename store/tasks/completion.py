@@ -18,7 +18,7 @@ from ..text.marks import START
 from ..text.offsets import checked_offsets, offset_counter
 from ..text.spans import Span
 from ..text.words import is_unspaced
-from .half_words import SHORTEST_FOR_SLIPS, mistyped, slip_chances, spellings
+from .half_words import SHORTEST_FOR_SLIPS, mistyped, slip_chances, spellings, usual_slips
 from .letters import in_case_of, plain, usual_apostrophe, with_apostrophe
 from .memory import Memory
 from .phrases import LEAST_LINES_FOLLOWED, Phrase, PhraseSearch, is_word
@@ -179,6 +179,7 @@ class _Completer:
             if is_cut:  # A rare word may be likely here.
                 followers = nexts[0][2].candidates(_FOLLOWERS_TRIED, [""]).words
                 chances |= slip_chances(typed, set(followers).difference(chances), slips)
+            chances |= usual_slips((phrase.words[0] for phrase in found), chances)
             mended = (phrase for each in nexts if chances for phrase in _weighed(*each, chances))
             found += [phrase for phrase in mended if phrase.probability > as_typed * _DOUBT]
             if found := self._offered(sorted(found, key=_by_rank), k):

@@ -1,6 +1,6 @@
 """The words that half a typed word may be the start of, as it stands or but for a slip."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ..models.reading import Snapshot
 from .letters import plain
@@ -11,6 +11,8 @@ from .memory import memory_of
 _SIMPLE_SLIP, _WRONG_LETTER = 5e-3, 5e-4
 # People seldom get a word's first letter wrong, and often a vowel.
 _AT_THE_START, _VOWELS = 0.2, "aeiouy"
+# A slip that the store's own text has is a usual one. Shorter words are alike by chance.
+_USUAL_SLIP, _SHORTEST_WITH_USUAL_SLIP = 0.2, 8
 # With fewer letters, a slip leaves too little to go on.
 SHORTEST_FOR_SLIPS = {1: 3, 2: 6}
 # Slips are looked for among this many of the commonest words that could have them.
@@ -47,6 +49,19 @@ def slip_chances(typed: str, words: Iterable[str], slips: int) -> dict[str, floa
         word: chance if meant[:1] == letters[0] else chance * _AT_THE_START
         for word in words
         if 0 < (chance := _chance(letters, meant := plain(word), slips)) < 1
+    }
+
+
+def usual_slips(written: Iterable[str], meant: Collection[str]) -> dict[str, float]:
+    """The chance for the words `meant` of which a whole `written` word may be a misspelling."""
+    long = [plain(word) for word in written if len(word) >= _SHORTEST_WITH_USUAL_SLIP]
+    return {
+        word: _USUAL_SLIP
+        for wrong in long
+        for word in meant
+        if abs(len(word) - len(wrong)) <= 1
+        and (word[0], word[-1]) == (wrong[0], wrong[-1])
+        and _chance(wrong, plain(word), 1) == _SIMPLE_SLIP
     }
 
 

@@ -16,7 +16,7 @@ _RIVAL = 0.25
 # A capital is typed on purpose.
 _RIVAL_OF_A_CAPITAL = 10
 # A reading is kept if it is at least this likely beside the best.
-_DOUBT = 0.03
+_DOUBT = 0.06
 _MOST_READINGS = 3
 
 
@@ -46,7 +46,9 @@ def readings(scorer: Scorer, context: Sequence[str], reach: int) -> list[tuple[f
         ]
         longer.sort(key=lambda reading: -reading[0])
         if best := longer[0][0]:
-            found = [(weight / best, tokens) for weight, tokens in longer[:_MOST_READINGS]]
+            # The case of a sentence's first word says little about what follows.
+            likeliest = longer[: 1 if starts else _MOST_READINGS]
+            found = [(weight / best, tokens) for weight, tokens in likeliest]
             found = [reading for reading in found if reading[0] >= _DOUBT]
         else:
             found = [(1.0, longer[0][1])]

@@ -100,7 +100,9 @@ class Trust:
         for store, least in stores:
             memory = memory_of(store).answers
             if new := [word for word in words if word not in memory]:
-                counts, slips = store.counts(new), near_misses(new, store)
-                memory.update({word: -1 if word in slips else counts.get(word, -1) for word in new})
+                lowered = {word: word.lower() if word.istitle() else word for word in new}
+                counts, slips = store.counts(new), near_misses(lowered.values(), store)
+                for word in new:
+                    memory[word] = -1 if lowered[word] in slips else counts.get(word, -1)
             found.update(word for word in words if memory[word] >= least)
         return set(filterfalse(self.is_blocked, found)) if self._blocked else found

@@ -16,6 +16,7 @@ _LINE = re.compile(r"[^\r\n]+")
 # Numbers, addresses, initials and names such as C++ are tokens, but have no spelling to judge.
 _NO_SPELLING = re.compile(r"[\d_@.:/+#]")
 _NO_STOPS = re.compile(r"[\w ,'’-]*")
+_PLAIN_WORDS, _PIECE = re.compile("[A-Za-z ]*"), re.compile("[^ ]+")
 _LAST_LETTER = re.compile(r"([^\W\d_\0-\u02ff])\W?\Z")
 
 
@@ -32,6 +33,9 @@ class WordFinder:
 
     def spans(self, text: str, is_known: Callable[[str], bool]) -> Iterator[Span]:
         """The tokens. One with punctuation on it, as `Mr.` has, stays whole if it `is_known`."""
+        if self._own.name != "regex" and _PLAIN_WORDS.fullmatch(text):
+            yield from (Span(word[0], *word.span()) for word in _PIECE.finditer(text))
+            return
         for line in _LINE.finditer(text):
             for token, start, end in self._own.spans(line[0]):
                 span = Span(token, line.start() + start, line.start() + end)

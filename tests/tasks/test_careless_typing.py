@@ -14,6 +14,7 @@ TEXT = [
     *["He lives in New York.", "She works at NASA.", "We ate at McDonald Farm."] * 20,
     *["La educación pública.", "They sat, and the sun shone."] * 20,
     "It is nessisary to seperate the septet.",
+    "Seperate them.",
 ]
 QUERIES = {
     "how to boil eggs": 9,
@@ -103,6 +104,11 @@ def test_a_corpus_s_own_misspellings_are_not_offered(model):
     assert offered(model, "It is nessi") == []
     assert "seperate" in offered(model, "to sep", accept=["seperate"])
     assert "nessisary" not in " ".join(offered(model, "It ", words=3, k=50))
+
+
+def test_a_misspelling_too_common_to_hide_comes_second():
+    text = 250 * ["It definitely is."] + 18 * ["It definately is."] + 9000 * ["I am here."]
+    assert offered(model_of(text), "I am definat") == ["definitely", "definately"]
 
 
 @pytest.mark.parametrize(
