@@ -107,7 +107,7 @@ def test_a_corpus_s_own_misspellings_are_not_offered(model):
 
 
 def test_a_misspelling_too_common_to_hide_comes_second():
-    text = 250 * ["It definitely is."] + 18 * ["It definately is."] + 9000 * ["I am here."]
+    text = [f"w{n} defin{'i' if n >= 18 else 'a'}tely." for n in range(268)] + 9000 * ["I am here."]
     assert offered(model_of(text), "I am definat") == ["definitely", "definately"]
 
 
