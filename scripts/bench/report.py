@@ -10,6 +10,7 @@ from pathlib import Path
 from analysing import analysis
 from best import best
 from building import build, grow
+from compacting import compact
 from completing import completing
 from correcting import spelling
 from embedding import tasks
@@ -20,6 +21,7 @@ from living import living
 from peers import CACHE
 from querying import query
 from reading import reading
+from replacing import pipelines
 from scaling import scale
 
 GROUPS = {
@@ -35,7 +37,9 @@ GROUPS = {
     "living": living,
     "analysis": analysis,
     "frozen": frozen,
+    "compact": compact,
     "scale": scale,
+    "pipelines": pipelines,
 }
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 

@@ -26,12 +26,14 @@ from ..estimators.estimator import Estimator, Smoother
 from ..estimators.evidence import Context, Statistics, where
 from ..estimators.katz import GoodTuring
 from ..models.comparison import Comparison
+from ..models.documents import DocumentScores
 from ..models.evaluation import Evaluation
 from ..models.explanation import Explanation
 from ..models.scores import Term
 from ..reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from ..tasks.channel import ChannelTuning, Decoded, Ranked
 from ..tasks.completion import Suggestion
+from ..tasks.filtering import FilterReport
 from ..tasks.prediction import State
 from ..tasks.spelling.corrector import Correction, SpellingCorrector
 from ..tasks.spelling.typing_errors import TypingErrors
@@ -39,6 +41,8 @@ from .best import tune_best
 from .catalogue import delete_model, load_model, save_model, saved_models
 from .class_models import ClassBackoff, ClassBased
 from .comparing import compare
+from .filtering import score_file, select
+from .hot_words import with_hot_words
 from .mixing import mix
 from .model import FrozenModel, Model
 from .models import (
@@ -55,6 +59,7 @@ from .models import (
     WittenBell,
 )
 from .personalized import Personalized
+from .precompiling import CompileReport, precompile
 from .registry import register_estimator
 from .store import Store
 
@@ -71,16 +76,19 @@ __all__ = [
     "Collocate",
     "Collocation",
     "Comparison",
+    "CompileReport",
     "Context",
     "ContextInterpolated",
     "Correction",
     "DamagedStoreError",
     "Decoded",
     "DiskError",
+    "DocumentScores",
     "EmptyStoreError",
     "Estimator",
     "Evaluation",
     "Explanation",
+    "FilterReport",
     "Frequency",
     "Frequent",
     "FrozenModel",
@@ -126,12 +134,16 @@ __all__ = [
     "delete_model",
     "load_model",
     "mix",
+    "precompile",
     "read_lines",
     "register_estimator",
     "save_model",
     "saved_models",
+    "score_file",
+    "select",
     "split",
     "split_file",
     "tune_best",
     "where",
+    "with_hot_words",
 ]

@@ -15,7 +15,7 @@ from ..formats.counts.count_files import EXPORT_FORMATS
 from ..formats.recognising import output_format
 from ..text.tokenizers import TOKENIZERS
 from . import options
-from .model_options import model_choice, opened_model
+from .model_options import model_choice, model_command, opened_model
 from .options import command, encoding, expanded, file_option, flag, path, text_input, together
 from .output import print_fields
 from .texts import watched
@@ -39,11 +39,19 @@ _pruning = together(
             ("--min-counts", _counts, "1,1,2", "Prune n-grams seen less often, by order."),
             ("--entropy", float, "SHARE", "Prune by relative entropy, such as 1e-8."),
             ("--max-ngrams", int, "N", "Prune down to this many n-grams."),
-            ("--max-bytes", options.parse_size, "SIZE", "Prune until the ARPA text is this small."),
+            (
+                "--max-bytes",
+                options.parse_size,
+                "SIZE",
+                "Prune to this size of ARPA or compact file.",
+            ),
         ]
     ),
     options.memory,
 )
+
+
+_compact = flag("--compact", "Write a frozen file a quarter of the size, with rounded scores.")
 
 
 def _report(out: str, sizes: list[int], **others: object) -> None:
@@ -52,12 +60,13 @@ def _report(out: str, sizes: list[int], **others: object) -> None:
 
 
 @command
-@together(path("out"), model_choice, _pruning, encoding)
+@together(path("out"), model_choice, _compact, _pruning, encoding)
 @click.option(
     "--tokenizer",
-    type=click.Choice([name for name in TOKENIZERS if name != "regex"]),
+    type=click.Choice([name for name in TOKENIZERS if name not in ("regex", "subwords")]),
     help="How to split the text given to an ARPA model.  [default: whitespace]",
 )
+@file_option("--subwords", "The SentencePiece model or tokenizer.json of an ARPA model.")
 @flag("--lowercase", "Lower an ARPA model's words, and the text given to it.", default=None)
 def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> None:
     """DB may be an ARPA file.
@@ -66,7 +75,9 @@ def freeze(database: str, out: str, choice: dict[str, Any], **pruning: Any) -> N
     """
     require_replaceable(out, [database])
     output_format(out, ("frozen",))
-    reading = {name: pruning.pop(name) for name in ("tokenizer", "lowercase", "encoding")}
+    reading = {
+        name: pruning.pop(name) for name in ("tokenizer", "lowercase", "subwords", "encoding")
+    }
     with opened_model(database, choice, memory=pruning["memory"], **reading) as (_, model):
         frozen = model.freeze(**pruning)
         frozen.save(out)
@@ -105,7 +116,7 @@ def export(
 @together(path("out"), path("paths", "MODEL...", nargs=-1, required=True), options.as_json)
 @click.option("--weights", type=_numbers, metavar="A,B", help="The models' shares, if not equal.")
 @file_option("--dev", "Tune the weights on this text.")
-@together(model_choice, _pruning, text_input)
+@together(model_choice, _compact, _pruning, text_input)
 def mix(
     out: str,
     paths: tuple[str, ...],
@@ -113,6 +124,7 @@ def mix(
     dev: str | None,
     choice: dict[str, Any],
     reading: dict[str, Any],
+    compact: bool,
     **pruning: Any,
 ) -> None:
     """A MODEL is a store, a frozen model or an ARPA file. OUT is an ARPA file, unless it is named
@@ -127,6 +139,8 @@ def mix(
     if dev is None and reading.keys() - {"encoding"}:
         raise OptionError("The options for reading text are for --dev. Give it, or leave them out.")
     format = output_format(out, ("arpa", "frozen"))
+    if compact and format != "frozen":
+        raise OptionError("An ARPA file cannot be compact. End the output's name in .frozen.")
     with ExitStack() as opened:
         models: list[Model] = []
         for file in files:
@@ -141,9 +155,21 @@ def mix(
             mixture = mixture.tune(watched(texts, dict(zip(files, mixture.models, strict=True))))
         mixed: FrozenModel = api.mix(models, mixture.weights, memory=memory)
     if format == "frozen":
-        mixed = mixed.freeze(**pruning)
+        mixed = mixed.freeze(compact=compact, **pruning)
         mixed.save(out)
         sizes = mixed.ngrams
     else:
         sizes = mixed.to_arpa(out, **pruning)
     _report(out, sizes, weights=mixture.weights)
+
+
+@model_command
+@path("out")
+@click.option("--letters", help="The acoustic model's letters. Words with others are left out.")
+@click.option("--word-end", default="|", help="The label that ends a word.")
+def lexicon(model: Model, out: str, letters: str | None, word_end: str) -> None:
+    """Example: ngramstore lexicon news.db lexicon.txt --letters "abcdefghijklmnopqrstuvwxyz'" """
+    require_replaceable(out, [click.get_current_context().params["database"]])
+    words = model.to_lexicon(out, letters, word_end=word_end)
+    if out != STANDARD_OUTPUT:
+        print_fields({"path": out, "words": words})

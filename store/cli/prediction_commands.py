@@ -7,13 +7,14 @@ from typing import Any
 
 import click
 
-from ..api.public import Correction, Model, Personalized, SpellingCorrector, Store, Suggestion
+from ..api.model import Model
 from ..corpus.manuscripts import manuscripts
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.reading import TextFiles
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
-from ..tasks.spelling.corrector import applied
+from ..tasks.completion import Suggestion
+from ..tasks.spelling.corrector import Correction, SpellingCorrector, applied
 from ..tasks.spelling.placing import placed
 from ..text.offsets import OFFSETS
 from .model_options import model_command
@@ -61,6 +62,9 @@ def complete(model: Model, personal: str | None, no_typos: bool, **given: Any) -
     """Example: ngramstore complete news.db "the wea" -k 3"""
     with ExitStack() as stores:
         if personal is not None:
+            from ..api.personalized import Personalized  # These load SQLAlchemy.
+            from ..api.store import Store
+
             model = Personalized(model, stores.enter_context(Store.open(personal, readonly=True)))
         found = model.complete(typos=not no_typos, **given)
     rows = ([one.text, f"{one.probability:.4g}"] for one in found)

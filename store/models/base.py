@@ -4,8 +4,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import chain
 from typing import Self
+from weakref import finalize
 
 import numpy as np
 
@@ -15,8 +17,11 @@ from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
-from ..text.tokenizers import Tokenizer, first_unstorable
+from ..text.token_ids import Number
+from ..text.tokenizers import Tokenizer, checked_tokens, first_unstorable
+from .advancing import Advance, Advancer, Outcome, State, StepMemory
 from .batches import Batch, batches
+from .documents import DocumentScores, Sums, document_scores, each_document, mended
 from .evaluation import Evaluation, Totals, nothing_to_score
 from .explanation import Explanation, explanations
 from .reading import Origin, ReadScope
@@ -25,6 +30,9 @@ from .steps import NgramSteps, Steps
 
 # One threshold for all orders, or one for each from the unigrams up.
 MinCounts = int | Sequence[int] | None
+
+# By each model's id, so that neither a copy nor a pickle takes them along.
+_step_memories: dict[int, StepMemory] = {}
 
 
 class BaseModel(ABC):
@@ -74,6 +82,25 @@ class BaseModel(ABC):
         with ReadScope() as reading:
             return float(self._scorer(reading).after(context).probabilities([word])[0][0])
 
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        """Right for any model. One that knows its n-grams can keep shorter states."""
+        model = copy(self)
+
+        def advance(state: State, token: str) -> Outcome:
+            with ReadScope() as reading:
+                probabilities, unknown = model._scorer(reading).after(state).probabilities([token])
+            needed = model._history_needed([*state, token])
+            return Outcome(float(probabilities[0]), bool(unknown[0]), None, needed)
+
+        return advance
+
+    def _advance(self, state: State, token: str) -> Advance:
+        """Take a step with a token that is already spelled, and is not `<s>`."""
+        if not (memory := _step_memories.get(id(self))):
+            memory = _step_memories[id(self)] = StepMemory(self._origins)
+            finalize(self, _step_memories.pop, id(self), None)
+        return memory.advance(self._advancer, state, token)
+
     def _require_distribution(self, purpose: str) -> None:
         if not self.is_distribution:
             raise OptionError(
@@ -82,6 +109,11 @@ class BaseModel(ABC):
             )
 
     def _one_token(self, word: Text) -> str:
+        """One token id is given bare, and a list holds a ready token."""
+        if isinstance(word, int | np.integer):
+            word = [Number(word)]
+        elif not isinstance(word, str):
+            word = checked_tokens(word)
         tokens = self.tokenizer.tokens(word)
         if len(tokens) != 1:
             raise InputError(
@@ -145,8 +177,26 @@ class BaseModel(ABC):
         """Score `sentences` as by `score`, in batches. A store is being read until the last."""
         text = batches(self.tokenizer, sentences, self.order, bos=bos, eos=eos, keep_blank=True)
         for batch, scores in self._scored(text):
-            items = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
-            yield np.bincount(items, scores.log10(), len(batch.lengths)).astype(np.float64)
+            yield batch.sums(scores.log10())
+
+    def score_documents(self, texts: Iterable[Text | None]) -> DocumentScores:
+        """Each document's log10 probability, tokens, unknown words and perplexity.
+
+        Args:
+            texts: Any iterable, or a pandas, Polars or Arrow column. A text may be empty or null.
+                Its sentences are found as ingest finds them, and blank lines are skipped.
+
+        >>> model.score_documents(["the cat sat\\nthe yak ran", None]).tokens.tolist()
+        [8, 0]
+        """
+        self._require_distribution("perplexity")
+        return document_scores(self._document_sums(each_document(texts)))
+
+    def _document_sums(self, texts: Iterator[Text]) -> Iterator[Sums]:
+        text = batches(self.tokenizer, map(mended, texts), self.order, keep_blank=True)
+        for batch, scores in self._apart()._scored(text):
+            unknown = batch.sums(scores.unknown).astype(np.int64)
+            yield batch.sums(scores.log10()), np.array(batch.lengths, np.int64), unknown
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         """Perplexity on `sentences`, with the figures behind it. Blank lines are skipped."""

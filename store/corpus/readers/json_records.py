@@ -10,6 +10,7 @@ from typing import Any
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
 from ...text.marks import Text
+from ...text.token_ids import Number
 from .fields import FENCE, as_text, field_error, nested
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
@@ -18,7 +19,7 @@ _START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 # Numbers stay as they are written, and a raw tab or line end in a string is let through.
 _DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
+    parse_int=Number, parse_float=str, parse_constant=lambda name: None, strict=False
 )
 
 # The number of its first line, its value, and its text as it is written.
@@ -32,9 +33,16 @@ def looks_like_json(head: str) -> bool:
 
 def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[Text | None]:
     """Yield each record's text, and None for a record that lacks the field."""
+    for (number, _, _), value in json_fields(lines, name, field):
+        yield None if value is ... else as_text(value, f"{name}, line", number)
+
+
+def json_fields(lines: Iterator[str], name: str, field: str | None) -> Iterator[tuple[Record, Any]]:
+    """Yield each record with its field's value, or with `...` if it lacks the field."""
     names: dict[str, None] = {}
     first, is_found = 0, False
-    for number, record, _ in json_records(lines, name):
+    for found in json_records(lines, name):
+        number, record, _ = found
         if not isinstance(record, dict):
             raise InputError(
                 f"{name}, line {number}: this record is no JSON object. Write each as "
@@ -47,10 +55,10 @@ def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[T
             value = nested(record, field)
         except KeyError:
             names = names or dict.fromkeys(record)
-            yield None
+            yield found, ...
         else:
             is_found = True
-            yield as_text(value, f"{name}, line", number)
+            yield found, value
     if first and not is_found:
         raise field_error(f"{name}, line {first}", "JSON", field, names)
 

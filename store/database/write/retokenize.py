@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 
 from ...text.marks import UNKNOWN_ID
 from ...text.tokenizers import Tokenizer
 from ..handle import Database
-from ..schema import store_info, words
+from ..schema import store_info, subword_model, words
 from ..settings import settings_row, tokenizer_options
 from ..sqlite.connection import Connection
 
@@ -26,7 +26,9 @@ def retokenize_if_blank(database: Database, tokenizer: Tokenizer) -> None:
     with database.writing() as connection:
         if not _is_blank(connection):  # Another writer got there first.
             return
-        connection.execute(update(store_info).values(**settings_row(settings), stamp=func.random()))
+        connection.execute(delete(subword_model))
+        row = settings_row(connection, settings)
+        connection.execute(update(store_info).values(**row, stamp=func.random()))
         # A new version of the schema makes other handles read the settings again.
         connection.rows(f"PRAGMA schema_version = {connection.value('PRAGMA schema_version') + 1}")
     database.follow(settings)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import InputError
 from ...estimators.search import Floats
 from ...frozen import lookup
 from ...frozen.cutting import Cutting, of_strings, of_token_lists
@@ -16,10 +17,11 @@ from ...frozen.inner_stops import BYTE_PAIRS, doubtful_items
 from ...frozen.table import Table
 from ...frozen.text_reader import BOS, EOS, SIFT, SKIP_BLANK, TextReader
 from ...runtime.lanes import in_order
-from ...text.marks import END_ID, NO_WORD, Ids, Text
+from ...text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.passages import each_sentence, rejoined
 from ...text.tokenizers import Tokenizer, first_unstorable
 from ..batches import batches
+from ..documents import Sums, mended
 from ..evaluation import Evaluation, Totals
 from ..scores import Flags
 from .scorer import FrozenScorer
@@ -30,6 +32,7 @@ _FIRST_ITEMS = 16
 _CHARACTERS_AT_A_TIME = 1 << 17
 # The kernel numbers bytes in 32 bits, and takes room for three ids a byte.
 _MOST_BYTES = 1 << 27
+_COUNTED_MARKS = np.array([[START_ID], [UNKNOWN_ID]], np.int32)
 
 
 class _Readers:
@@ -104,24 +107,42 @@ class FrozenTexts:
     def scores(
         self, items: Iterable[Text], bos: bool, eos: bool, threads: int | None
     ) -> Iterator[Floats]:
-        return self._each(self._sums, items, (BOS if bos else 0) | (EOS if eos else 0), threads)
+        options = (BOS if bos else 0) | (EOS if eos else 0)
+        return self._each(lambda chunk: self._sums(self._ids(chunk, options)), items, threads)
+
+    def document_sums(self, items: Iterable[Text], threads: int | None) -> Iterator[Sums]:
+        def sums(chunk: list[Text]) -> Sums:
+            try:
+                ids = self._ids(chunk, BOS | EOS)
+            except InputError:  # To look at every text first would take a twentieth of the time.
+                ids = self._ids(list(map(mended, chunk)), BOS | EOS)
+            marks = np.flatnonzero(ids <= UNKNOWN_ID)
+            kinds = ids.take(marks)
+            breaks = np.flatnonzero(kinds == NO_WORD)
+            starts, unknown = np.add.reduceat(kinds == _COUNTED_MARKS, breaks, 1, np.int64)
+            firsts = marks.take(breaks)
+            logprobs = np.add.reduceat(lookup.score(self._scorer.table, ids)[0], firsts)
+            return logprobs, np.append(firsts[1:], len(ids)) - firsts - 1 - starts, unknown
+
+        return self._each(sums, items, threads)
 
     def evaluate(self, items: Iterable[Text], threads: int | None) -> Evaluation:
-        def figures(ids: Ids) -> tuple[int, Floats, Flags, NDArray[np.int64]]:
+        def figures(chunk: list[Text]) -> tuple[int, Floats, Flags, NDArray[np.int64]]:
+            ids = self._ids(chunk, BOS | EOS | SKIP_BLANK)
             return int(np.count_nonzero(ids == END_ID)), *self._scorer.figures(ids)
 
         totals = Totals(self._scorer.table.order)
         items = rejoined(self._tokenizer, items)
-        for part in self._each(figures, items, BOS | EOS | SKIP_BLANK, threads):
+        for part in self._each(figures, items, threads):
             totals.add(*part)
         return totals.evaluation()
 
     def _each(
-        self, job: Callable[[Ids], T], items: Iterable[Text], options: int, threads: int | None
+        self, job: Callable[[list[Text]], T], items: Iterable[Text], threads: int | None
     ) -> Iterator[T]:
         def work(chunk: list[Text]) -> T:
             self._scorer.table.require_unchanged()
-            result = job(self._ids(chunk, options))
+            result = job(chunk)
             self._scorer.table.require_unchanged()
             return result
 
