@@ -1,9 +1,18 @@
-"""Seeded typos, and counting the word errors that a corrector leaves."""
+"""Seeded and real typos, and counting the word errors that a corrector leaves."""
 
 import random
 from collections import Counter
+from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+
+
+def real_lines(name: str, half: int) -> list[list[str]]:
+    """Text as typed and as meant. Half 0 is for fitting constants, and half 1 for measuring."""
+    lines = (SHARED / "spelling" / f"{name}.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines[half::2]]
 
 
 def _slip(word: str, alphabet: str, chance: random.Random) -> str:

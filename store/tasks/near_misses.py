@@ -9,7 +9,7 @@ from ..models.reading import Origin, Snapshot
 from .letters import plain
 
 # A word is rare if it was seen twice at most, or no more often than once in so many tokens.
-_TOKENS_FOR_RARE = 3_000_000
+_TOKENS_FOR_RARE = 1_000_000
 # How many times as often the common word must have been seen.
 _RATIO = 40
 # Shorter words are near one another by chance.
@@ -32,7 +32,7 @@ class _CommonWords:
     def __init__(self, store: Snapshot) -> None:
         self.tokens = store.tokens()
         self._by_length, self._by_sound = defaultdict(list), defaultdict(list)
-        for word in store.seen_words(_RATIO * most_for_rare(self.tokens) // 2).split():
+        for word in store.seen_words(_RATIO * max(most_for_rare(self.tokens) // 4, 1)).split():
             if len(word) >= _SHORTEST - 1 and word.islower():
                 self._by_length[len(word)].append(word)
                 self._by_sound[sound(plain(word))].append(word)

@@ -1,38 +1,43 @@
-"""Spelling correction as a noisy channel."""
+"""Spelling correction as a noisy channel.
 
-import math
+`spans` finds the words, `alternatives` what each may have been meant as, `places` how well those
+fit their context, and `odds` how likely each is to be right.
+"""
+
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import islice
-from typing import NamedTuple
+from copy import copy
+from itertools import groupby
+from typing import NamedTuple, Self
 
 from ...errors import InputError, OptionError
 from ...models.base import BaseModel
 from ...models.reading import Origin, ReadScope, Snapshot
 from ...runtime.cache import BoundedCache
-from ...text.marks import UNKNOWN
-from ..decoder import LEAST_LOGPROB, Arc, Lattice, best_paths
+from ...text.offsets import offset_counter
 from ..letters import usual_apostrophe, with_apostrophe
 from ..trust import Trust
 from ..word_finder import known_test
-from .alternatives import Alternative, Alternatives, Channel
-from .index import SpellingIndex, Spellings
+from .alternatives import UNSEEN, Alternative, Alternatives, Channel
+from .index import SpellingIndex, Spellings, pages
 from .lexicon import Forms, Lexicon
 from .new_words import NewWords
-from .spans import Typed, typed_sentences
+from .places import Place, Proofreader
+from .spans import Sentence, typed_sentences
 from .typing_errors import TypingErrors
 
-_BEAM = 3.5
-# Added for keeping a word never seen, and more for a capital inside a sentence, as names have.
-# Chosen on English and Spanish held-out text: changing a right word is worse than missing a typo.
-_NEW_WORD, _NEW_NAME = 1.1, 2.5
-_SENTENCES_AT_A_TIME = 500
+MIN_CONFIDENCE = 0.7
+# A known word is doubtful if its corrections together are this likely. An unseen one always is.
+_DOUBTFUL = 0.05
+_TOKENS_AT_A_TIME = 20_000
+# More add nothing to the model of what new words look like.
+_MOST_EXAMPLES = 200_000
 
 
 class Correction(NamedTuple):
     """Put `replacement` in place of `text[start:end]`, which is `original`.
 
-    `confidence`, from 0 to 1, is its share of the readings that were weighed.
+    `confidence` is the probability that it is what was meant. `alternatives` has each replacement
+    with its confidence, this one first. `sure` says whether `correct` would make the change.
     """
 
     start: int
@@ -40,14 +45,23 @@ class Correction(NamedTuple):
     original: str
     replacement: str
     confidence: float
+    alternatives: tuple[tuple[str, float], ...] = ()
+    sure: bool = True
 
 
 def applied(corrections: Iterable[Correction], text: str) -> str:
+    """The text with those of the corrections made that are sure."""
     parts, at = [], 0
     for correction in corrections:
-        parts += [text[at : correction.start], correction.replacement]
-        at = correction.end
+        if correction.sure:
+            parts += [text[at : correction.start], correction.replacement]
+            at = correction.end
     return "".join([*parts, text[at:]])
+
+
+def counted_in(offsets: str, corrections: Iterable[Correction], text: str) -> list[Correction]:
+    count = offset_counter(text, offsets)
+    return [one._replace(start=count(one.start), end=count(one.end)) for one in corrections]
 
 
 class _Knowledge:
@@ -56,7 +70,8 @@ class _Knowledge:
     def __init__(self, stamps: list[int]) -> None:
         self.stamps = stamps
         self.forms = BoundedCache[str, Forms](100_000)
-        self.corrections = BoundedCache[str, list[Alternative]](100_000)
+        self.known = BoundedCache[str, Alternative | None](100_000)
+        self.corrections = BoundedCache[str, list[Alternative]](50_000)
 
 
 class SpellingCorrector:
@@ -71,6 +86,7 @@ class SpellingCorrector:
         block: Words that are never offered.
         sentences: `prose` if sentences run on over line ends, `lines` if they do not, or `auto`.
             By default as in the model's store.
+        min_confidence: How likely a correction must be for `correct` to make it.
 
     >>> SpellingCorrector(model).correct("teh cat sat dwon")
     'the cat sat down'
@@ -85,50 +101,102 @@ class SpellingCorrector:
         accept: Iterable[str] = (),
         block: Iterable[str] = (),
         sentences: str | None = None,
+        min_confidence: float = MIN_CONFIDENCE,
     ) -> None:
         if not isinstance(model, BaseModel):
             raise OptionError(f"A corrector needs a model, not {model!r}. Pass KneserNey(store).")
+        if not isinstance(min_confidence, int | float) or not 0 <= min_confidence <= 1:
+            raise OptionError(
+                f"Cannot use {min_confidence!r} as the least confidence. Give a number from 0 to 1."
+            )
         self.model = model
-        self._channel = channel or TypingErrors()
+        self.channel = channel or TypingErrors()
+        self._min_confidence = min_confidence
         self._trust = Trust(model, min_count, accept, block)
         self._sentences = model.tokenizer.with_sentences(sentences).sentences
-        self._accepted = SpellingIndex(self._trust.accepted)
         self._spellings: dict[Origin, Spellings] = {}
+        self._accepted: SpellingIndex | None = None
         self._knowledge = _Knowledge([])
         self._new_words: tuple[tuple[int, int], NewWords | None] = (0, 0), None
 
+    def __getstate__(self) -> dict[str, object]:
+        """The indexes hold hashes of strings, which another process works out differently."""
+        return {**vars(self), "_spellings": {}, "_accepted": None, "_knowledge": _Knowledge([])}
+
+    def fit(self, pairs: Iterable[tuple[str, str]]) -> Self:
+        """A new corrector, whose channel has also learnt the edits in some misspellings.
+
+        Args:
+            pairs: Each is a word as it was typed, and as it was meant.
+
+        >>> SpellingCorrector(model).fit([("kt", "cat")] * 9).correct("the kt sat down")
+        'the cat sat down'
+        """
+        if not isinstance(self.channel, TypingErrors):
+            raise OptionError("A channel of your own cannot be fitted. Use TypingErrors().")
+        fitted = copy(self)
+        fitted.channel, fitted._spellings = self.channel.fit(pairs), dict(self._spellings)
+        return fitted
+
     def correct(self, text: str) -> str:
-        """The text with its corrections made, and all else as it was."""
+        """The text with its sure corrections made, and all else as it was.
+
+        Args:
+            text: Any number of lines.
+        """
         return applied(self.suggest(text), text)
 
-    def suggest(self, text: str) -> list[Correction]:
-        """The corrections that `correct` would make, in order, for an app to offer."""
+    def suggest(self, text: str, *, offsets: str = "code-points") -> list[Correction]:
+        """The places that are or may be wrong, in order, each with its ranked alternatives.
+
+        Args:
+            text: Any number of lines.
+            offsets: What `start` and `end` count: `code-points`, as Python does, or `utf-16`, as
+                JavaScript, Java and Swift's NSRange do.
+        """
         if not isinstance(text, str):
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
+        found: list[Correction] = []
         with ReadScope() as reading:
+            self.model._scorer(reading)  # An empty store is refused, whatever the text.
             stores = self._trust.least_counts(reading)
             alternatives = self._alternatives(stores)
-            reader = _Reader(self.model, reading, alternatives, self._trust, text)
-            found: list[Correction] = []
             if new_words := self._spelling_model(stores):
-                is_known = known_test(self.model, reading)
-                rows = typed_sentences(text, self._trust.finder, is_known, self._sentences)
-                while batch := list(islice(rows, _SENTENCES_AT_A_TIME)):
-                    found += reader.corrections(batch, new_words)
-            return found
+                reader = Proofreader(self.model, reading, alternatives, self._trust, new_words)
+                is_known, apostrophe = known_test(self.model, reading), usual_apostrophe(text)
+                sentences = typed_sentences(text, self._trust.finder, is_known, self._sentences)
+                for batch in _batches(sentences):
+                    for place in _apart(reader.places(batch, text)):
+                        found.append(self._correction(place, text, apostrophe))
+        return counted_in(offsets, found, text)
+
+    def _correction(self, place: Place, text: str, apostrophe: str | None) -> Correction:
+        start, end = place.span
+        original = text[start:end]
+        apostrophe = usual_apostrophe(original) or apostrophe
+        shares: dict[str, float] = {}
+        for option, confidence in zip(place.options, place.confidences, strict=True):
+            written = with_apostrophe(option.text, apostrophe)
+            shares[written] = shares.get(written, 0.0) + confidence
+        ranked = tuple(sorted(shares.items(), key=lambda entry: -entry[1]))
+        is_sure = ranked[0][1] >= self._min_confidence
+        return Correction(start, end, original, *ranked[0], ranked, is_sure)
 
     def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
         knowledge, stamps = self._knowledge, [snapshot.stamp for snapshot, _ in stores]
         if knowledge.stamps != stamps:
             knowledge = self._knowledge = _Knowledge(stamps)
-        indexes = [self._accepted]
+        indexes = []
         for snapshot, _ in stores:
             spellings = Spellings.of(snapshot, self._spellings.get(snapshot.origin))
             self._spellings[snapshot.origin] = spellings
-            indexes[-1:-1] = spellings.settled, spellings.added
-        lexicon = Lexicon(indexes, stores, self._trust, knowledge.forms.entries())
-        found = knowledge.corrections.entries()
-        return Alternatives(lexicon, self._channel, found, self.model.tokenizer)
+            indexes += spellings.settled, spellings.added
+        if not self._accepted:
+            listed = " ".join([*self._trust.accepted, ""])
+            self._accepted = SpellingIndex(listed, lambda words: {}, len(self._trust.accepted))
+        lexicon = Lexicon([*indexes, self._accepted], stores, self._trust, knowledge.forms.entries())
+        known, found = knowledge.known.entries(), knowledge.corrections.entries()
+        return Alternatives(lexicon, self.channel, known, found, self.model.tokenizer)
 
     def _spelling_model(self, stores: list[tuple[Snapshot, int]]) -> NewWords | None:
         """Learnt from the store with most words, and again once the stores change by a tenth."""
@@ -138,78 +206,57 @@ class SpellingCorrector:
         )
         learnt_at, new_words = self._new_words
         if not new_words or any(abs(a - b) > b / 10 for a, b in zip(sizes, learnt_at, strict=True)):
-            offerable, accepted = self._trust.offerable, self._trust.accepted
-            lists = [offerable(store.seen_words(least).split()) for store, least in stores]
-            words = max([*lists, offerable(accepted)], key=len)
-            once, tokens = words, len(accepted)
+            accepted = self._trust.offerable(self._trust.accepted)
+            lists = [self._examples(store, least) for store, least in stores]
+            words = max([*lists, accepted], key=len)
+            once, tokens = len(words), len(words)
             if words in lists:
                 snapshot, least = stores[lists.index(words)]
-                once = offerable(snapshot.seen_words(max(least, 1), 1).split())
-                tokens = snapshot.tokens()
-            new_words = NewWords(words, len(once), tokens) if words else None
+                once, tokens = snapshot.seen_words(max(least, 1), 1).count(" "), snapshot.tokens()
+            new_words = NewWords(words, once, tokens) if words else None
             self._new_words = sizes, new_words
         return new_words
 
+    def _examples(self, store: Snapshot, least: int) -> list[str]:
+        """A store's trusted words, or an even sample of them."""
+        listed, words = store.seen_words(least), list[str]()
+        step = 1 + listed.count(" ") // _MOST_EXAMPLES
+        for page in pages(listed):
+            words += page[::step]
+        return self._trust.offerable(words)
 
-class _Reader:
-    """Turns sentences into lattices and decodes them, during one reading of the stores."""
 
-    def __init__(
-        self,
-        model: BaseModel,
-        reading: ReadScope,
-        alternatives: Alternatives,
-        trust: Trust,
-        text: str,
-    ) -> None:
-        self._text, self._apostrophe = text, usual_apostrophe(text)
-        self._alternatives = alternatives
-        self._model = model
-        self._reading = reading
-        self._tokens = cache(lambda typed: model.tokenizer.tokens([typed]))
-        self._trust = trust
-        self._scorer = model._scorer(reading)
-        unknown = self._scorer.after([]).probabilities([UNKNOWN])[0][0]
-        self._unknown = math.log10(unknown) if unknown else LEAST_LOGPROB
+def _batches(sentences: Iterator[Sentence]) -> Iterator[list[Sentence]]:
+    """A line's sentences stay together, unless they are more than a batch by themselves."""
+    batch, size = list[Sentence](), 0
+    for _, line in groupby(sentences, lambda sentence: sentence.line):
+        if size > _TOKENS_AT_A_TIME:
+            yield batch
+            batch, size = [], 0
+        for sentence in line:
+            if size > 2 * _TOKENS_AT_A_TIME:
+                yield batch
+                batch, size = [], 0
+            batch.append(sentence)
+            size += len(sentence.tokens)
+    if batch:
+        yield batch
 
-    def corrections(self, rows: list[list[Typed]], new_words: NewWords) -> Iterator[Correction]:
-        words = {typed.token for row in rows for typed in row if typed.is_word}
-        strangers = [word for word in words if not self._alternatives.as_typed(word)]
-        # The model scores `<unk>` by its context. This swaps its unigram share for the spelling's.
-        scores = (score - self._unknown for score in new_words.logprobs(strangers))
-        keeping = dict(zip(strangers, scores, strict=True))
-        lattices: list[Lattice] = [
-            [list(self._arcs(at, row, keeping)) for at in range(len(row))] for row in rows
-        ]
-        paths = best_paths(self._model._steps(self._reading), lattices, 1.0, 0.0, _BEAM)
-        for row, path in zip(rows, paths, strict=True):
-            for arc, confidence in zip(path.arcs, path.confidences, strict=True):
-                if arc.text != row[arc.start].token:
-                    start, end = row[arc.start].start, row[arc.end - 1].end
-                    original = self._text[start:end]
-                    text = with_apostrophe(arc.text, usual_apostrophe(original) or self._apostrophe)
-                    yield Correction(start, end, original, text, confidence)
 
-    def _arcs(self, at: int, row: list[Typed], keeping: dict[str, float]) -> Iterator[Arc]:
-        typed, alternatives, trust = row[at].token, self._alternatives, self._trust
-        tokens = tuple(self._tokens(typed))
-        if not (row[at].is_word and tokens):  # The store may drop a word, such as a filler.
-            yield Arc(at, at + 1, typed, tokens, 0.0)
-            return
-        if known := alternatives.as_typed(typed):
-            yield Arc(at, at + 1, typed, known.tokens, known.score)
-        else:
-            is_name = typed[0].isupper() and any(row[n].token[0].isalnum() for n in range(at))
-            score = keeping[typed] + (_NEW_NAME if is_name else _NEW_WORD)
-            yield Arc(at, at + 1, typed, (UNKNOWN,), score)
-        if trust.is_accepted(typed):
-            return
-        before = [row[at - 1].token] if at else []
-        for other in alternatives.corrections(typed):
-            if not trust.ends_blocked([*before, *other.tokens]):
-                yield Arc(at, at + 1, other.text, other.tokens, other.score)
-        for after in row[at + 1 : at + 2]:
-            is_next = after.is_word and self._text[row[at].end : after.start] == " "
-            may_join = is_next and not trust.is_accepted(after.token)
-            if may_join and (whole := alternatives.joined(typed, after.token)):
-                yield Arc(at, at + 2, whole.text, whole.tokens, whole.score)
+def _apart(places: list[Place]) -> list[Place]:
+    """The places worth showing. Two words that are likely one hide the places of each."""
+    shown: list[Place] = []
+    for place in places:
+        is_join = place.end - place.first > 1
+        if sum(place.confidences) < _DOUBTFUL and (is_join or place.kind != UNSEEN):
+            continue
+        rivals = [other for other in shown[-2:] if other.span[1] > place.span[0]]
+        if all(_claim(place) > _claim(other) for other in rivals):
+            shown[len(shown) - len(rivals) :] = [place]
+    return shown
+
+
+def _claim(place: Place) -> float:
+    """A join has been weighed against both words, so from even odds up it outranks either."""
+    best = max(place.confidences)
+    return best + (best > 0.5 and place.end - place.first > 1)

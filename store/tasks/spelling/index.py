@@ -1,64 +1,173 @@
-"""Finding a vocabulary's words by edit distance, and keeping up as the vocabulary grows."""
+"""Finding a vocabulary's words by spelling and by sound, and keeping up as the vocabulary grows.
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+Everything is in arrays, since millions of Python strings would take gigabytes.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...models.reading import Snapshot
 from ..letters import code_points, plain
+from ..near_misses import sound
 
 # Added words are indexed anew after each ingest. Past this many characters, they join the rest.
 _MOST_ADDED = 20_000
+_PAGE = re.compile(r"(?s).{1,200000}\S*")
+# A search may be limited to so many of the commonest words.
+FREQUENT, COMMON, ALL = 10_000, 60_000, 2**62
 
 
-def _letter_sets(keys: list[str]) -> NDArray[np.uint32]:
-    """A bit for each letter that a key has. The keys are of one length. Letters may share a bit."""
-    bits = np.uint32(1) << (code_points("".join(keys)) & 31)
-    sets: NDArray[np.uint32] = np.bitwise_or.reduce(bits.reshape(len(keys), len(keys[0])), axis=1)
-    return sets
+class Match(NamedTuple):
+    """A plain form, how many edits away it is, and the log10 of its share of the text."""
+
+    key: str
+    edits: int
+    prior: float
+
+
+def pages(listed: str) -> Iterator[list[str]]:
+    """The words of a long list, some thousands at a time."""
+    return (page[0].split() for page in _PAGE.finditer(listed))
+
+
+def _signatures(keys: list[str]) -> NDArray[np.uint64]:
+    """A bit for each letter of a key, and another if it comes twice. Letters may share bits."""
+    once, twice = np.zeros((2, len(keys)), np.uint64)
+    lengths = np.fromiter(map(len, keys), np.intp, len(keys))
+    bits = np.uint64(1) << (code_points("".join(keys)) & 31)
+    starts, going, at = lengths.cumsum() - lengths, np.arange(len(keys)), 0
+    while len(going := going[lengths[going] > at]):
+        letters = bits[starts[going] + at]
+        twice[going] |= once[going] & letters
+        once[going] |= letters
+        at += 1
+    return once | twice << np.uint64(32)
+
+
+def _hashes(texts: Iterable[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, texts), np.int64)
+
+
+class _Lookup:
+    """The places at which an array of hashes has a text's."""
+
+    def __init__(self, hashes: NDArray[np.int64], places: NDArray[Any]) -> None:
+        order = hashes.argsort()
+        self._hashes, self._places = hashes[order], places[order]
+
+    def find(self, texts: list[str]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+        """For each hit, the number of its text, and its place."""
+        wanted = _hashes(texts)
+        first = self._hashes.searchsorted(wanted)
+        sizes = self._hashes.searchsorted(wanted, "right") - first
+        owners = np.arange(len(texts)).repeat(sizes)
+        return owners, self._places[np.arange(len(owners)) + (first - sizes.cumsum() + sizes)[owners]]
 
 
 class SpellingIndex:
-    def __init__(self, words: Iterable[str]) -> None:
-        # By plain form.
-        self.words: dict[str, tuple[str, ...]] = {}
-        for word in words:
-            key = plain(word)
-            self.words[key] = (*self.words.get(key, ()), word)
-        by_length = defaultdict(list)
-        for key in self.words:
-            by_length[len(key)].append(key)
-        self._by_length = {
-            length: (np.array(keys, object), _letter_sets(keys))
-            for length, keys in by_length.items()
-        }
+    """Words in order of length, and then from the commonest down."""
 
-    def near(self, key: str, edits: int) -> list[str]:
-        """The plain forms within so many insertions, deletions, substitutions and swaps."""
+    def __init__(self, listed: str, counted: Callable[[list[str]], dict[str, int]], tokens: int):
+        """`listed` has a space after each word. `counted` gives the counts of some of them."""
+        columns: list[list[NDArray[Any]]] = [[] for _ in range(6)]
+        for page in chain([[]], pages(listed)):
+            words = [word for word in page if word[0].isalpha()]
+            keys, counts = list(map(plain, words)), counted(words)
+            for column, values in zip(
+                columns,
+                [
+                    np.fromiter(map(len, keys), np.int32),
+                    np.array([counts.get(word) or 1 for word in words], np.float32),
+                    np.array(words, "T"),
+                    np.array(keys, "T"),
+                    _signatures(keys),
+                    _hashes(keys),
+                ],
+                strict=True,
+            ):
+                column.append(values)
+        lengths, counts_of_all = np.concatenate(columns.pop(0)), np.concatenate(columns.pop(0))
+        order = np.lexsort((-counts_of_all, lengths)).astype(np.int32)
+        self.words, self._keys, self._signatures, hashes = (
+            np.concatenate(columns.pop(0))[order] for _ in range(4)
+        )
+        lengths, counts_of_all = lengths[order], counts_of_all[order]
+        self._priors = np.log10(counts_of_all / (tokens + 1))
+        self._by_key = _Lookup(hashes, np.arange(len(order), dtype=np.int32))
+        ranked = np.append(np.sort(counts_of_all)[::-1], 0)
+        # In a plain word list all words tie. None of them is frequent, and all are common.
+        least = {FREQUENT: ranked[min(FREQUENT, len(order))] + 1, ALL: 0}
+        least[COMMON] = ranked[min(COMMON, len(order))]
+        edges = np.flatnonzero(np.diff(lengths, prepend=-1, append=-1)).tolist()
+        self._slices = {
+            (among, int(lengths[start])): (start, start + int((counts_of_all[start:end] >= n).sum()))
+            for start, end in pairwise(edges)
+            for among, n in least.items()
+        }
+        common = np.flatnonzero(counts_of_all >= least[COMMON]).astype(np.int32)
+        self._by_sound = _Lookup(_hashes(map(sound, self._keys[common])), common)
+
+    def spelled(self, keys: list[str]) -> Iterable[tuple[str, str]]:
+        """Each word that has one of the plain forms, after that form."""
+        places = self._by_key.find(keys)[1]
+        return zip(self._keys[places].tolist(), self.words[places].tolist(), strict=True)
+
+    def near(self, keys: list[str], edits: int, among: int = ALL) -> list[list[Match]]:
+        """For each key, those within so many insertions, deletions, substitutions and swaps."""
+        found: list[list[Match]] = [[] for _ in keys]
+        signatures, lengths = _signatures(keys), np.fromiter(map(len, keys), np.intp)
+        owners, places = [], []
+        for length in set(lengths.tolist()):
+            asking = np.flatnonzero(lengths == length)
+            for growth in range(-edits, edits + 1):
+                start, end = self._slices.get((among, length + growth), (0, 0))
+                step = 1 + 30_000 // (end - start + 1)
+                for first in range(0, len(asking) * (end > start), step):
+                    some = asking[first : first + step]
+                    # A substitution changes two bits at most, and any other edit one.
+                    changed = np.bitwise_count(signatures[some, None] ^ self._signatures[start:end])
+                    hits = (changed <= 2 * edits - abs(growth)).ravel().nonzero()[0]
+                    owners.append(some[hits // (end - start)])
+                    places.append(start + hits % (end - start))
+        if owners:
+            return self._matches(keys, np.concatenate(owners), np.concatenate(places), edits)
+        return found
+
+    def alike(self, keys: list[str], edits: int) -> list[list[Match]]:
+        """For each key, the common words that sound the same and are within so many edits."""
+        # No word has the sound of a space, which stands for a key without a code.
+        return self._matches(keys, *self._by_sound.find([sound(key) or " " for key in keys]), edits)
+
+    def _matches(
+        self, keys: list[str], owners: NDArray[Any], places: NDArray[Any], edits: int
+    ) -> list[list[Match]]:
         from rapidfuzz import distance, process
 
-        (own,), possible = _letter_sets([key]), []
-        for growth in range(-edits, edits + 1):
-            if len(key) + growth in self._by_length:
-                keys, sets = self._by_length[len(key) + growth]
-                # An insertion loses no letter, a deletion gains none, and no edit more than one.
-                gains_few = np.bitwise_count(sets & ~own) <= edits + min(growth, 0)
-                loses_few = np.bitwise_count(own & ~sets) <= edits - max(growth, 0)
-                possible += keys[gains_few & loses_few].tolist()
-        found = process.extract(
-            key, possible, scorer=distance.OSA.distance, score_cutoff=edits, limit=None
-        )
-        return sorted((match for match, *_ in found), key=len)
+        found: list[list[Match]] = [[] for _ in keys]
+        if len(owners):
+            others = self._keys[places].tolist()
+            asked = list(map(keys.__getitem__, owners.tolist()))
+            apart = process.cpdist(asked, others, scorer=distance.OSA.distance, score_cutoff=edits)
+            near = np.flatnonzero(apart <= edits)
+            columns = near, owners[near], apart[near], self._priors[places[near]]
+            for at, owner, size, prior in zip(*(each.tolist() for each in columns), strict=True):
+                found[owner].append(Match(others[at], size, prior))
+        return found
 
 
 class Spellings(NamedTuple):
-    """A store's words at one revision: those that `listed` has, and those added since."""
+    """A store's words at one revision: those that `settled` has, and those added since."""
 
     stamp: int
-    listed: str
+    # The store's tokens when `settled` was made, and the length and hash of its list of words.
+    tokens: int
+    length: int
+    digest: int
     settled: SpellingIndex
     added: SpellingIndex
 
@@ -67,9 +176,14 @@ class Spellings(NamedTuple):
         if earlier and earlier.stamp == snapshot.stamp:
             return earlier
         # Ids are used again after a removal, so only the words themselves show what is new.
-        listed = snapshot.seen_words()
-        if earlier and listed.startswith(earlier.listed):
-            added = listed[len(earlier.listed) :]
-            if len(added) <= _MOST_ADDED:
-                return earlier._replace(stamp=snapshot.stamp, added=SpellingIndex(added.split()))
-        return cls(snapshot.stamp, listed, SpellingIndex(listed.split()), SpellingIndex([]))
+        listed, tokens = snapshot.seen_words(), snapshot.tokens()
+        if (
+            earlier
+            and abs(tokens - earlier.tokens) <= earlier.tokens / 10
+            and len(listed) - earlier.length <= _MOST_ADDED
+            and hash(listed[: earlier.length]) == earlier.digest
+        ):
+            added = SpellingIndex(listed[earlier.length :], snapshot.counts, tokens)
+            return earlier._replace(stamp=snapshot.stamp, added=added)
+        settled, none = (SpellingIndex(each, snapshot.counts, tokens) for each in (listed, ""))
+        return cls(snapshot.stamp, tokens, len(listed), hash(listed), settled, none)

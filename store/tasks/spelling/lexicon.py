@@ -1,9 +1,13 @@
 """The trusted words of some stores, during one reading."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 from ...models.reading import Snapshot
 from ..letters import caseless
+from ..near_misses import most_for_rare, near_misses
 from ..trust import Trust
-from .index import SpellingIndex
+from .index import Match, SpellingIndex
 
 # The words with one plain form: by lower-case form, each as written, with its count.
 Forms = dict[str, dict[str, int]]
@@ -20,7 +24,7 @@ class Lexicon:
         found: dict[str, Forms],
     ) -> None:
         """`found` keeps what has been fetched, and may outlive this."""
-        self._indexes = [index for index in indexes if index.words]
+        self._indexes = [index for index in indexes if len(index.words)]
         self._stores = stores
         self._trust = trust
         self._found = found
@@ -28,29 +32,46 @@ class Lexicon:
 
     def forms(self, key: str) -> Forms:
         if key not in self._found:
-            self._fetch([key])
+            self.fetch([key])
         return self._found[key]
 
-    def near(self, key: str, edits: int) -> dict[str, Forms]:
-        keys = [near for index in self._indexes for near in index.near(key, edits)]
-        self._fetch([near for near in keys if near not in self._found])
-        return {near: self._found[near] for near in keys}
+    def near(self, keys: list[str], edits: int, among: int) -> list[list[Match]]:
+        return _together([index.near(keys, edits, among) for index in self._indexes], len(keys))
 
-    def _fetch(self, keys: list[str]) -> None:
-        found: dict[str, Forms] = {key: {} for key in keys}
+    def alike(self, keys: list[str], edits: int) -> list[list[Match]]:
+        return _together([index.alike(keys, edits) for index in self._indexes], len(keys))
+
+    def misspelt(self, counts: dict[str, int]) -> set[str]:
+        """Those of some words, given with their counts, that a store has only by mistake."""
+        most, is_accepted = most_for_rare(self.tokens), self._trust.is_accepted
+        rare = [word for word, count in counts.items() if count <= most and not is_accepted(word)]
+        # A habit in a personal store is no mistake, though the base may have it as one.
+        base, *others = sorted((store for store, _ in self._stores), key=lambda s: -s.tokens())
+        found = near_misses(rare, base)
+        return found.difference(*(store.known_among(found) for store in others if found))
+
+    def fetch(self, keys: Iterable[str]) -> None:
+        """Ask about many plain forms at once, which is far quicker than one at a time."""
+        found: dict[str, Forms] = {key: {} for key in keys if key not in self._found}
+        if not found:
+            return
         owners = {
-            word: forms
-            for key, forms in found.items()
-            for index in self._indexes
-            for word in index.words.get(key, ())
+            word: found[key] for index in self._indexes for key, word in index.spelled(list(found))
         }
         if words := self._trust.offerable(owners):
-            counted = [(snapshot.counts(words), least) for snapshot, least in self._stores]
-            for word in words:
-                counts = [own[word] for own, least in counted if own.get(word, -1) >= least]
-                counts += [1] * (word in self._trust.accepted)
-                if counts:
-                    owners[word].setdefault(caseless(word, self._trust.language), {})[word] = sum(
-                        counts
-                    )
+            totals = dict.fromkeys(filter(self._trust.accepted.__contains__, words), 1)
+            for snapshot, least in self._stores:
+                for word, count in snapshot.counts(words).items():
+                    if count >= least:
+                        totals[word] = totals.get(word, 0) + count
+            language = self._trust.language
+            for word in filter(totals.__contains__, words):
+                lower = word if word.isascii() and word.islower() else caseless(word, language)
+                owners[word].setdefault(lower, {})[word] = totals[word]
         self._found.update(found)
+
+
+def _together(found: list[list[list[Match]]], size: int) -> list[list[Match]]:
+    if len(found) == 1:
+        return found[0]
+    return [list(chain.from_iterable(each[at] for each in found)) for at in range(size)]

@@ -8,12 +8,17 @@ from typing import NamedTuple
 
 from ..word_finder import WordFinder
 
+FENCE = r"[ \t]*(```|~~~)"
 # Addresses, paths, file names, code, numbers and the marks are left as they are.
-_NOT_PROSE = r"[\d@/\\<>=#]|\w[.:_]\w|__"
+_NOT_PROSE = r"[\d@/\\<>=#${}]|\w[.:_]\w|__|\w\(\)|(?<!\S)--?[a-z]"
 # So are the halves of a word that a line end has broken.
 _BROKEN = r"\S+(?<=\w[-‐\u00ad])[^\S\r\n]*+(?:\r\n?|\n)[^\S\r\n]*+\S+"
-_LEFT_ALONE = re.compile(rf"(?<!\S)(?:{_BROKEN}|\S*?(?:{_NOT_PROSE})\S*)")
+_CODE = rf"(?ms:^{FENCE}[^`\n]*$.*?(?:^[ \t]*\1|\Z))|(?<![\w`])(``?)(?![ `])[^`\n]+\2"
+_LEFT_ALONE = re.compile(rf"{_CODE}|(?<!\S)(?:{_BROKEN}|[^\s`]*?(?:{_NOT_PROSE})[^\s`]*)")
+_LINE_END = re.compile(r"\r\n?|\n")
+_POSSESSIVE = re.compile(r"(?i)(?<=\w\w)['’]s\Z")
 _LONGEST_WORD = 40
+_LONGEST_ACRONYM = 6
 
 
 class Typed(NamedTuple):
@@ -25,16 +30,42 @@ class Typed(NamedTuple):
     is_word: bool
 
 
+class Sentence(NamedTuple):
+    """`line` is the number of the line on which it starts."""
+
+    line: int
+    tokens: list[Typed]
+
+
 def typed_sentences(
     text: str, finder: WordFinder, is_known: Callable[[str], bool], rule: str | None
-) -> Iterator[list[Typed]]:
+) -> Iterator[Sentence]:
     edges = [edge for found in _LEFT_ALONE.finditer(text) for edge in found.span()]
     starts = finder.sentence_starts(text, rule)
+    line_ends = [found.start() for found in _LINE_END.finditer(text)]
 
-    def is_word(token: str, start: int) -> bool:
+    def typed(token: str, start: int, end: int) -> Typed:
         is_prose = bisect_right(edges, start) % 2 == 0
-        return is_prose and len(token) <= _LONGEST_WORD and finder.has_spelling(token)
+        is_word = is_prose and len(token) <= _LONGEST_WORD and finder.has_spelling(token)
+        # Any noun may have a possessive, so one that the stores lack is judged by its noun.
+        if is_word and not token.isalpha() and _POSSESSIVE.search(token) and not is_known(token):
+            return Typed(token[:-2], start, end - 2, not is_known(token.lower()))
+        return Typed(token, start, end, is_word)
 
     spans = finder.spans(text, is_known)
     for _, sentence in groupby(spans, lambda span: bisect_right(starts, span.start)):
-        yield [Typed(*span, is_word(span.token, span.start)) for span in sentence]
+        row = [typed(*span) for span in sentence]
+        yield Sentence(bisect_right(line_ends, row[0].start), row)
+
+
+def is_spelled_on_purpose(row: list[Typed], at: int) -> bool:
+    """Whether its capitals show an acronym or a name such as `iPhone`, and not shouting."""
+    token = row[at].token
+    if token[1:].islower() or not any(map(str.isupper, token[1:])):
+        return False
+    if not token.isupper():
+        return True
+    is_shouted = sum(one.is_word and one.token.isupper() for one in row) > sum(
+        one.is_word and not one.token.isupper() for one in row
+    ) + 1
+    return len(token) <= (3 if is_shouted else _LONGEST_ACRONYM)
