@@ -29,7 +29,7 @@ from typos import SHARED, real_lines, with_typos
 
 FIELDS = [*odds.OfWord._fields, *odds.OfChange._fields]
 COSTS = [field.name for field in dataclasses.fields(TypingErrors) if field.name != "edits"]
-CHANNEL, LN10 = FIELDS.index("channel"), np.log(10)
+CHANNEL, KINDS, LN10 = FIELDS.index("channel"), odds.WEIGHTS.shape[1], np.log(10)
 WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
 
@@ -71,14 +71,14 @@ def training_sets():
     clean = real_lines("clean", 0)
     yield "mixed", 1.0, real_lines("children", 0)
     yield "mixed", 1.0, real_lines("web", 0)
-    yield "mixed", 1.5, clean
+    yield "mixed", 1.0, clean
     yield "mixed", 0.3, with_learners_errors([line for line, _ in clean], 0.2)
     yield "brown", 0.3, real_lines("children", 0) + real_lines("web", 0)
-    yield "brown", 0.5, clean
+    yield "brown", 0.3, clean
     for name in ("brown", "spanish"):
-        lines = corpus(name, 2)
-        yield name, 0.3, list(zip(with_typos(lines, seed=1), lines, strict=True))
-        yield name, 0.2, [(line, line) for line in lines[::2]]
+        lines = corpus(name, 3)
+        yield name, 0.25, list(zip(with_typos(lines, seed=1), lines, strict=True))
+        yield name, 0.1, [(line, line) for line in lines[::2]]
 
 
 def meanings(lines):
@@ -121,6 +121,7 @@ def examples(folder):
             options = [(place, option) for place in places for option in place.options]
             right = [
                 option.text.lower().replace("’", "'") in meant.get(place.span[0], ())
+                and option.text.lower() != place.typed.lower()
                 for place, option in options
             ]
             wrong = [place.span[0] in meant and place.end == place.first + 1 for place in places]
@@ -140,19 +141,19 @@ def fitted(kinds, words, owners, changes, right, wrong, edits, weights):
     places_share = rows[:, CHANNEL] - edits @ costs
     has_right = np.bincount(owners, right, size) > 0
     otherwise, kept = wrong & ~has_right, ~wrong & ~has_right
-    of_row, of_place = np.eye(3)[kinds[owners]], np.eye(3)[kinds]
+    of_row, of_place = np.eye(KINDS)[kinds[owners]], np.eye(KINDS)[kinds]
     plain = np.zeros_like(odds.WEIGHTS)
     for name, weight in {"typed_prior": -0.7, "context": 0.7, "channel": 0.7, "prior": 0.7}.items():
         plain[FIELDS.index(name)] = weight
     usual = [-2, -2, -3.2, -3.4, -2.2, -3, -1.6, -1, -2, 0.8, 0.3, 1, 0.8, 0.3, -0.5]
     centre = np.concatenate([plain.ravel(), np.zeros(odds.ELSE_WEIGHTS.size), usual])
     pull = np.full(len(centre), 1.5)
-    pull[:3] = pull[plain.size : plain.size + 3] = 0.05
+    pull[:KINDS] = pull[plain.size : plain.size + KINDS] = 0.05
     pull[-len(COSTS) :] = 4.0
 
     def parts(values):
         one, other, own = np.split(values, [plain.size, -len(COSTS)])
-        return one.reshape(-1, 3), other.reshape(-1, 3), own
+        return one.reshape(-1, KINDS), other.reshape(-1, KINDS), own
 
     def loss(values):
         one, other, own = parts(values)
@@ -190,4 +191,4 @@ def write(weights, else_weights, costs):
 
 
 if __name__ == "__main__":
-    write(*fitted(*examples(Path(sys.argv[1]))))
+    E=examples(Path(sys.argv[1])); import pickle; pickle.dump(E,open("/tmp/spelling/E.pk","wb")); write(*fitted(*E))

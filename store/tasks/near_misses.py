@@ -1,7 +1,9 @@
 """Telling the misspellings that any large corpus has, such as `seperate`, from its rare words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from os.path import commonprefix
 from weakref import WeakKeyDictionary
 
@@ -14,13 +16,16 @@ _TOKENS_FOR_RARE = 1_000_000
 _RATIO = 40
 # Shorter words are near one another by chance.
 _SHORTEST, _SHORTEST_BY_SOUND = 6, 8
+_LAST_GH = re.compile(r"(?<=[nrtc]ou|lau)gh(?![tb])")
 
 
+@lru_cache(10_000)
 def sound(key: str) -> str:
     """The Metaphone code of a plain form. It is empty outside the Latin alphabet."""
     from jellyfish import metaphone
 
-    return metaphone(key.replace("'", "")) if key.isascii() else ""
+    # Metaphone takes a last `gh` for silent, where those who spell by ear write `enuf`.
+    return metaphone(_LAST_GH.sub("f", key.replace("'", ""))) if key.isascii() else ""
 
 
 def most_for_rare(tokens: int) -> int:

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...text.spelling import turkic_lower
@@ -10,7 +11,7 @@ from ...text.tokenizers import Tokenizer
 from ..letters import caseless, in_case_of, plain, usual_apostrophe, with_apostrophe
 from ..near_misses import sound
 from .index import ALL, COMMON, FREQUENT, Match
-from .lexicon import Lexicon
+from .lexicon import Forms, Lexicon
 from .typing_errors import TypingErrors
 
 # Gives log10 P(typed | intended).
@@ -18,15 +19,20 @@ Channel = Callable[[str, str], float]
 
 # How well the stores know a word. Each has its own search, and its own weights.
 UNSEEN, RARE, USUAL = range(3)
+# Two words that may be one have weights too.
+PAIR = 3
 # A word is rare below this log10 share of the text, or if it was seen only once or twice.
 _RARE = -5.6
 # By those three: how many spellings the channel is asked about, and how many are kept.
-_ASKED, _KEPT = (16, 10, 6), (10, 6, 6)
+_ASKED, _KEPT = (16, 8, 6), (8, 5, 6)
 # Before the channel is asked: roughly what an edit costs, and what the same sound makes up for.
-_AN_EDIT, _SAME_SOUND = -2.0, 2.0
+_AN_EDIT, _SAME_SOUND = -2.0, 1.6
+# Letters are left out more often than added, and the first is seldom wrong.
+_LONGER, _FIRST = 0.6, 0.8
 # Among log10 scores without context, no context makes up for being this far behind.
 _HOPELESS = 5.5
 _LONG_WORD = 7
+_MOST_REMEMBERED = 400_000
 
 
 class Alternative(NamedTuple):
@@ -37,6 +43,20 @@ class Alternative(NamedTuple):
     count: int
     prior: float
     channel: float = 0.0
+
+
+@dataclass
+class Memory:
+    """What has been worked out from one revision of each store."""
+
+    stamps: list[int]
+    forms: dict[str, Forms] = field(default_factory=dict)
+    known: dict[str, Alternative | None] = field(default_factory=dict)
+    trusted: dict[str, Alternative | None] = field(default_factory=dict)
+    corrections: dict[str, list[Alternative]] = field(default_factory=dict)
+
+    def is_full(self) -> bool:
+        return len(self.known) + len(self.forms) > _MOST_REMEMBERED
 
 
 def _is_elided(word: str) -> bool:
@@ -55,14 +75,13 @@ class Alternatives:
         self,
         lexicon: Lexicon,
         channel: Channel,
-        known: dict[str, Alternative | None],
-        found: dict[str, list[Alternative]],
+        memory: Memory,
         tokenizer: Tokenizer,
     ) -> None:
-        """`known` and `found` keep what is worked out for each word, and may outlive this."""
         self._lexicon = lexicon
         self._channel = channel
-        self._known, self._found = known, found
+        self._memory = memory
+        self._known, self._found = memory.known, memory.corrections
         self._tokenizer = tokenizer
         self._tokens = lexicon.tokens + 1
 
@@ -70,8 +89,21 @@ class Alternatives:
         """Get ready for `as_typed` of all these."""
         self._lexicon.fetch(plain(word) for word in words if word not in self._known)
 
+    def meet(self, words: set[str]) -> None:
+        """Get ready for `trusted` of all these."""
+        if new := [word for word in words if word not in self._memory.trusted]:
+            self.look_up(new)
+            found = dict(zip(new, map(self.as_typed, new), strict=True))
+            misspelt = self._misspelt(filter(None, found.values()))
+            for word, known in found.items():
+                self._memory.trusted[word] = None if known and known.tokens[0] in misspelt else known
+
+    def trusted(self, typed: str) -> Alternative | None:
+        """As `as_typed`, but a misspelling that got into a store counts as unseen."""
+        return self._memory.trusted[typed]
+
     def as_typed(self, typed: str) -> Alternative | None:
-        """The word itself, if it is a trusted one in any case."""
+        """The word itself, if the stores have it in any case."""
         if typed not in self._known:
             written = None
             if forms := self._lexicon.forms(plain(typed)):
@@ -91,17 +123,20 @@ class Alternatives:
         new = [word for word in words if word not in self._found]
         nearest = {}
         for kind in (UNSEEN, RARE, USUAL):
-            if some := [word for word in new if familiarity(self.as_typed(word)) == kind]:
+            if some := [word for word in new if familiarity(self.trusted(word)) == kind]:
                 nearest.update(zip(some, self._nearest(some, kind), strict=True))
-        unseen = [word for word in new if not self.as_typed(word)]
+        unseen = [word for word in new if not self.trusted(word)]
         self.look_up(part for word in unseen for cut in self._cuts(word) for part in cut[:2])
         self._lexicon.fetch(key for keys in nearest.values() for key in keys)
         found = {word: self._best(word, keys) for word, keys in nearest.items()}
-        offered = {one.tokens[0]: one.count for others in found.values() for one in others}
-        misspelt = self._lexicon.misspelt(offered)
+        misspelt = self._misspelt(other for others in found.values() for other in others)
         for word, others in found.items():
             self._found[word] = [other for other in others if other.tokens[0] not in misspelt]
         return {word: self._found[word] for word in words}
+
+    def _misspelt(self, words: Iterable[Alternative]) -> set[str]:
+        """The tokens of those words that a store has only by mistake."""
+        return self._lexicon.misspelt({word.tokens[0]: word.count for word in words})
 
     def joined(self, first: str, second: str) -> Alternative | None:
         whole = self.as_typed(first + second)
@@ -114,7 +149,7 @@ class Alternatives:
         """For each word, the plain forms that are worth asking the channel about."""
         keys, near = list(map(plain, words)), self._lexicon.near
         found = near(keys, 1, (ALL, COMMON, FREQUENT)[kind])
-        searches = {UNSEEN: [(3, 2, COMMON), (_LONG_WORD, 3, COMMON)], RARE: [(4, 2, FREQUENT)]}
+        searches = {UNSEEN: [(3, 2, COMMON), (_LONG_WORD, 3, COMMON)], RARE: [(4, 2, FREQUENT), (_LONG_WORD, 3, FREQUENT)]}
         for shortest, edits, among in searches.get(kind, ()):
             # Three edits are slow to search, and lose to a common word at one.
             wanted = [
@@ -131,9 +166,10 @@ class Alternatives:
             for matches, bonus in ((spelled, 0.0), (sounding, _SAME_SOUND)):
                 for other, edits, prior in matches:
                     score = prior + _AN_EDIT * edits + bonus * (edits > 1 or 0.5)
+                    score += _LONGER * (len(other) - len(key)) - _FIRST * (other[0] != key[0])
                     if score > scores.get(other, -math.inf):
                         scores[other] = score
-            known = self.as_typed(word)
+            known = self.trusted(word)
             floor = known.prior + 2 * _AN_EDIT if known else -math.inf
             best = heapq.nlargest(_ASKED[kind] + (key in scores), scores, key=scores.__getitem__)
             best = [other for other in best if scores[other] > floor]
@@ -144,7 +180,7 @@ class Alternatives:
     def _best(self, typed: str, keys: list[str]) -> list[Alternative]:
         if _is_elided(typed):
             return []
-        known = self.as_typed(typed)
+        known = self.trusted(typed)
         found = [*self._respellings(typed, keys), *([] if known else self._splits(typed))]
         if not known and usual_apostrophe(typed):
             # An apostrophe is typed on purpose, so the word is a form that the stores lack.

@@ -12,14 +12,13 @@ from typing import NamedTuple, Self
 from ...errors import InputError, OptionError
 from ...models.base import BaseModel
 from ...models.reading import Origin, ReadScope, Snapshot
-from ...runtime.cache import BoundedCache
 from ...text.offsets import offset_counter
 from ..letters import usual_apostrophe, with_apostrophe
 from ..trust import Trust
 from ..word_finder import known_test
-from .alternatives import UNSEEN, Alternative, Alternatives, Channel
+from .alternatives import UNSEEN, Alternatives, Channel, Memory
 from .index import SpellingIndex, Spellings, pages
-from .lexicon import Forms, Lexicon
+from .lexicon import Lexicon
 from .new_words import NewWords
 from .places import Place, Proofreader
 from .spans import Sentence, typed_sentences
@@ -64,16 +63,6 @@ def counted_in(offsets: str, corrections: Iterable[Correction], text: str) -> li
     return [one._replace(start=count(one.start), end=count(one.end)) for one in corrections]
 
 
-class _Knowledge:
-    """What the corrector has worked out from one revision of each store."""
-
-    def __init__(self, stamps: list[int]) -> None:
-        self.stamps = stamps
-        self.forms = BoundedCache[str, Forms](100_000)
-        self.known = BoundedCache[str, Alternative | None](100_000)
-        self.corrections = BoundedCache[str, list[Alternative]](50_000)
-
-
 class SpellingCorrector:
     """Corrects non-words, real-word slips, missing accents, and words split or run together.
 
@@ -116,12 +105,12 @@ class SpellingCorrector:
         self._sentences = model.tokenizer.with_sentences(sentences).sentences
         self._spellings: dict[Origin, Spellings] = {}
         self._accepted: SpellingIndex | None = None
-        self._knowledge = _Knowledge([])
+        self._memory = Memory([])
         self._new_words: tuple[tuple[int, int], NewWords | None] = (0, 0), None
 
     def __getstate__(self) -> dict[str, object]:
         """The indexes hold hashes of strings, which another process works out differently."""
-        return {**vars(self), "_spellings": {}, "_accepted": None, "_knowledge": _Knowledge([])}
+        return {**vars(self), "_spellings": {}, "_accepted": None, "_memory": Memory([])}
 
     def fit(self, pairs: Iterable[tuple[str, str]]) -> Self:
         """A new corrector, whose channel has also learnt the edits in some misspellings.
@@ -179,13 +168,13 @@ class SpellingCorrector:
             written = with_apostrophe(option.text, apostrophe)
             shares[written] = shares.get(written, 0.0) + confidence
         ranked = tuple(sorted(shares.items(), key=lambda entry: -entry[1]))
-        is_sure = ranked[0][1] >= self._min_confidence
+        is_sure = place.as_typed
         return Correction(start, end, original, *ranked[0], ranked, is_sure)
 
     def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
-        knowledge, stamps = self._knowledge, [snapshot.stamp for snapshot, _ in stores]
-        if knowledge.stamps != stamps:
-            knowledge = self._knowledge = _Knowledge(stamps)
+        memory, stamps = self._memory, [snapshot.stamp for snapshot, _ in stores]
+        if memory.stamps != stamps or memory.is_full():
+            memory = self._memory = Memory(stamps)
         indexes = []
         for snapshot, _ in stores:
             spellings = Spellings.of(snapshot, self._spellings.get(snapshot.origin))
@@ -194,9 +183,8 @@ class SpellingCorrector:
         if not self._accepted:
             listed = " ".join([*self._trust.accepted, ""])
             self._accepted = SpellingIndex(listed, lambda words: {}, len(self._trust.accepted))
-        lexicon = Lexicon([*indexes, self._accepted], stores, self._trust, knowledge.forms.entries())
-        known, found = knowledge.known.entries(), knowledge.corrections.entries()
-        return Alternatives(lexicon, self.channel, known, found, self.model.tokenizer)
+        lexicon = Lexicon([*indexes, self._accepted], stores, self._trust, memory.forms)
+        return Alternatives(lexicon, self.channel, memory, self.model.tokenizer)
 
     def _spelling_model(self, stores: list[tuple[Snapshot, int]]) -> NewWords | None:
         """Learnt from the store with most words, and again once the stores change by a tenth."""

@@ -4,13 +4,20 @@ The log10 odds of a correction against the word as typed are a weighted sum. The
 fitted by `scripts/fit_spelling.py`; docs/spelling.md credits the data.
 """
 
+import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..letters import plain
-from .alternatives import Alternative, sounds_alike
+from .alternatives import USUAL, Alternative, sounds_alike
+
+# A line with less `noise` than this shows no other error.
+_QUIET = -1.6
+_VOWEL = re.compile("[aeiouy]")
+_UNSOUNDED = re.compile(r"(?<=.)[aeiouy']|(.)(?=\1)")
 
 
 class OfWord(NamedTuple):
@@ -26,8 +33,15 @@ class OfWord(NamedTuple):
     opening: float
     # It is typed the same way elsewhere in its line.
     repeated: float
-    # The log10 share of the line's other words that seem wrong.
+    # The log10 of its count, up to 100.
+    seen: float
+    # How much likelier its neighbours make it, in log10.
+    support: float
+    # The log10 shares of the line's other words that are unseen, and that seem wrong.
+    strangers: float
     noise: float
+    # From 0 to 1, how far the whole text shows stray keys, and not a poor speller's guesses.
+    stray: float
 
 
 class OfChange(NamedTuple):
@@ -37,6 +51,12 @@ class OfChange(NamedTuple):
     context: float
     # The part of that beyond 2, since a corpus's stock phrases overstate it.
     excess: float
+    # The lesser of its gains from the words before and from those after.
+    both_sides: float
+    # `stray` times `channel`, `further` and `same_sound`, which say less of such a text.
+    stray_channel: float
+    stray_further: float
+    stray_sound: float
     channel: float
     prior: float
     same_sound: float
@@ -46,16 +66,33 @@ class OfChange(NamedTuple):
     # Only apostrophes or accents differ.
     marks: float
     split: float
-    joined: float
+    # The number of edits beyond one, and of edits for each letter.
+    further: float
+    density: float
+    # The same consonants come in the same order. The same letters come in any order.
+    same_consonants: float
+    anagram: float
+    # One vowel of a short word is another. Short words are that near one another by chance.
+    by_chance: float
+    # Only a final `s` is added or dropped.
+    plural: float
     # A word in lower case becomes one that the stores know with a capital, or the reverse.
     to_name: float
     from_name: float
 
 
+@lru_cache(10_000)
+def _consonants(key: str) -> str:
+    return _UNSOUNDED.sub("", key)
+
+
 def of_change(typed: str, other: Alternative) -> tuple[float, ...]:
     """The fields of `OfChange` from `channel` on, which no context alters."""
+    from rapidfuzz.distance import OSA
+
     key, new, is_name = plain(typed), plain(other.text), other.tokens[0][0].isupper()
     marks = key.replace("'", "") == new.replace("'", "")
+    edits = OSA.distance(key, new)
     return (
         other.channel,
         other.prior,
@@ -64,48 +101,71 @@ def of_change(typed: str, other: Alternative) -> tuple[float, ...]:
         not marks and key.startswith(new),
         marks,
         " " in new,
-        " " in key,
+        max(edits - 1, 0),
+        edits / max(len(key), len(new)),
+        _consonants(key) == _consonants(new),
+        edits > 0 and sorted(key) == sorted(new),
+        edits == 1 and len(key) == len(new) <= 4 and _VOWEL.sub("a", key) == _VOWEL.sub("a", new) and sorted(key) != sorted(new),
+        key == f"{new}s" or new == f"{key}s",
         is_name and typed[0].islower(),
         not is_name and typed[0].isupper(),
     )
 
 
-# A row for each field of `OfWord` and `OfChange`. The columns are for unseen, rare and usual words.
+# A row for each field of `OfWord` and `OfChange`. The columns are for unseen, rare and usual words,
+# and for two words that may be one.
 WEIGHTS = np.array(
     [
-        [1.62, -1.84, 0.34],  # bias
-        [-0.46, -0.87, -0.5],  # typed_prior
-        [0.16, 0.53, 0.18],  # length
-        [0.12, 0.09, 0.02],  # short
-        [-0.71, -0.39, -0.04],  # name
-        [-0.27, -0.07, -0.69],  # opening
-        [-0.46, 0.25, -0.1],  # repeated
-        [0.5, 0.45, 0.22],  # noise
-        [0.58, 0.49, 0.7],  # context
-        [-0.24, -0.09, -0.07],  # excess
-        [0.55, 0.47, 0.57],  # channel
-        [0.76, 0.88, 0.78],  # prior
-        [0.03, 0.43, 0.26],  # same_sound
-        [-0.42, 0.17, -0.11],  # longer
-        [-0.7, -0.21, -0.24],  # shorter
-        [-0.71, 0.39, 0.18],  # marks
-        [-0.61, 0.0, 0.0],  # split
-        [-0.45, -0.8, 1.49],  # joined
-        [-0.6, -0.4, -0.16],  # to_name
-        [-0.27, -0.38, -0.83],  # from_name
+        [1.7, -2.65, 0.8, -0.9],  # bias
+        [-0.38, -1.03, -0.34, -0.51],  # typed_prior
+        [0.29, 0.61, 0.11, 0.95],  # length
+        [0.14, 0.08, -0.04, 0.0],  # short
+        [-0.73, -0.36, -0.04, 0.14],  # name
+        [-0.34, -0.04, -0.69, -0.08],  # opening
+        [-0.26, 0.11, -0.14, -0.0],  # repeated
+        [0.0, 0.09, -0.09, 0.43],  # seen
+        [0.17, 0.12, -0.17, -0.07],  # support
+        [0.08, 0.26, -0.07, 0.38],  # strangers
+        [0.44, 0.39, 0.35, -0.38],  # noise
+        [0.19, 0.28, 0.29, -0.13],  # stray
+        [0.52, 0.45, 0.8, 0.13],  # context
+        [-0.07, -0.08, -0.19, -0.17],  # excess
+        [-0.1, 0.05, -0.13, 0.1],  # both_sides
+        [-0.05, 0.03, 0.04, 0.5],  # stray_channel
+        [-1.57, -0.31, -0.2, 0.0],  # stray_further
+        [-0.63, -0.56, -0.74, 0.0],  # stray_sound
+        [0.52, 0.46, 0.5, 0.44],  # channel
+        [0.72, 0.85, 0.69, 0.95],  # prior
+        [0.25, 0.51, 0.54, 0.0],  # same_sound
+        [-0.07, 0.22, -0.01, -0.0],  # longer
+        [-0.29, -0.11, -0.05, -0.0],  # shorter
+        [-0.38, 0.42, 0.4, 0.0],  # marks
+        [-0.41, 0.0, 0.0, 0.0],  # split
+        [0.5, 0.33, 0.29, 0.0],  # further
+        [-1.05, -0.23, -1.03, -0.13],  # density
+        [-0.01, -0.03, -0.24, 0.0],  # same_consonants
+        [0.79, 0.57, 0.34, 0.0],  # anagram
+        [0.0, 0.0, 0.0, 0.0],  # by_chance
+        [-0.25, -0.19, -0.16, 0.0],  # plural
+        [-0.43, -0.32, -0.09, -0.14],  # to_name
+        [-0.11, -0.35, -0.79, -0.08],  # from_name
     ]
 )
 # By the fields of `OfWord`, the odds that a word is wrong and that no correction found is right.
 ELSE_WEIGHTS = np.array(
     [
-        [0.35, -0.27, -0.6],  # bias
-        [-0.19, -0.41, -0.12],  # typed_prior
-        [-0.75, -0.98, -0.54],  # length
-        [-0.17, -0.11, -0.76],  # short
-        [-0.94, -0.67, -0.31],  # name
-        [-0.47, -0.09, -0.1],  # opening
-        [-0.16, 0.15, -0.27],  # repeated
-        [0.55, 0.84, 0.3],  # noise
+        [0.86, -1.65, -0.06, -1.8],  # bias
+        [-0.14, -0.61, -0.1, 0.24],  # typed_prior
+        [-0.61, -0.84, -0.44, -0.14],  # length
+        [-0.23, 0.51, -0.55, -0.0],  # short
+        [-1.09, -0.67, -0.52, -0.0],  # name
+        [-0.57, -0.02, -0.21, -0.0],  # opening
+        [-0.17, -0.15, -0.32, -0.0],  # repeated
+        [0.0, 0.04, 0.02, -0.12],  # seen
+        [-0.32, -0.43, -0.36, -0.1],  # support
+        [0.07, 0.05, -0.01, 0.11],  # strangers
+        [0.68, 0.98, 0.62, 0.1],  # noise
+        [-0.44, -0.81, -1.15, -0.01],  # stray
     ]
 )
 
@@ -118,12 +178,28 @@ class Evidence(NamedTuple):
     owners: NDArray[np.intp]
     changes: NDArray[np.float64]
 
-    def confidences(self) -> NDArray[np.float64]:
-        """The probability that each correction is what was meant."""
+    def word(self, name: str) -> NDArray[np.float64]:
+        """A view of the column for a field of `OfWord`."""
+        return self.words[:, OfWord._fields.index(name)]
+
+    def change(self, name: str) -> NDArray[np.float64]:
+        """A view of the column for a field of `OfChange`."""
+        return self.changes[:, OfChange._fields.index(name)]
+
+    def set_stray(self, stray: float) -> None:
+        self.word("stray")[:] = stray
+        for name, of in ("channel", "channel"), ("further", "further"), ("sound", "same_sound"):
+            self.change(f"stray_{name}")[:] = stray * self.change(of)
+
+    def confidences(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The probability that each correction was meant, and that each place is right as it is."""
         rows = np.hstack([self.words[self.owners], self.changes])
         scores = (rows * WEIGHTS.T[self.kinds[self.owners]]).sum(axis=1)
+        # In a text that is otherwise right, such a word may well be newer than the stores, as
+        # `wifi` is beside `wife`. No context can tell, so the odds stay below even.
+        is_quiet = (self.word("noise") < _QUIET) & (self.word("stray") == 0) & (self.kinds != USUAL)
+        np.minimum(scores, -0.2, out=scores, where=is_quiet[self.owners] & (self.change("by_chance") > 0))
         otherwise = (self.words * ELSE_WEIGHTS.T[self.kinds]).sum(axis=1)
         odds, other_odds = (10 ** each.clip(-200, 200) for each in (scores, otherwise))
         totals = 1 + other_odds + np.bincount(self.owners, odds, len(self.kinds))
-        shares: NDArray[np.float64] = odds / totals[self.owners]
-        return shares
+        return odds / totals[self.owners], 1 / totals

@@ -14,9 +14,9 @@ from ...models.base import BaseModel
 from ...models.reading import ReadScope
 from ...text.marks import BREAK, END, START, UNKNOWN
 from ..trust import Trust
-from .alternatives import UNSEEN, USUAL, Alternative, Alternatives, familiarity
+from .alternatives import PAIR, UNSEEN, USUAL, Alternative, Alternatives, familiarity
 from .new_words import NewWords
-from .odds import Evidence, OfWord, of_change
+from .odds import Evidence, OfChange, OfWord, of_change
 from .spans import Sentence, Typed, is_spelled_on_purpose
 
 Tokens = tuple[str, ...]
@@ -27,11 +27,14 @@ _LEAST_PROBABILITY = 1e-12
 _SUPPORTED = 1.6
 # Nor is a correction tried that would need a better fit than this to draw level.
 _BEST_FIT = 3.8
-# The most that context may say for or against a correction.
-_MOST_CONTEXT = 8.0
+# The most that the words on one side may say for or against a correction.
+_MOST_CONTEXT = 5.0
 # A line is taken to have so many more words, with so many of them wrong.
 _PRIOR_WORDS, _PRIOR_ERRORS = 10, 0.15
-_NOISE = OfWord._fields.index("noise")
+# A slip whose channel score is below this is a stray key. A text shows those from the first share
+# of its words on, and fully at the second.
+_STRAY_KEY, _FEW_STRAYS, _MANY_STRAYS = -3.6, 0.008, 0.025
+_UNSET = (0,) * OfChange._fields.index("channel")
 
 
 @dataclass(slots=True)
@@ -54,7 +57,10 @@ class Place:
     kind: int
     options: list[Alternative]
     kept: Tokens
+    support: float
     confidences: list[float] = field(default_factory=list)
+    # The probability that nothing is wrong here.
+    as_typed: float = 1.0
 
     @property
     def span(self) -> tuple[int, int]:
@@ -84,17 +90,19 @@ class Proofreader:
 
     def places(self, sentences: list[Sentence], text: str) -> list[Place]:
         """The doubtful places in order, each with the confidences of its options."""
-        self._alternatives.look_up({one.token for _, row in sentences for one in row if one.is_word})
+        self._alternatives.meet({one.token for _, row in sentences for one in row if one.is_word})
         rows = list(map(self._row, sentences))
         places = self._doubtful(rows, text)
         if places:
-            confidences = iter(self.evidence(rows, places).confidences().tolist())
-            for place in places:
+            changed, kept = self.evidence(rows, places).confidences()
+            confidences = iter(changed.tolist())
+            for place, as_typed in zip(places, kept.tolist(), strict=True):
+                place.as_typed = as_typed
                 place.confidences = [next(confidences) for _ in place.options]
         return places
 
     def _row(self, sentence: Sentence) -> _Row:
-        as_typed, typed = self._alternatives.as_typed, sentence.tokens
+        as_typed, typed = self._alternatives.trusted, sentence.tokens
         known = [as_typed(one.token) if one.is_word else None for one in typed]
         reading: list[Tokens] = [(START,)]
         for one, word in zip(typed, known, strict=True):
@@ -135,7 +143,7 @@ class Proofreader:
                 if familiarity(known) != USUAL or supports[at] < _SUPPORTED:
                     singles.append((row, at, supports[at]))
                 if last and text[last.end : typed.start] == " " and typed.token.islower():
-                    pairs.append((row, at - 1, last.token, typed.token))
+                    pairs.append((row, at - 1, last.token, typed.token, supports[at - 1]))
                 last = typed
         corrections = alternatives.corrections({row.typed[at].token for row, at, _ in singles})
         places = []
@@ -149,13 +157,12 @@ class Proofreader:
                 before = [row.typed[at - 1].token] if at else []
                 options = [one for one in options if not trust.ends_blocked([*before, *one.tokens])]
             if options:
-                places.append(Place(row, at, at + 1, kind, options, row.reading[at + 1]))
-        alternatives.look_up({first + second for _, _, first, second in pairs})
-        for row, at, first, second in pairs:
+                places.append(Place(row, at, at + 1, kind, options, row.reading[at + 1], support))
+        alternatives.look_up({first + second for _, _, first, second, _ in pairs})
+        for row, at, first, second, support in pairs:
             if whole := alternatives.joined(first, second):
-                kind = min(map(familiarity, row.known[at : at + 2]))
                 kept = row.reading[at + 1] + row.reading[at + 2]
-                places.append(Place(row, at, at + 2, kind, [whole], kept))
+                places.append(Place(row, at, at + 2, PAIR, [whole], kept, support))
         return sorted(places, key=lambda place: place.span)
 
     def _is_respected(self, row: _Row, at: int) -> bool:
@@ -173,26 +180,32 @@ class Proofreader:
         owners = np.arange(len(places)).repeat(sizes)
         fixed = cache(of_change)
         changes = np.array(
-            [(0, 0, *fixed(place.typed, other)) for place in places for other in place.options]
+            [(*_UNSET, *fixed(place.typed, other)) for place in places for other in place.options]
         )
         evidence = Evidence(np.array([place.kind for place in places]), words, owners, changes)
         commoner = np.array([one.prior for place in places for one in place.options]) - priors[owners]
 
         def weigh(wanted: NDArray[np.bool_]) -> None:
-            gains = self._gains([places[at] for at in np.flatnonzero(wanted).tolist()])
-            context = (gains - commoner[wanted[owners]]).clip(-_MOST_CONTEXT, _MOST_CONTEXT)
-            changes[wanted[owners], :2] = np.column_stack([context, np.maximum(context - 2, 0)])
+            sides = self._gains([places[at] for at in np.flatnonzero(wanted).tolist()])
+            sides[:, 0] -= commoner[wanted[owners]]
+            sides = sides.clip(-_MOST_CONTEXT, _MOST_CONTEXT)
+            context = sides.sum(axis=1)
+            columns = context, np.maximum(context - 2, 0), sides.min(axis=1)
+            changes[wanted[owners], :3] = np.column_stack(columns)
 
         lines, lengths = [place.row.line for place in places], Counter[int]()
         for row in rows:
             lengths[row.line] += sum(one.is_word for one in row.typed)
         around = np.array([lengths[line] for line in lines]) + _PRIOR_WORDS
-        words[:, _NOISE] = math.log10(_PRIOR_ERRORS / _PRIOR_WORDS)
+        evidence.word("noise")[:] = math.log10(_PRIOR_ERRORS / _PRIOR_WORDS)
         weigh(np.ones(len(places), bool))
-        confidences = evidence.confidences()
+        confidences, _ = evidence.confidences()
+        is_stray = (evidence.change("channel") < _STRAY_KEY) & (evidence.change("further") == 0)
+        strays = (confidences[is_stray] > 0.5).sum() / (lengths.total() + 20 * _PRIOR_WORDS)
+        evidence.set_stray(float(np.interp(strays, [_FEW_STRAYS, _MANY_STRAYS], [0, 1])))
         wrong, numbers = np.bincount(owners, confidences), np.array(lines) - lines[0]
         others = np.bincount(numbers, wrong)[numbers] - wrong
-        words[:, _NOISE] = np.log10((others + _PRIOR_ERRORS) / around)
+        evidence.word("noise")[:] = np.log10((others + _PRIOR_ERRORS) / around)
         if (beside := self._adopt(places, evidence)).any():
             weigh(beside)
         return evidence
@@ -201,7 +214,7 @@ class Proofreader:
         """Read the likely corrections into their rows. Tell which places they are context for."""
         options = [other for place in places for other in place.options]
         reach: set[tuple[int, int]] = set()
-        for at in np.flatnonzero(evidence.confidences() > 0.5).tolist():
+        for at in np.flatnonzero(evidence.confidences()[0] > 0.5).tolist():
             place = places[evidence.owners[at]]
             if place.end == place.first + 1:
                 place.row.reading[place.end] = options[at].tokens
@@ -210,22 +223,24 @@ class Proofreader:
         return np.array([(id(place.row), place.first) in reach for place in places])
 
     def _gains(self, places: list[Place]) -> NDArray[np.float64]:
-        """For each option, how much it raises its sentence's log10 probability."""
+        """For each option, how much it raises its own log10 probability, and that of the rest."""
         text: list[str] = []
         bounds, kept, options, history = [], [], [], self._history
         for place in places:
             reading, first, end = place.row.reading, place.first + 1, place.end + 1
             before = [BREAK, *chain(*reading[max(first - history, 0) : first])]
-            after = list(chain(*reading[end : end + history]))
-            kept += [len(bounds)] * len(place.options)
-            options += range(len(bounds) + 1, len(bounds) + 1 + len(place.options))
+            after = [*chain(*reading[end : end + history])] or [BREAK]
+            number = len(bounds) // 2
+            kept += [number] * len(place.options)
+            options += range(number + 1, number + 1 + len(place.options))
             for tokens in (place.kept, *(other.tokens for other in place.options)):
                 bounds.append(len(text))
                 text += before
                 text += tokens
+                bounds.append(len(text))
                 text += after
         # What comes before scores the same for every option, so it cancels out.
-        totals = np.add.reduceat(self._logprobs(text), bounds)
+        totals = np.add.reduceat(self._logprobs(text), bounds).reshape(-1, 2)
         gains: NDArray[np.float64] = totals[options] - totals[kept]
         return gains
 
@@ -233,8 +248,18 @@ class Proofreader:
         self, rows: list[_Row], places: list[Place]
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each place's `OfWord`, and the log10 share of the text that its tokens as typed have."""
-        unseen = list({place.typed for place in places if place.kind == UNSEEN})
-        unseen = list({word for typed in unseen for word in typed.split(" ")})
+        strangers, lengths = Counter[int](), Counter[int]()
+        for row in rows:
+            for one, known in zip(row.typed, row.known, strict=True):
+                lengths[row.line] += one.is_word
+                if not known and one.is_word and one.token.islower():
+                    strangers[row.line] += 1
+        unseen = [
+            place.row.typed[at].token
+            for place in places
+            for at in range(place.first, place.end)
+            if not place.row.known[at]
+        ]
         spelling = dict(zip(unseen, self._new_words.logprobs(unseen), strict=True))
         times = Counter((row.line, one.token) for row in rows for one in row.typed)
         words, priors = [], []
@@ -244,6 +269,7 @@ class Proofreader:
                 known = row.known[at]
                 prior += known.prior if known else self._unknown
                 own += known.prior if known else spelling[row.typed[at].token]
+            others = strangers[row.line] - (place.kind == UNSEEN and typed.islower()) + _PRIOR_ERRORS
             has_capital = typed[0].isupper()
             is_inside = has_capital and any(
                 row.typed[at].token[0].isalnum() for at in range(place.first)
@@ -257,7 +283,11 @@ class Proofreader:
                     name=is_inside,
                     opening=has_capital and not is_inside,
                     repeated=times[row.line, typed] > 1,
+                    seen=math.log10(min(known.count, 100)) if known else 0,
+                    support=min(max(place.support, -3), 3),
+                    strangers=math.log10(others / (lengths[row.line] + _PRIOR_WORDS)),
                     noise=0,
+                    stray=0,
                 )
             )
             priors.append(prior)

@@ -17,7 +17,7 @@ _SIMILAR = "bp bv ck cq cs cz dt fv gj gk kq mn sx sz vw"
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm qaz wsx edc rfv tgb yhn ujm ik ol wa es rd tf yg uh ij ok pl"
 # Spellings of one sound. `^` and `$` are a word's ends.
 _ONE_SOUND = (
-    "f/ph f/gh f/ugh t/ght te/ght t$/ed$ ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch kw/qu x/ks x/cs x/ct "
+    "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch kw/qu x/ks x/cs x/ct "
     "s/sc s/ce sh/ti sh/ci sh/ch ch/tch j/dg g/dg u/ou u/oo u/ew o/ou o/ow o/oa or/au or/aw ow/ou "
     "e/ea ee/ea e/ai a/ai a/ay i/igh y/ie y/ey le$/el$ le$/al$ er$/a$ er$/re$ ere/eir ere/ear "
     "r$/'re$ re$/'re$ ^of$/^have$"
@@ -86,21 +86,21 @@ class TypingErrors:
     -1.48
     """
 
-    deletion: float = -1.61
-    swap: float = -1.43
-    insertion: float = -3.55
-    substitution: float = -3.76
-    doubling: float = -2.52
-    space: float = -3.04
-    accent: float = -1.98
-    apostrophe: float = -0.41
-    respelling: float = -1.97
-    single: float = 0.95
-    vowel_gap: float = 0.33
-    vowel_change: float = 0.76
-    similar: float = 1.07
-    neighbour: float = 0.07
-    first: float = -0.36
+    deletion: float = -1.40
+    swap: float = -2.23
+    insertion: float = -3.22
+    substitution: float = -3.61
+    doubling: float = -2.45
+    space: float = -3.09
+    accent: float = -1.82
+    apostrophe: float = -0.43
+    respelling: float = -1.69
+    single: float = 0.91
+    vowel_gap: float = 0.32
+    vowel_change: float = 1.13
+    similar: float = 1.16
+    neighbour: float = 0.09
+    first: float = -0.54
     edits: Mapping[Edit, float] = field(default_factory=dict, repr=False, hash=False)
 
     def fit(self, pairs: Iterable[tuple[str, str]]) -> Self:
