@@ -10,7 +10,7 @@ from harness import Bench, Row, seconds
 from nltk.lm import WittenBellInterpolated
 from nltk.lm.preprocessing import padded_everygram_pipeline
 
-from ngramstore import KneserNey, Mixture, Model, Store, WittenBell
+from ngramstore import KneserNey, Model, Personalized, Store, WittenBell
 
 SCAN = "KenLM, scanning the vocabulary"
 BUSIEST = ["the", ",", "<s>", "of the", ", and"]
@@ -64,8 +64,7 @@ def _predicting(bench: Bench) -> Iterator[Row]:
     def complete(*, personal: bool) -> float:
         with Store.open(path) as base, Store.create(":memory:", tokenizer="whitespace") as own:
             own.ingest(bench.lines("brown.test")[:1000])
-            parts = [KneserNey(base), KneserNey(own)]
-            model: Model = Mixture(parts, [0.8, 0.2]) if personal else parts[0]
+            model = Personalized(KneserNey(base), own) if personal else KneserNey(base)
             return statistics.mean(seconds(partial(model.complete, text)) for text in typed)
 
     mixed, alone = complete(personal=True), complete(personal=False)
@@ -92,20 +91,26 @@ def _generating(bench: Bench) -> Iterator[Row]:
     yield Row("`generate`, a token", per_token, "NLTK's Witten-Bell", peer_seconds, 100)
 
 
+def keystrokes(model: Model, running: list[tuple[list[str], str]]) -> tuple[float, float]:
+    """The share of next words that are not offered, and that of keystrokes still needed.
+
+    With three suggestions on show, taking one costs a keystroke and types the space.
+    """
+    misses = keys = 0
+    for context, word in running:
+        offers = (dict(model.predict(context, 3, word[:n])) for n in range(len(word)))
+        typed = next((n for n, offered in enumerate(offers) if word in offered), len(word))
+        misses += typed > 0
+        keys += typed + 1
+    return misses / len(running), keys / sum(len(word) + 1 for _, word in running)
+
+
 def _saving_keystrokes(bench: Bench) -> Iterator[Row]:
-    """With three suggestions on show, taking one costs a keystroke and types the space."""
     running = _contexts(bench.lines("brown.test")[::10])
 
     def measure(order: int) -> tuple[float, float]:
-        misses = keys = 0
         with Store.open(bench.store("brown", 3), readonly=True) as store:
-            model = KneserNey(store, order)
-            for context, word in running:
-                offers = (dict(model.predict(context, 3, word[:n])) for n in range(len(word)))
-                typed = next((n for n, offered in enumerate(offers) if word in offered), len(word))
-                misses += typed > 0
-                keys += typed + 1
-        return misses / len(running), keys / sum(len(word) + 1 for _, word in running)
+            return keystrokes(KneserNey(store, order), running)
 
     jobs = ["next words not in the top 3", "keystrokes still needed"]
     for job, ours, peer in zip(jobs, measure(3), measure(1), strict=True):

@@ -49,6 +49,9 @@ class Model(BaseModel):
         k: int = 10,
         *,
         words: int = 1,
+        line: bool = False,
+        typos: bool = True,
+        offsets: str = "code-points",
         min_count: int | None = None,
         accept: Iterable[str] = (),
         block: Iterable[str] = (),
@@ -59,6 +62,10 @@ class Model(BaseModel):
             text: The text as typed, which may end in half a word.
             k: The most suggestions to give.
             words: The most words in each.
+            line: Give the whole rest of the line instead, ending where the store's lines end.
+            typos: Allow for a slip in the half-typed word.
+            offsets: What `start` and `end` count: `"code-points"`, as Python does, or `"utf-16"`
+                units, as JavaScript, Java and Swift's `NSRange` do.
             min_count: How often a word must have been seen: by default once, or twice in the
                 personal stores of a mixture.
             accept: Words to offer however seldom they were seen.
@@ -67,7 +74,8 @@ class Model(BaseModel):
         >>> model.complete("the c")[0].text
         'cat'
         """
-        return completion.complete(self, text, k, words, Trust(self, min_count, accept, block))
+        wanted = completion.Wanted(k, words, line, typos, offsets)
+        return completion.complete(self, text, wanted, Trust(self, min_count, accept, block))
 
     def generate(
         self,
@@ -143,13 +151,13 @@ class Model(BaseModel):
     def rank_many(
         self, lists: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> list[list[Ranked]]:
-        """As `rank` for each of several lists of candidates, which are scored in one batch."""
+        """Sort each of several `lists` of candidates as by `rank`, scoring them in one batch."""
         return channel.rank_lists(self, lists, weight, bonus)
 
     def decode(
         self, positions: Iterable[Scored], weight: float = 1.0, bonus: float = 0.0
     ) -> Decoded:
-        """Choose one (text, channel score) alternative at each position, by the score of `rank`.
+        """Choose a (text, channel score) alternative at each of `positions`, scored as by `rank`.
 
         >>> model.decode([{"the": 0}, {"cat": -0.3, "cap": -0.2}, {"ran": 0}]).choices
         ['the', 'cat', 'ran']
@@ -157,13 +165,13 @@ class Model(BaseModel):
         return channel.decode(self, positions, weight, bonus)
 
     def tune_ranking(self, lists: Iterable[Scored], references: Iterable[Text]) -> ChannelTuning:
-        """The weight and bonus for `rank` with the fewest word errors, given each list's text."""
+        """The weight and bonus with which `rank` best picks the `references` from `lists`."""
         return channel.tune_ranking(self, lists, references)
 
     def tune_decoding(
         self, items: Iterable[Iterable[Scored]], references: Iterable[Text]
     ) -> ChannelTuning:
-        """The weight and bonus for `decode` with the fewest word errors, given each item's text."""
+        """The weight and bonus with which `decode` best turns `items` into `references`."""
         return channel.tune_decoding(self, items, references)
 
     def freeze(
@@ -199,7 +207,7 @@ class Model(BaseModel):
         max_bytes: int | None = None,
         memory: int = DEFAULT_MEMORY,
     ) -> list[int]:
-        """Write an ARPA file, pruned as by `freeze`. Return each order's number of n-grams."""
+        """Write an ARPA file at `path`, pruned as by `freeze`. Return each order's size."""
         from ..formats.arpa.writing import ArpaWriter  # It loads numba.
 
         require_replaceable(path)
@@ -211,7 +219,8 @@ class Model(BaseModel):
 class FrozenModel(TableModel, Model):
     """A backoff model in read-only tables, from `freeze`, `mix`, `load` or `from_arpa`.
 
-    Threads may share it, and processes share its file.
+    Threads may share it, and processes share its file. Those calls give it its `table` and
+    `provenance`.
     """
 
     # The file that it was loaded from, if any.
@@ -267,7 +276,7 @@ class FrozenModel(TableModel, Model):
         return cls(respelled(table, given), provenance)
 
     def save(self, path: PathLike) -> None:
-        """Write a file for `load`, whole or not at all. Readers of the old one keep using it."""
+        """Write a file at `path` for `load`, whole or not at all. Readers of an old one keep it."""
         self.check()
         file.save(self._table, self._provenance, path)
 

@@ -1,16 +1,17 @@
 """What a typed word may have been meant as, whatever its context."""
 
-import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from ...text.spelling import turkic_lower
 from ...text.tokenizers import Tokenizer
 from ..letters import caseless, in_case_of, plain, usual_apostrophe, with_apostrophe
 from ..near_misses import sound
-from .index import ALL, COMMON, FREQUENT, Match
+from .index import ALL, COMMON, FREQUENT, Matches
 from .lexicon import Forms, Lexicon
 from .typing_errors import TypingErrors
 
@@ -31,7 +32,15 @@ _AN_EDIT, _SAME_SOUND = -2.0, 1.6
 _LONGER, _FIRST = 0.6, 0.8
 # Among log10 scores without context, no context makes up for being this far behind.
 _HOPELESS = 5.5
-_LONG_WORD = 7
+# The same by those rough costs, against a known word.
+_BEHIND = 3.5
+# For each of the three: from what length, within how many edits, and among which words.
+_SEARCHES = (
+    [(1, 1, ALL), (3, 2, COMMON), (6, 3, COMMON)],
+    [(1, 1, COMMON), (4, 2, FREQUENT)],
+    [(1, 1, FREQUENT)],
+)
+_LONGEST_ELISION = 6
 _MOST_REMEMBERED = 400_000
 
 
@@ -85,14 +94,16 @@ class Alternatives:
         self._tokenizer = tokenizer
         self._tokens = lexicon.tokens + 1
 
-    def look_up(self, words: Iterable[str]) -> None:
-        """Get ready for `as_typed` of all these."""
-        self._lexicon.fetch(plain(word) for word in words if word not in self._known)
+    def listed_among(self, words: Iterable[str]) -> set[str]:
+        """The words that may be known, which `as_typed` then answers for without a query."""
+        listed = list(words)
+        keys = self._lexicon.fetch(map(plain, listed))
+        return {word for word in listed if plain(word) in keys}
 
     def meet(self, words: set[str]) -> None:
         """Get ready for `trusted` of all these."""
         if new := [word for word in words if word not in self._memory.trusted]:
-            self.look_up(new)
+            self.listed_among(new)
             found = dict(zip(new, map(self.as_typed, new), strict=True))
             misspelt = self._misspelt(filter(None, found.values()))
             for word, known in found.items():
@@ -126,7 +137,7 @@ class Alternatives:
             if some := [word for word in new if familiarity(self.trusted(word)) == kind]:
                 nearest.update(zip(some, self._nearest(some, kind), strict=True))
         unseen = [word for word in new if not self.trusted(word)]
-        self.look_up(part for word in unseen for cut in self._cuts(word) for part in cut[:2])
+        self.listed_among({part for word in unseen for cut in self._cuts(word) for part in cut[:2]})
         self._lexicon.fetch(key for keys in nearest.values() for key in keys)
         found = {word: self._best(word, keys) for word, keys in nearest.items()}
         misspelt = self._misspelt(other for others in found.values() for other in others)
@@ -145,37 +156,33 @@ class Alternatives:
         channel = self._channel(f"{first} {second}", whole.text)
         return whole._replace(channel=channel) if channel > -math.inf else None
 
-    def _nearest(self, words: list[str], kind: int) -> Iterator[list[str]]:
+    def _nearest(self, words: list[str], kind: int) -> list[list[str]]:
         """For each word, the plain forms that are worth asking the channel about."""
-        keys, near = list(map(plain, words)), self._lexicon.near
-        found = near(keys, 1, (ALL, COMMON, FREQUENT)[kind])
-        searches = {UNSEEN: [(3, 2, COMMON), (_LONG_WORD, 3, COMMON)], RARE: [(4, 2, FREQUENT), (_LONG_WORD, 3, FREQUENT)]}
-        for shortest, edits, among in searches.get(kind, ()):
-            # Three edits are slow to search, and lose to a common word at one.
-            wanted = [
-                at
-                for at, key in enumerate(keys)
-                if len(key) >= shortest and (edits < 3 or not _has_close(found[at]))
-            ]
-            further = near([keys[at] for at in wanted], edits, among) if wanted else []
-            for at, matches in zip(wanted, further, strict=True):
-                found[at] += matches
+        keys = list(map(plain, words))
+        lengths, spelled = np.array(list(map(len, keys))), list[Matches]()
+        for shortest, edits, among in _SEARCHES[kind]:
+            is_wanted = lengths >= shortest
+            if edits > 2:  # These are slow to search, and lose to a common word at one edit.
+                is_wanted[spelled[0].owners[spelled[0].priors > _RARE]] = False
+            if len(wanted := np.flatnonzero(is_wanted)):
+                found = self._lexicon.near([keys[at] for at in wanted], edits, among)
+                spelled.append(found._replace(owners=wanted[found.owners]))
         alike = self._lexicon.alike(keys, 2 if kind == USUAL else 5)
-        for word, key, spelled, sounding in zip(words, keys, found, alike, strict=True):
-            scores: dict[str, float] = {}
-            for matches, bonus in ((spelled, 0.0), (sounding, _SAME_SOUND)):
-                for other, edits, prior in matches:
-                    score = prior + _AN_EDIT * edits + bonus * (edits > 1 or 0.5)
-                    score += _LONGER * (len(other) - len(key)) - _FIRST * (other[0] != key[0])
-                    if score > scores.get(other, -math.inf):
-                        scores[other] = score
-            known = self.trusted(word)
-            floor = known.prior + 2 * _AN_EDIT if known else -math.inf
-            best = heapq.nlargest(_ASKED[kind] + (key in scores), scores, key=scores.__getitem__)
-            best = [other for other in best if scores[other] > floor]
-            if isinstance(self._channel, TypingErrors):
-                best += map(plain, self._channel.whole_words(word))
-            yield list(dict.fromkeys(best))
+        owners, forms, apart, priors = Matches.together([alike, *spelled])
+        scores = priors + _AN_EDIT * apart + _LONGER * (np.strings.str_len(forms) - lengths[owners])
+        scores -= _FIRST * (forms.astype("U1") != np.array(keys, "U1")[owners])
+        scores[: len(alike.owners)] += _SAME_SOUND * np.where(alike.edits > 1, 1, 0.5)
+        own = [known.prior if (known := self.trusted(word)) else -math.inf for word in words]
+        order = np.flatnonzero(scores > np.array(own)[owners] - _BEHIND)
+        order = order[np.argsort(-scores[order], kind="stable")]
+        best: list[dict[str, None]] = [{key: None} for key in keys]
+        for owner, form in zip(owners[order].tolist(), forms[order].tolist(), strict=True):
+            if len(best[owner]) <= _ASKED[kind]:
+                best[owner][form] = None
+        if isinstance(self._channel, TypingErrors):
+            for word, chosen in zip(words, best, strict=True):
+                chosen.update(dict.fromkeys(map(plain, self._channel.whole_words(word))))
+        return list(map(list, best))
 
     def _best(self, typed: str, keys: list[str]) -> list[Alternative]:
         if _is_elided(typed):
@@ -204,8 +211,13 @@ class Alternatives:
 
     def _respellings(self, typed: str, keys: list[str]) -> Iterator[Alternative]:
         key, apostrophe = plain(typed), usual_apostrophe(typed)
+        is_plain = typed == key and not apostrophe
         for near in keys:
             for lower, written in () if _is_elided(near) else self._lexicon.forms(near).items():
+                if is_plain and lower in written:
+                    if lower != typed:
+                        yield self._written(lower, written)
+                    continue
                 # The typed case stands, unless the slip took the capital or moved it.
                 keeps_case = typed.islower() and (near[0] == key[0] or lower in written)
                 usual = lower if keeps_case else max(written, key=written.__getitem__)
@@ -218,7 +230,7 @@ class Alternatives:
         for cut in range(1, len(typed)):
             first, second = typed[:cut], typed[cut:]
             yield first, second, f"{first} {second}"
-            if "elisions" in self._tokenizer.rules:
+            if cut <= _LONGEST_ELISION and "elisions" in self._tokenizer.rules:
                 yield f"{first}'", second, f"{first}'{second}"
 
     def _splits(self, typed: str) -> Iterator[Alternative]:
@@ -228,10 +240,6 @@ class Alternatives:
             if first and second and (" " in text or len(self._tokenizer.split(text)) == 2):
                 count, prior = min(first.count, second.count), first.prior + second.prior
                 yield Alternative(text, first.tokens + second.tokens, count, prior)
-
-
-def _has_close(matches: list[Match]) -> bool:
-    return any(match.edits < 2 and match.prior > _RARE for match in matches)
 
 
 def sounds_alike(typed: str, other: str) -> bool:

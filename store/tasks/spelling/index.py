@@ -22,12 +22,19 @@ _PAGE = re.compile(r"(?s).{1,200000}\S*")
 FREQUENT, COMMON, ALL = 10_000, 60_000, 2**62
 
 
-class Match(NamedTuple):
-    """A plain form, how many edits away it is, and the log10 of its share of the text."""
+class Matches(NamedTuple):
+    """Plain forms that are like some keys. Each array has an entry for each."""
 
-    key: str
-    edits: int
-    prior: float
+    # The number of the key.
+    owners: NDArray[np.intp]
+    forms: NDArray[Any]
+    edits: NDArray[np.int64]
+    # The log10 of the word's share of the text.
+    priors: NDArray[np.float32]
+
+    @classmethod
+    def together(cls, parts: Iterable["Matches"]) -> "Matches":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def pages(listed: str) -> Iterator[list[str]]:
@@ -117,11 +124,10 @@ class SpellingIndex:
         places = self._by_key.find(keys)[1]
         return zip(self._keys[places].tolist(), self.words[places].tolist(), strict=True)
 
-    def near(self, keys: list[str], edits: int, among: int = ALL) -> list[list[Match]]:
+    def near(self, keys: list[str], edits: int, among: int = ALL) -> Matches:
         """For each key, those within so many insertions, deletions, substitutions and swaps."""
-        found: list[list[Match]] = [[] for _ in keys]
         signatures, lengths = _signatures(keys), np.fromiter(map(len, keys), np.intp)
-        owners, places = [], []
+        owners, places = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
         for length in set(lengths.tolist()):
             asking = np.flatnonzero(lengths == length)
             for growth in range(-edits, edits + 1):
@@ -134,30 +140,26 @@ class SpellingIndex:
                     hits = (changed <= 2 * edits - abs(growth)).ravel().nonzero()[0]
                     owners.append(some[hits // (end - start)])
                     places.append(start + hits % (end - start))
-        if owners:
-            return self._matches(keys, np.concatenate(owners), np.concatenate(places), edits)
-        return found
+        return self._matches(keys, np.concatenate(owners), np.concatenate(places), edits)
 
-    def alike(self, keys: list[str], edits: int) -> list[list[Match]]:
+    def alike(self, keys: list[str], edits: int) -> Matches:
         """For each key, the common words that sound the same and are within so many edits."""
         # No word has the sound of a space, which stands for a key without a code.
         return self._matches(keys, *self._by_sound.find([sound(key) or " " for key in keys]), edits)
 
     def _matches(
         self, keys: list[str], owners: NDArray[Any], places: NDArray[Any], edits: int
-    ) -> list[list[Match]]:
+    ) -> Matches:
         from rapidfuzz import distance, process
 
-        found: list[list[Match]] = [[] for _ in keys]
+        forms, apart = self._keys[places], np.zeros(0, np.int64)
         if len(owners):
-            others = self._keys[places].tolist()
-            asked = list(map(keys.__getitem__, owners.tolist()))
-            apart = process.cpdist(asked, others, scorer=distance.OSA.distance, score_cutoff=edits)
-            near = np.flatnonzero(apart <= edits)
-            columns = near, owners[near], apart[near], self._priors[places[near]]
-            for at, owner, size, prior in zip(*(each.tolist() for each in columns), strict=True):
-                found[owner].append(Match(others[at], size, prior))
-        return found
+            asked = np.array(keys, object)[owners].tolist()
+            scorer = distance.OSA.distance
+            apart = process.cpdist(asked, forms.tolist(), scorer=scorer, score_cutoff=edits)
+        near = apart <= edits
+        edited = apart[near].astype(np.int64)
+        return Matches(owners[near], forms[near], edited, self._priors[places[near]])
 
 
 class Spellings(NamedTuple):

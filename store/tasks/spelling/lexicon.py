@@ -1,13 +1,12 @@
 """The trusted words of some stores, during one reading."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 from ...models.reading import Snapshot
 from ..letters import caseless
 from ..near_misses import most_for_rare, near_misses
 from ..trust import Trust
-from .index import Match, SpellingIndex
+from .index import Matches, SpellingIndex
 
 # The words with one plain form: by lower-case form, each as written, with its count.
 Forms = dict[str, dict[str, int]]
@@ -35,11 +34,11 @@ class Lexicon:
             self.fetch([key])
         return self._found[key]
 
-    def near(self, keys: list[str], edits: int, among: int) -> list[list[Match]]:
-        return _together([index.near(keys, edits, among) for index in self._indexes], len(keys))
+    def near(self, keys: list[str], edits: int, among: int) -> Matches:
+        return Matches.together(index.near(keys, edits, among) for index in self._indexes)
 
-    def alike(self, keys: list[str], edits: int) -> list[list[Match]]:
-        return _together([index.alike(keys, edits) for index in self._indexes], len(keys))
+    def alike(self, keys: list[str], edits: int) -> Matches:
+        return Matches.together(index.alike(keys, edits) for index in self._indexes)
 
     def misspelt(self, counts: dict[str, int]) -> set[str]:
         """Those of some words, given with their counts, that a store has only by mistake."""
@@ -50,11 +49,15 @@ class Lexicon:
         found = near_misses(rare, base)
         return found.difference(*(store.known_among(found) for store in others if found))
 
-    def fetch(self, keys: Iterable[str]) -> None:
-        """Ask about many plain forms at once, which is far quicker than one at a time."""
-        found: dict[str, Forms] = {key: {} for key in keys if key not in self._found}
-        if not found:
-            return
+    def fetch(self, keys: Iterable[str]) -> set[str]:
+        """Ask about many plain forms at once, which is far quicker. Give those that have words."""
+        wanted = set(keys)
+        if new := wanted.difference(self._found):
+            self._fetch(new)
+        return set(filter(self._found.__getitem__, wanted))
+
+    def _fetch(self, keys: set[str]) -> None:
+        found: dict[str, Forms] = {key: {} for key in keys}
         owners = {
             word: found[key] for index in self._indexes for key, word in index.spelled(list(found))
         }
@@ -69,9 +72,3 @@ class Lexicon:
                 lower = word if word.isascii() and word.islower() else caseless(word, language)
                 owners[word].setdefault(lower, {})[word] = totals[word]
         self._found.update(found)
-
-
-def _together(found: list[list[list[Match]]], size: int) -> list[list[Match]]:
-    if len(found) == 1:
-        return found[0]
-    return [list(chain.from_iterable(each[at] for each in found)) for at in range(size)]

@@ -24,9 +24,9 @@ Tokens = tuple[str, ...]
 # Where a model gives 0, readings are still told apart by how often it does.
 _LEAST_PROBABILITY = 1e-12
 # A usual word is not doubted if its neighbours make it this much likelier, in log10.
-_SUPPORTED = 1.6
+_SUPPORTED = 1.3
 # Nor is a correction tried that would need a better fit than this to draw level.
-_BEST_FIT = 3.8
+_BEST_FIT = 3.6
 # The most that the words on one side may say for or against a correction.
 _MOST_CONTEXT = 5.0
 # A line is taken to have so many more words, with so many of them wrong.
@@ -129,6 +129,8 @@ class Proofreader:
         for row in rows:
             next(gains)
             own = [next(gains) if tokens else 0.0 for tokens in row.reading]
+            # Any word with a capital is far likelier after `<s>`, which says nothing for it.
+            own[1] = min(own[1], 0)
             yield [one + following for one, following in pairwise(own[1:])]
 
     def _doubtful(self, rows: list[_Row], text: str) -> list[Place]:
@@ -153,14 +155,14 @@ class Proofreader:
             if known and kind == USUAL:
                 least = known.prior + max(support, -1.0) - _BEST_FIT
                 options = [other for other in options if other.channel + other.prior > least]
-            if options:
+            if options and trust.blocks_phrases:
                 before = [row.typed[at - 1].token] if at else []
                 options = [one for one in options if not trust.ends_blocked([*before, *one.tokens])]
             if options:
                 places.append(Place(row, at, at + 1, kind, options, row.reading[at + 1], support))
-        alternatives.look_up({first + second for _, _, first, second, _ in pairs})
+        wholes = alternatives.listed_among({first + second for _, _, first, second, _ in pairs})
         for row, at, first, second, support in pairs:
-            if whole := alternatives.joined(first, second):
+            if first + second in wholes and (whole := alternatives.joined(first, second)):
                 kept = row.reading[at + 1] + row.reading[at + 2]
                 places.append(Place(row, at, at + 2, PAIR, [whole], kept, support))
         return sorted(places, key=lambda place: place.span)

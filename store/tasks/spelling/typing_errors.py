@@ -20,7 +20,7 @@ _ONE_SOUND = (
     "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch kw/qu x/ks x/cs x/ct "
     "s/sc s/ce sh/ti sh/ci sh/ch ch/tch j/dg g/dg u/ou u/oo u/ew o/ou o/ow o/oa or/au or/aw ow/ou "
     "e/ea ee/ea e/ai a/ai a/ay i/igh y/ie y/ey le$/el$ le$/al$ er$/a$ er$/re$ ere/eir ere/ear "
-    "r$/'re$ re$/'re$ ^of$/^have$"
+    "r$/'re$"
 )
 _NEIGHBOURS = {pair for keys in _KEYBOARD.split() for pair in pairwise(f"{keys} {keys[::-1]}")}
 _SIMILAR_PAIRS = set(pairwise(f"{_SIMILAR} {_SIMILAR[::-1]}"))
@@ -157,7 +157,8 @@ class TypingErrors:
         jumps = defaultdict(list)
         low, high, growth = start, len(meant) - tail, len(typed) - len(meant)
         for at, written, others in self._substring_edits(typed):
-            for letters, cost in others.items():
+            is_near = at <= len(typed) - tail and at + len(written) >= start
+            for letters, cost in others.items() if is_near else ():
                 if letters in meant and (to := meant.find(letters, max(at - 2, 0))) >= 0:
                     end = to + len(letters)
                     if to <= at + 2 and to <= len(meant) - tail and end >= start:
@@ -233,7 +234,9 @@ class TypingErrors:
         found: dict[str, dict[str, float | None]] = {}
         for entry in _ONE_SOUND.split():
             one, other = entry.split("/")
-            found.setdefault(one, {})[other] = found.setdefault(other, {})[one] = None
+            found.setdefault(one, {})[other] = None
+            found.setdefault(other, {})[one] = None
+        found["^of$"] = {"^have$": None}  # As in `could of`. Nobody makes the reverse mistake.
         for (meant, typed), cost in self.edits.items():
             found.setdefault(typed, {})[meant] = cost
         return found
@@ -243,7 +246,7 @@ class TypingErrors:
         last = self.__dict__.get("_last")
         if not last or last[0] != typed:
             table = self._by_typed
-            parts = _substrings(typed, len(typed) if self.edits else 6)
+            parts = _substrings(typed, len(typed) if self.edits else 4)
             last = typed, [(at, part, table[part]) for at, part in parts if part in table]
             self.__dict__["_last"] = last
         return last[1]
