@@ -1,7 +1,9 @@
 """Telling the misspellings that any large corpus has, such as `seperate`, from its rare words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from os.path import commonprefix
 from weakref import WeakKeyDictionary
 
@@ -9,18 +11,21 @@ from ..models.reading import Origin, Snapshot
 from .letters import plain
 
 # A word is rare if it was seen twice at most, or no more often than once in so many tokens.
-_TOKENS_FOR_RARE = 3_000_000
+_TOKENS_FOR_RARE = 1_000_000
 # How many times as often the common word must have been seen.
 _RATIO = 40
 # Shorter words are near one another by chance.
 _SHORTEST, _SHORTEST_BY_SOUND = 6, 8
+_LAST_GH = re.compile(r"(?<=[nrtc]ou|lau)gh(?![tb])")
 
 
+@lru_cache(10_000)
 def sound(key: str) -> str:
     """The Metaphone code of a plain form. It is empty outside the Latin alphabet."""
     from jellyfish import metaphone
 
-    return metaphone(key.replace("'", "")) if key.isascii() else ""
+    # Metaphone takes a last `gh` for silent, where those who spell by ear write `enuf`.
+    return metaphone(_LAST_GH.sub("f", key.replace("'", ""))) if key.isascii() else ""
 
 
 def most_for_rare(tokens: int) -> int:
@@ -32,7 +37,7 @@ class _CommonWords:
     def __init__(self, store: Snapshot) -> None:
         self.tokens = store.tokens()
         self._by_length, self._by_sound = defaultdict(list), defaultdict(list)
-        for word in store.seen_words(_RATIO * most_for_rare(self.tokens) // 2).split():
+        for word in store.seen_words(_RATIO * max(most_for_rare(self.tokens) // 4, 1)).split():
             if len(word) >= _SHORTEST - 1 and word.islower():
                 self._by_length[len(word)].append(word)
                 self._by_sound[sound(plain(word))].append(word)

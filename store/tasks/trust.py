@@ -56,6 +56,7 @@ class Trust:
             self._phrases = {tuple(map(self.key, phrase)) for phrase in phrases} - {()}
         self._lengths = set(map(len, self._phrases))
         self.blocks_phrases = bool(self._phrases)
+        self.blocks_phrases = bool(self._phrases)
 
     def _parts(self, entry: str) -> list[str]:
         """The tokens of a list's entry, unless it is one as it stands."""
