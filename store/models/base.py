@@ -41,7 +41,7 @@ class BaseModel(ABC):
     # The stores and frozen models that it reads, empty ones too.
     _origins: list[Origin]
     # The one of them that is known to hold a person's own text.
-    _personal_origin: Origin | None = None
+    _personal_origin: "Origin | None" = None
     # False for a model from an ARPA file, which does not say how its text was split.
     _knows_tokenizer: bool = True
     # False for a model whose scores do not sum to 1.
