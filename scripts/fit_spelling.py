@@ -25,12 +25,11 @@ from ngramstore.tasks.spelling import odds, typing_errors
 from ngramstore.tasks.spelling.places import Proofreader
 
 sys.path.append(str(Path(__file__).parent / "bench"))
-from typos import SHARED, real_lines, with_typos
+from typos import SHARED, WORD, real_lines, with_typos
 
 FIELDS = [*odds.OfWord._fields, *odds.OfChange._fields]
 COSTS = [field.name for field in dataclasses.fields(TypingErrors) if field.name != "edits"]
 CHANNEL, KINDS, LN10 = FIELDS.index("channel"), odds.WEIGHTS.shape[1], np.log(10)
-WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
 
 class Tally(float):
@@ -69,16 +68,16 @@ def with_learners_errors(lines, rate):
 def training_sets():
     """Each has a store, a weight, and lines as typed and as meant."""
     clean = real_lines("clean", 0)
-    yield "mixed", 1.0, real_lines("children", 0)
-    yield "mixed", 1.0, real_lines("web", 0)
+    yield "mixed", 1.5, real_lines("children", 0)
+    yield "mixed", 1.5, real_lines("web", 0)
     yield "mixed", 1.0, clean
     yield "mixed", 0.3, with_learners_errors([line for line, _ in clean], 0.2)
     yield "brown", 0.3, real_lines("children", 0) + real_lines("web", 0)
     yield "brown", 0.3, clean
     for name in ("brown", "spanish"):
         lines = corpus(name, 3)
-        yield name, 0.25, list(zip(with_typos(lines, seed=1), lines, strict=True))
-        yield name, 0.1, [(line, line) for line in lines[::2]]
+        yield name, 0.5, list(zip(with_typos(lines, seed=1), lines, strict=True))
+        yield name, 0.15, list(zip(with_typos(lines, seed=2, rate=0.02), lines, strict=True))
 
 
 def meanings(lines):
@@ -134,21 +133,22 @@ def examples(folder):
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def fitted(kinds, words, owners, changes, right, wrong, edits, weights):
+def fitted(kinds, stray, words, owners, changes, right, wrong, edits, weights):
     """Maximise the likelihood, with a pull towards a plain noisy channel."""
     rows, size = np.hstack([words[owners], changes]), len(kinds)
     costs = np.array([getattr(TypingErrors(), name) for name in COSTS])
     places_share = rows[:, CHANNEL] - edits @ costs
     has_right = np.bincount(owners, right, size) > 0
     otherwise, kept = wrong & ~has_right, ~wrong & ~has_right
-    of_row, of_place = np.eye(KINDS)[kinds[owners]], np.eye(KINDS)[kinds]
+    of_place = odds.Evidence(kinds, stray, words, owners, changes).columns()
+    of_row = of_place[owners]
     plain = np.zeros_like(odds.WEIGHTS)
     for name, weight in {"typed_prior": -0.7, "context": 0.7, "channel": 0.7, "prior": 0.7}.items():
-        plain[FIELDS.index(name)] = weight
+        plain[FIELDS.index(name), : KINDS // 2] = weight
     usual = [-2, -2, -3.2, -3.4, -2.2, -3, -1.6, -1, -2, 0.8, 0.3, 1, 0.8, 0.3, -0.5]
     centre = np.concatenate([plain.ravel(), np.zeros(odds.ELSE_WEIGHTS.size), usual])
-    pull = np.full(len(centre), 1.5)
-    pull[:KINDS] = pull[plain.size : plain.size + KINDS] = 0.05
+    pull = np.full(len(centre), 2.5)
+    pull[:KINDS] = pull[plain.size : plain.size + KINDS] = 0.1
     pull[-len(COSTS) :] = 4.0
 
     def parts(values):
@@ -174,7 +174,7 @@ def fitted(kinds, words, owners, changes, right, wrong, edits, weights):
         return value, np.concatenate(gradient) + 2 * pull * away
 
     start = np.concatenate([odds.WEIGHTS.ravel(), odds.ELSE_WEIGHTS.ravel(), costs])
-    found = minimize(loss, start, jac=True, method="BFGS", options={"maxiter": 300, "gtol": 0.05})
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 700, "maxcor": 40})
     print(f"{size:,} places, loss {found.fun:.1f}")
     return parts(found.x)
 
@@ -191,4 +191,4 @@ def write(weights, else_weights, costs):
 
 
 if __name__ == "__main__":
-    E=examples(Path(sys.argv[1])); import pickle; pickle.dump(E,open("/tmp/spelling/E.pk","wb")); write(*fitted(*E))
+    write(*fitted(*examples(Path(sys.argv[1]))))

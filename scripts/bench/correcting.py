@@ -1,15 +1,37 @@
-"""Spelling correction beside symspellpy."""
+"""Spelling correction: on seeded typos beside symspellpy, and on real misspellings."""
 
+import difflib
+import random
+import runpy
+import string
+import sys
+import time
 from collections.abc import Iterator
 
-from harness import Bench, Row
+from harness import Bench, Row, usage
 from symspellpy import SymSpell, Verbosity
-from typos import with_typos, word_errors
+from typos import SHARED, WORD, real_lines, with_typos, word_errors
 
 from ngramstore import KneserNey, SpellingCorrector, Store
 
+# The most errors to leave, and the most right words to break.
+_LIMITS = {"children": (0.6, 0.0045), "web": (0.55, None), "clean": (None, 0.002)}
+_MANY_WORDS = 5_000_000
+
 
 def spelling(bench: Bench) -> Iterator[Row]:
+    yield from _seeded(bench)
+    path = bench.folder / "mixed3.words.db"
+    if not path.exists():
+        bench.time_ingest("mixed", 3, "words")
+    with Store.open(path, readonly=True) as store:
+        yield from _real(bench, KneserNey(store))
+        yield from _confidences(KneserNey(store))
+        yield from _speed(KneserNey(store))
+    yield _memory(bench)
+
+
+def _seeded(bench: Bench) -> Iterator[Row]:
     for corpus, most_new in [("brown", 0.1), ("spanish", 0.2)]:
         clean = bench.lines(f"{corpus}.test")
         noisy = with_typos(clean)
@@ -17,7 +39,7 @@ def spelling(bench: Bench) -> Iterator[Row]:
             counts = {word: count for (word,), count in store.ngrams(1)}
             corrector = SpellingCorrector(KneserNey(store))
             ours = word_errors(clean, corrector.correct("\n".join(noisy)).split("\n"))
-            changed = [change.original for change in corrector.suggest("\n".join(clean))]
+            changed = [one.original for one in corrector.suggest("\n".join(clean)) if one.sure]
         peer = word_errors(clean, _symspell(counts, noisy))
         yield Row(f"{corpus}: typos left", ours, "symspellpy", peer, 2, "errors")
         words = [word for line in clean for word in line.split() if word.isalpha()]
@@ -26,6 +48,77 @@ def spelling(bench: Bench) -> Iterator[Row]:
         )
         new = [sum(word not in counts for word in among) for among in (changed, words)]
         yield Row(f"{corpus}: right new words changed", new[0] / new[1], "limit", most_new, 1, "%")
+
+
+def _real(bench: Bench, model: KneserNey) -> Iterator[Row]:
+    """Each line is corrected alone. No constant was fitted on these lines."""
+    score, corrector = runpy.run_path(SHARED / "spelling/score.py")["score"], SpellingCorrector(model)
+    for name, (most_left, most_broken) in _LIMITS.items():
+        path = bench.folder / f"{name}.tsv"
+        path.write_text("\n".join(map("\t".join, real_lines(name, 1))), "utf-8")
+        fixed, broken = score(corrector.correct, path)
+        if most_left:
+            yield Row(f"{name}: errors left", 1 - fixed, "limit", most_left, 1, "%")
+        if most_broken:
+            yield Row(f"{name}: right words broken", broken, "limit", most_broken, 1, "%")
+
+
+def _confidences(model: KneserNey) -> Iterator[Row]:
+    corrector, known = SpellingCorrector(model), set(map(str.lower, model.vocabulary))
+    confident, offered = [], []
+    for name in _LIMITS:
+        for typed, meant in real_lines(name, 1):
+            found = {one.start: one for one in corrector.suggest(typed)}
+            for one in found.values():
+                if one.confidence > 0.9:
+                    changed = typed[: one.start] + one.replacement + typed[one.end :]
+                    confident.append(_distance(changed, meant) < _distance(typed, meant))
+            for word, right in _single_errors(typed, meant) if name == "children" else ():
+                if word[0].lower() not in known:
+                    first = found[word.start()].alternatives[:5] if word.start() in found else ()
+                    offered.append(right in [text.lower() for text, _ in first])
+    wrong, missing = (each.count(False) / len(each) for each in (confident, offered))
+    yield Row("Wrong, of suggestions with confidence above 0.9", wrong, "limit", 0.1, 1, "%")
+    yield Row("children: non-words not mended by the first five", missing, "limit", 0.2, 1, "%")
+
+
+def _distance(text: str, meant: str) -> int:
+    one, other = (" ".join(WORD.findall(each.lower().replace("’", "'"))) for each in (text, meant))
+    return word_errors([other], [one])
+
+
+def _single_errors(typed: str, meant: str) -> Iterator[tuple]:
+    spans, words = list(WORD.finditer(typed)), WORD.findall(meant.lower())
+    matcher = difflib.SequenceMatcher(None, [span[0].lower() for span in spans], words, False)
+    for tag, first, end, other, other_end in matcher.get_opcodes():
+        if tag == "replace" and end - first == other_end - other:
+            yield from zip(spans[first:end], words[other:other_end], strict=True)
+
+
+def _speed(model: KneserNey) -> Iterator[Row]:
+    """Each set as one text, for a corrector that has indexed the store and seen nothing else."""
+    for name in _LIMITS:
+        text = "\n".join(typed for half in (0, 1) for typed, _ in real_lines(name, half))
+        corrector = SpellingCorrector(model)
+        corrector.correct("teh")
+        start = time.process_time()
+        corrector.correct(text)
+        taken = (time.process_time() - start) * 10_000 / len(text.split())
+        yield Row(f"{name}: CPU time for 10,000 words", taken, "limit", 1, None)
+
+
+def _memory(bench: Bench) -> Row:
+    path, chance = bench.folder / "many_words.db", random.Random(0)
+    if not path.exists():
+        letters = string.ascii_lowercase
+        words = ("".join(chance.choices(letters, k=8 + n % 6)) for n in range(_MANY_WORDS))
+        with Store.create(path, order=2) as store:
+            store.ingest(map(" ".join, zip(*[words] * 20, strict=True)))
+            store.ingest(bench.lines("brown.test"))
+    draft = bench.folder / "draft.txt"
+    draft.write_text("\n".join(with_typos(bench.lines("brown.test")[:100])), "utf-8")
+    peak = usage([sys.executable, "-m", "ngramstore", "correct", path, draft]).peak_bytes
+    return Row("Memory to correct with 5M words", peak, "limit", 1e9, 1, "B")
 
 
 def _symspell(counts: dict[str, int], lines: list[str]) -> list[str]:

@@ -1,12 +1,14 @@
 """Seeded and real typos, and counting the word errors that a corrector leaves."""
 
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
+WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
 
 def real_lines(name: str, half: int) -> list[list[str]]:

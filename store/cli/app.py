@@ -58,12 +58,14 @@ _JOBS = {
         "explain": "Show what a sentence's probability is made of.",
         "good-turing": "Print Good-Turing counts and Katz's discounts.",
     },
-    ("Predict and correct", "prediction_commands"): {
+    ("Predict", "prediction_commands"): {
         "predict": "List the likeliest next words.",
         "complete": "Suggest how to finish what is being typed.",
-        "correct": "Print a file with its spelling corrected.",
         "generate": "Print sentences sampled from a model.",
         "rank": "Rescore lists of candidate sentences.",
+    },
+    ("Check spelling", "spelling_command"): {
+        "correct": "Print a file with its spelling corrected.",
     },
     ("Choose a model", "tuning_commands"): {
         "split": "Split a file into parts for training and testing.",

@@ -1,25 +1,20 @@
-"""`predict`, `complete`, `correct`, `generate` and `rank`, which put a model to work."""
+"""`predict`, `complete`, `generate` and `rank`, which put a model to work."""
 
-import sys
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from ..api.public import Correction, Model, Personalized, SpellingCorrector, Store, Suggestion
-from ..corpus.manuscripts import manuscripts
+from ..api.public import Model, Personalized, Store, Suggestion
 from ..corpus.nbest import read_candidates, read_references
-from ..corpus.reading import TextFiles
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
-from ..tasks.spelling.corrector import applied
-from ..tasks.spelling.placing import placed
 from ..text.offsets import OFFSETS
 from .model_options import model_command
-from .options import as_csv, encoding, file_option, flag, path, text_input, together
-from .output import chosen_format, print_fields, print_result
-from .tables import percent, plural, printable, table
+from .options import as_csv, encoding, file_option, flag, path, together
+from .output import print_fields, print_result
+from .tables import percent, table
 from .texts import warn_of_unknown_words
 
 
@@ -28,7 +23,10 @@ def _words(ctx: click.Context, _: click.Parameter, files: tuple[str, ...]) -> li
 
 
 _top = click.option("-k", default=10, help="How many to print.")
-_trust = together(
+offsets_option = click.option(
+    "--offsets", type=click.Choice(OFFSETS), default=OFFSETS[0], help="What start and end count."
+)
+trust_options = together(
     click.option("--min-count", type=int, help="Trust no word seen less often."),
     file_option("--accept", "Words to trust, one a line.", multiple=True, callback=_words),
     file_option("--block", "Words never to offer.", multiple=True, callback=_words),
@@ -49,14 +47,12 @@ def predict(model: Model, context: str, k: int, prefix: str) -> None:
 
 
 @model_command
-@together(as_csv, click.argument("text", default=""), _top, _trust)
+@together(as_csv, click.argument("text", default=""), _top, trust_options)
 @click.option("--words", default=1, help="Look up to this many words ahead.")
 @flag("--line", "Complete the whole line, such as a search query.")
 @flag("--no-typos", "Offer only words that start as typed.")
 @file_option("--personal", "Also learn from this store of one person's text.")
-@click.option(
-    "--offsets", type=click.Choice(OFFSETS), default=OFFSETS[0], help="What start and end count."
-)
+@offsets_option
 def complete(model: Model, personal: str | None, no_typos: bool, **given: Any) -> None:
     """Example: ngramstore complete news.db "the wea" -k 3"""
     with ExitStack() as stores:
@@ -66,43 +62,6 @@ def complete(model: Model, personal: str | None, no_typos: bool, **given: Any) -
     rows = ([one.text, f"{one.probability:.4g}"] for one in found)
     text = table(["suggestion", "probability"], rows)
     print_result([one._asdict() for one in found], text, Suggestion._fields)
-
-
-@model_command
-@together(as_csv, path("file"), _trust, text_input)
-def correct(model: Model, file: str, reading: dict[str, Any], **trust: Any) -> None:
-    """FILE may be - for standard input. --json and --csv list the corrections.
-
-    Plain text, Markdown, HTML, XML and subtitles keep their form. Other files give their text.
-
-    Example: ngramstore correct news.db draft.txt > corrected.txt
-    """
-    corrector = SpellingCorrector(model, sentences=reading.get("sentences"), **trust)
-    files, rows = TextFiles([file], **reading), []
-    for draft in manuscripts(file, files):
-        found = corrector.suggest(draft.text)
-        made = list(placed(found, draft.text, draft.source))
-        if missed := len(found) - len(made):
-            note = f"{draft.file}: {plural(missed, 'correction')} not made, in code or markup."
-            click.echo(printable(note), err=True)
-        if chosen_format() == "text":
-            _print_text(applied(made, draft.source), draft.encoding)
-        place = {"file": draft.file} if len(files.inputs[file]) > 1 else {}
-        rows += [
-            {**place, **({"record": draft.record} if draft.record else {}), **one._asdict()}
-            for one in made
-        ]
-    if chosen_format() != "text":
-        places = [name for name in ("file", "record") if any(name in row for row in rows)]
-        print_result(rows, (), [*places, *Correction._fields])
-
-
-def _print_text(text: str, encoding: str) -> None:
-    if sys.stdout.isatty():
-        for line in text.splitlines():
-            click.echo("\t".join(map(printable, line.split("\t"))))
-    else:
-        sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
 
 
 @model_command

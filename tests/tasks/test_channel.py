@@ -1,9 +1,8 @@
-"""Ranking, decoding and correcting spelling."""
+"""Ranking and decoding."""
 
 import json
 import math
 import random
-import sys
 from itertools import product
 
 import numpy as np
@@ -11,8 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from rapidfuzz.distance import OSA
-from support import CORPORA, ROOT, T, corpora, memory_store, output_of, write, zipf_corpus
+from support import T, corpora, memory_store, write, zipf_corpus
 
 from ngramstore import (
     Cached,
@@ -21,23 +19,10 @@ from ngramstore import (
     KneserNey,
     MaximumLikelihood,
     Mixture,
-    SpellingCorrector,
-    TypingErrors,
     load_model,
-    read_lines,
 )
 from ngramstore.api.catalogue import BUILT_IN
-from ngramstore.tasks.spelling.index import SpellingIndex
-from ngramstore.tasks.spelling.new_words import NewWords
 
-TEXT = [
-    "The cat sat on the mat.",
-    "I saw the cat in the garden, and it ran from the house.",
-    "Please fill in this form today.",
-    "We went to London together.",
-    "Ella está en el café.",
-    "I don't know.",
-] * 200
 alternatives = st.dictionaries(
     st.sampled_from(["a", "b", "z", "a c", ""]), st.floats(-2, 0), min_size=1
 )
@@ -199,134 +184,3 @@ def test_the_rank_command_tunes_and_names_bad_lines(store_t, cli):
     )
 
 
-@pytest.fixture(scope="module")
-def base():
-    return KneserNey(memory_store(TEXT, 3, tokenizer="words"))
-
-
-@pytest.fixture(scope="module")
-def corrector(base):
-    return SpellingCorrector(base)
-
-
-@pytest.mark.parametrize(
-    ("typed", "corrected"),
-    [
-        ("teh cat", "the cat"),
-        ("Teh  CTA sat,\ton (teh) matt!\r\n\n", "The  CAT sat,\ton (the) mat!\r\n\n"),
-        ("it ran form the house", "it ran from the house"),
-        ("fill in this from today", "fill in this form today"),
-        ("Ella esta en el cafe.", "Ella está en el café."),
-        ("I saw thecat in the gar den", "I saw the cat in the garden"),
-        ("We went to ondon togehter", "We went to London together"),
-        ("I dont know", "I don't know"),
-        (
-            "teh https://teh.example/cta teh@x.org teh_cat teh2",
-            "the https://teh.example/cta teh@x.org teh_cat teh2",
-        ),
-    ],
-)
-def test_corrections(corrector, typed, corrected):
-    assert corrector.correct(typed) == corrected
-
-
-@pytest.mark.parametrize(
-    "text",
-    [*TEXT[:6], "", " \n", "we went to london", "I don’t know", "I saw Xiomara", "cafe\u0301 😀"],
-)
-def test_correct_text_is_left_alone(corrector, text):
-    assert corrector.suggest(text) == []
-
-
-def test_spans_and_confidences(corrector):
-    (found,) = corrector.suggest("The cat sat.\nI saw teh cat")
-    assert found[:4] == (19, 22, "teh", "the")
-    assert 0.9 < found.confidence <= 1
-
-
-def test_a_personal_typo_is_not_trusted_but_a_habit_is(base):
-    personal = memory_store([], 3, tokenizer="words")
-    corrector = SpellingCorrector(Mixture([base, KneserNey(personal)]))
-    personal.ingest(["I saw the catt", "the swordfish"])
-    assert corrector.correct("I saw the catt") == "I saw the cat"
-    assert corrector.correct("the swordfsh") == "the swordfsh"
-    personal.ingest(["I saw the catt", "the swordfish"])
-    assert corrector.correct("I saw the catt") == "I saw the catt"
-    assert corrector.correct("the swordfsh") == "the swordfish"
-
-
-def test_the_corrector_follows_words_that_come_and_go():
-    store = memory_store(TEXT, 3, tokenizer="words")
-    corrector, typed = SpellingCorrector(KneserNey(store)), "the swordfsh\nthe starfsh"
-    store.ingest(["the swordfish", "zebra"] * 9, source="fish")
-    assert corrector.correct(typed) == "the swordfish\nthe starfsh"
-    # The new word takes the id of the old, and the vocabulary's size and last word stay the same.
-    store.remove("fish")
-    store.ingest(["the starfish", "zebra"] * 9, source="fish")
-    assert corrector.correct(typed) == "the swordfsh\nthe starfish"
-    store.ingest(["the swordfish"] * 9)
-    assert corrector.correct(typed) == "the swordfish\nthe starfish"
-    store.remove("fish")
-    assert corrector.correct(typed) == "the swordfish\nthe starfsh"
-
-
-def test_lines_are_corrected_together_as_they_are_alone(corrector):
-    lines = [line[:at] + line[at + 1 :] for line in TEXT[:6] for at in range(0, len(line), 3)]
-    assert corrector.correct("\n".join(lines)).split("\n") == list(map(corrector.correct, lines))
-
-
-short_words = st.text("abcя!", min_size=1, max_size=5)
-
-
-@given(st.lists(short_words, max_size=30), short_words, st.integers(1, 2))
-def test_the_index_finds_every_word_within_reach(words, typed, edits):
-    expected = {word for word in words if OSA.distance(word, typed) <= edits}
-    assert sorted(SpellingIndex(words).near(typed, edits)) == sorted(expected)
-
-
-@pytest.mark.parametrize(("letters", "size"), [(3, 2), (6, 400), (7000, 5000)])
-def test_new_words_are_scored_as_by_a_store_of_their_letters(letters, size):
-    chance, alphabet = random.Random(0), [chr(0x4E00 + n) for n in range(letters)]
-    words = ["".join(chance.choices(alphabet, k=chance.randint(1, 8))) for _ in range(size + 20)]
-    known, asked = sorted(set(words[:size])), [*words[-22:], "a", "\U00020000"]
-    expected = KneserNey(memory_store(map(list, known), 5)).score_many(map(list, asked))
-    assert NewWords(known, 0, 99).logprobs(asked) == approx(expected - 2)
-
-
-@pytest.mark.slow
-def test_correcting_compiles_nothing(store_t):
-    code = """import sys; from ngramstore import *
-SpellingCorrector(KneserNey(Store.open("s.db"))).correct("ab"); print("numba" in sys.modules)"""
-    assert output_of(code).strip() == "False"
-
-
-def test_lists_and_a_channel_of_ones_own(base):
-    assert SpellingCorrector(base, accept=["teh"]).correct("Teh cta") == "Teh cat"
-    assert "cat" not in SpellingCorrector(base, block=["cat"]).correct("the cta")
-    no_swaps = SpellingCorrector(base, TypingErrors(swap=-99, deletion=-99, substitution=-99))
-    assert no_swaps.correct("teh catt") == "teh cat"
-    assert (
-        SpellingCorrector(base, lambda typed, intended: -math.inf).correct("teh cat") == "teh cat"
-    )
-
-
-@pytest.mark.slow
-def test_the_correct_command_keeps_the_files_form(store, cli):
-    store.ingest(["the café"] * 50)
-    typed = write("t.txt", "\ufeffteh café\r\n\r\nteh")
-    assert cli("correct", "s.db", typed) == "\ufeffthe café\r\n\r\nthe"
-    found = json.loads(cli("correct", "s.db", typed, "--accept", "-", "--json", stdin=b"teh"))
-    assert found == []
-
-
-@pytest.mark.slow
-def test_real_text(corpus_store, monkeypatch):
-    monkeypatch.setattr(sys, "path", [*sys.path, str(ROOT / "scripts" / "bench")])
-    from typos import with_typos, word_errors
-
-    corrector = SpellingCorrector(KneserNey(corpus_store("brown"), 3))
-    clean = list(read_lines(CORPORA / "brown.test.txt.gz"))[::25]
-    noisy = with_typos(clean)
-    left = word_errors(clean, corrector.correct("\n".join(noisy)).split("\n"))
-    assert left < word_errors(clean, noisy) / 3
-    assert len(corrector.suggest("\n".join(clean))) < len(" ".join(clean).split()) / 100

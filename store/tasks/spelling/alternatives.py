@@ -195,7 +195,9 @@ class Alternatives:
         scored = [
             Alternative(*other[:4], self._channel(typed, other.text))
             for other in found
-            if not (known and other.tokens == known.tokens) and other.text != typed
+            if not (known and other.tokens == known.tokens) 
+            # Whether a compound has a hyphen is a matter of taste.
+            and other.text.replace("-", "") != typed.replace("-", "")
         ]
         scored.sort(key=lambda other: (-other.channel - other.prior, other.text))
         leader = max((one.channel + one.prior for one in [*scored[:1], known] if one), default=0)

@@ -24,9 +24,10 @@ from .places import Place, Proofreader
 from .spans import Sentence, typed_sentences
 from .typing_errors import TypingErrors
 
-MIN_CONFIDENCE = 0.7
+MIN_CONFIDENCE = 0.5
 # A known word is doubtful if its corrections together are this likely. An unseen one always is.
-_DOUBTFUL = 0.05
+_DOUBTFUL = 0.15
+_DOUBTFUL_HOMOPHONE = 0.015
 _TOKENS_AT_A_TIME = 20_000
 # More add nothing to the model of what new words look like.
 _MOST_EXAMPLES = 200_000
@@ -168,7 +169,7 @@ class SpellingCorrector:
             written = with_apostrophe(option.text, apostrophe)
             shares[written] = shares.get(written, 0.0) + confidence
         ranked = tuple(sorted(shares.items(), key=lambda entry: -entry[1]))
-        is_sure = place.as_typed
+        is_sure = ranked[0][1] >= self._min_confidence
         return Correction(start, end, original, *ranked[0], ranked, is_sure)
 
     def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
@@ -236,7 +237,9 @@ def _apart(places: list[Place]) -> list[Place]:
     shown: list[Place] = []
     for place in places:
         is_join = place.end - place.first > 1
-        if sum(place.confidences) < _DOUBTFUL and (is_join or place.kind != UNSEEN):
+        # People mix up words that sound the same, where a few words of context can barely tell.
+        least = _DOUBTFUL_HOMOPHONE if place.has_homophone() else _DOUBTFUL
+        if sum(place.confidences) < least and (is_join or place.kind != UNSEEN):
             continue
         rivals = [other for other in shown[-2:] if other.span[1] > place.span[0]]
         if all(_claim(place) > _claim(other) for other in rivals):

@@ -40,8 +40,6 @@ class OfWord(NamedTuple):
     # The log10 shares of the line's other words that are unseen, and that seem wrong.
     strangers: float
     noise: float
-    # From 0 to 1, how far the whole text shows stray keys, and not a poor speller's guesses.
-    stray: float
 
 
 class OfChange(NamedTuple):
@@ -53,10 +51,6 @@ class OfChange(NamedTuple):
     excess: float
     # The lesser of its gains from the words before and from those after.
     both_sides: float
-    # `stray` times `channel`, `further` and `same_sound`, which say less of such a text.
-    stray_channel: float
-    stray_further: float
-    stray_sound: float
     channel: float
     prior: float
     same_sound: float
@@ -113,67 +107,66 @@ def of_change(typed: str, other: Alternative) -> tuple[float, ...]:
 
 
 # A row for each field of `OfWord` and `OfChange`. The columns are for unseen, rare and usual words,
-# and for two words that may be one.
+# and for two words that may be one. Four more are added to those in proportion to `stray`.
 WEIGHTS = np.array(
     [
-        [1.7, -2.65, 0.8, -0.9],  # bias
-        [-0.38, -1.03, -0.34, -0.51],  # typed_prior
-        [0.29, 0.61, 0.11, 0.95],  # length
-        [0.14, 0.08, -0.04, 0.0],  # short
-        [-0.73, -0.36, -0.04, 0.14],  # name
-        [-0.34, -0.04, -0.69, -0.08],  # opening
-        [-0.26, 0.11, -0.14, -0.0],  # repeated
-        [0.0, 0.09, -0.09, 0.43],  # seen
-        [0.17, 0.12, -0.17, -0.07],  # support
-        [0.08, 0.26, -0.07, 0.38],  # strangers
-        [0.44, 0.39, 0.35, -0.38],  # noise
-        [0.19, 0.28, 0.29, -0.13],  # stray
-        [0.52, 0.45, 0.8, 0.13],  # context
-        [-0.07, -0.08, -0.19, -0.17],  # excess
-        [-0.1, 0.05, -0.13, 0.1],  # both_sides
-        [-0.05, 0.03, 0.04, 0.5],  # stray_channel
-        [-1.57, -0.31, -0.2, 0.0],  # stray_further
-        [-0.63, -0.56, -0.74, 0.0],  # stray_sound
-        [0.52, 0.46, 0.5, 0.44],  # channel
-        [0.72, 0.85, 0.69, 0.95],  # prior
-        [0.25, 0.51, 0.54, 0.0],  # same_sound
-        [-0.07, 0.22, -0.01, -0.0],  # longer
-        [-0.29, -0.11, -0.05, -0.0],  # shorter
-        [-0.38, 0.42, 0.4, 0.0],  # marks
-        [-0.41, 0.0, 0.0, 0.0],  # split
-        [0.5, 0.33, 0.29, 0.0],  # further
-        [-1.05, -0.23, -1.03, -0.13],  # density
-        [-0.01, -0.03, -0.24, 0.0],  # same_consonants
-        [0.79, 0.57, 0.34, 0.0],  # anagram
-        [0.0, 0.0, 0.0, 0.0],  # by_chance
-        [-0.25, -0.19, -0.16, 0.0],  # plural
-        [-0.43, -0.32, -0.09, -0.14],  # to_name
-        [-0.11, -0.35, -0.79, -0.08],  # from_name
+        [1.32, -2.68, 0.19, -0.84, 0.72, 0.67, 0.39, -0.54],  # bias
+        [-0.36, -1.0, -0.29, -0.54, -0.3, -0.26, -0.43, 0.19],  # typed_prior
+        [0.37, 0.51, 0.23, 0.84, -0.73, -0.39, -0.39, -0.06],  # length
+        [-0.03, -0.3, -0.09, 0.0, -0.43, 0.01, 0.04, 0.0],  # short
+        [-0.72, -0.34, -0.02, 0.16, 0.05, 0.12, -0.01, 0.0],  # name
+        [-0.35, -0.06, -0.52, -0.09, -0.4, -0.16, -0.14, -0.0],  # opening
+        [-0.28, 0.12, -0.17, 0.0, -0.34, -0.06, 0.03, 0.0],  # repeated
+        [0.0, 0.1, 0.1, 0.47, 0.0, -0.05, 0.02, -0.04],  # seen
+        [0.01, 0.15, -0.07, -0.07, 0.32, -0.22, -0.22, 0.01],  # support
+        [0.07, 0.41, -0.09, 0.19, -0.14, -0.39, 0.05, 0.03],  # strangers
+        [0.42, 0.3, 0.22, -0.35, -0.42, -0.11, -0.25, 0.03],  # noise
+        [0.48, 0.55, 0.8, 0.17, 0.1, 0.06, 0.02, -0.02],  # context
+        [-0.05, -0.18, -0.19, -0.17, -0.17, 0.01, -0.11, -0.0],  # excess
+        [-0.09, 0.01, -0.18, 0.06, 0.12, -0.15, 0.08, 0.03],  # both_sides
+        [0.56, 0.42, 0.56, 0.5, 0.11, 0.25, 0.14, 0.09],  # channel
+        [0.65, 0.78, 0.64, 0.96, 0.28, 0.28, 0.34, 0.09],  # prior
+        [0.21, 0.71, 0.39, 0.0, -0.8, -0.56, -0.39, 0.0],  # same_sound
+        [0.0, 0.24, -0.03, 0.0, -0.29, -0.4, -0.08, 0.0],  # longer
+        [-0.2, -0.05, -0.06, 0.0, -0.76, -0.29, -0.57, 0.0],  # shorter
+        [-0.35, 0.43, 0.28, 0.0, -0.04, -0.08, -0.16, 0.0],  # marks
+        [-0.43, 0.0, 0.0, 0.0, -0.22, 0.0, 0.0, 0.0],  # split
+        [0.56, 0.3, 0.55, 0.0, -1.62, -0.27, -0.27, 0.0],  # further
+        [-0.73, -0.26, -0.58, -0.12, -0.32, -0.05, -0.33, -0.0],  # density
+        [-0.05, -0.01, -0.15, 0.0, 0.19, -0.15, -0.27, 0.0],  # same_consonants
+        [0.63, 0.59, 0.29, 0.0, 0.33, 0.1, 0.4, 0.0],  # anagram
+        [0.17, -0.6, -0.2, 0.0, -0.47, 0.06, -0.41, 0.0],  # by_chance
+        [-0.18, -0.08, -0.18, 0.0, -0.38, -0.06, -0.02, 0.0],  # plural
+        [-0.41, -0.34, -0.11, -0.1, 0.11, -0.14, -0.1, -0.0],  # to_name
+        [-0.08, -0.31, -0.67, -0.09, -0.57, -0.1, 0.11, -0.0],  # from_name
     ]
 )
 # By the fields of `OfWord`, the odds that a word is wrong and that no correction found is right.
 ELSE_WEIGHTS = np.array(
     [
-        [0.86, -1.65, -0.06, -1.8],  # bias
-        [-0.14, -0.61, -0.1, 0.24],  # typed_prior
-        [-0.61, -0.84, -0.44, -0.14],  # length
-        [-0.23, 0.51, -0.55, -0.0],  # short
-        [-1.09, -0.67, -0.52, -0.0],  # name
-        [-0.57, -0.02, -0.21, -0.0],  # opening
-        [-0.17, -0.15, -0.32, -0.0],  # repeated
-        [0.0, 0.04, 0.02, -0.12],  # seen
-        [-0.32, -0.43, -0.36, -0.1],  # support
-        [0.07, 0.05, -0.01, 0.11],  # strangers
-        [0.68, 0.98, 0.62, 0.1],  # noise
-        [-0.44, -0.81, -1.15, -0.01],  # stray
+        [0.97, -1.63, -0.61, -1.59, -2.71, -0.66, -1.74, -0.18],  # bias
+        [-0.08, -0.61, -0.11, 0.25, -0.3, 0.1, -0.37, 0.03],  # typed_prior
+        [-0.5, -0.87, -0.41, -0.15, -0.33, -0.09, -0.43, -0.02],  # length
+        [-0.3, 0.4, -0.46, 0.0, -0.15, -0.01, 0.31, 0.0],  # short
+        [-1.06, -0.65, -0.57, -0.0, 0.37, -0.05, -0.11, 0.0],  # name
+        [-0.43, -0.07, -0.6, -0.0, 0.06, -0.04, -0.07, -0.0],  # opening
+        [-0.11, -0.2, -0.2, 0.0, -0.13, -0.0, -0.08, 0.0],  # repeated
+        [0.0, 0.08, 0.14, -0.13, 0.0, -0.07, -0.28, -0.02],  # seen
+        [-0.25, -0.43, -0.45, -0.1, 0.17, 0.0, -0.1, -0.01],  # support
+        [0.04, 0.06, -0.09, 0.11, -0.08, -0.08, -0.2, 0.01],  # strangers
+        [0.62, 0.85, 0.61, 0.1, -0.12, -0.08, -0.04, 0.01],  # noise
     ]
 )
 
 
 class Evidence(NamedTuple):
-    """A row of `words` for each place, and of `changes` for each correction of its `owner`."""
+    """A row of `words` for each place, and of `changes` for each correction of its `owner`.
+
+    `stray` says, from 0 to 1, how far a place's text shows stray keys, and not a speller's guesses.
+    """
 
     kinds: NDArray[np.intp]
+    stray: NDArray[np.float64]
     words: NDArray[np.float64]
     owners: NDArray[np.intp]
     changes: NDArray[np.float64]
@@ -186,20 +179,21 @@ class Evidence(NamedTuple):
         """A view of the column for a field of `OfChange`."""
         return self.changes[:, OfChange._fields.index(name)]
 
-    def set_stray(self, stray: float) -> None:
-        self.word("stray")[:] = stray
-        for name, of in ("channel", "channel"), ("further", "further"), ("sound", "same_sound"):
-            self.change(f"stray_{name}")[:] = stray * self.change(of)
+    def columns(self) -> NDArray[np.float64]:
+        """For each place, how much each column of the weights counts."""
+        own = np.eye(WEIGHTS.shape[1] // 2)[self.kinds]
+        return np.hstack([own, own * self.stray[:, None]])
 
-    def confidences(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The probability that each correction was meant, and that each place is right as it is."""
-        rows = np.hstack([self.words[self.owners], self.changes])
-        scores = (rows * WEIGHTS.T[self.kinds[self.owners]]).sum(axis=1)
+    def confidences(self) -> NDArray[np.float64]:
+        """The probability that each correction was meant."""
+        rows, columns = np.hstack([self.words[self.owners], self.changes]), self.columns()
+        scores = (rows @ WEIGHTS * columns[self.owners]).sum(axis=1)
         # In a text that is otherwise right, such a word may well be newer than the stores, as
         # `wifi` is beside `wife`. No context can tell, so the odds stay below even.
-        is_quiet = (self.word("noise") < _QUIET) & (self.word("stray") == 0) & (self.kinds != USUAL)
+        is_quiet = (self.word("noise") < _QUIET) & (self.stray == 0) & (self.kinds != USUAL)
         np.minimum(scores, -0.2, out=scores, where=is_quiet[self.owners] & (self.change("by_chance") > 0))
-        otherwise = (self.words * ELSE_WEIGHTS.T[self.kinds]).sum(axis=1)
+        otherwise = (self.words @ ELSE_WEIGHTS * columns).sum(axis=1)
         odds, other_odds = (10 ** each.clip(-200, 200) for each in (scores, otherwise))
         totals = 1 + other_odds + np.bincount(self.owners, odds, len(self.kinds))
-        return odds / totals[self.owners], 1 / totals
+        shares: NDArray[np.float64] = odds / totals[self.owners]
+        return shares

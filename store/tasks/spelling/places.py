@@ -14,7 +14,7 @@ from ...models.base import BaseModel
 from ...models.reading import ReadScope
 from ...text.marks import BREAK, END, START, UNKNOWN
 from ..trust import Trust
-from .alternatives import PAIR, UNSEEN, USUAL, Alternative, Alternatives, familiarity
+from .alternatives import PAIR, UNSEEN, USUAL, Alternative, Alternatives, familiarity, sounds_alike
 from .new_words import NewWords
 from .odds import Evidence, OfChange, OfWord, of_change
 from .spans import Sentence, Typed, is_spelled_on_purpose
@@ -24,7 +24,7 @@ Tokens = tuple[str, ...]
 # Where a model gives 0, readings are still told apart by how often it does.
 _LEAST_PROBABILITY = 1e-12
 # A usual word is not doubted if its neighbours make it this much likelier, in log10.
-_SUPPORTED = 1.3
+_SUPPORTED = 1.5
 # Nor is a correction tried that would need a better fit than this to draw level.
 _BEST_FIT = 3.6
 # The most that the words on one side may say for or against a correction.
@@ -33,7 +33,9 @@ _MOST_CONTEXT = 5.0
 _PRIOR_WORDS, _PRIOR_ERRORS = 10, 0.15
 # A slip whose channel score is below this is a stray key. A text shows those from the first share
 # of its words on, and fully at the second.
-_STRAY_KEY, _FEW_STRAYS, _MANY_STRAYS = -3.6, 0.008, 0.025
+_STRAY_KEY, _FEW_STRAYS, _MANY_STRAYS = -3.6, 0.009, 0.018
+# The model of spellings has learnt from the stores' own misspellings, so it thinks too well of them.
+_LEARNT_FROM = -0.8
 _UNSET = (0,) * OfChange._fields.index("channel")
 
 
@@ -59,8 +61,6 @@ class Place:
     kept: Tokens
     support: float
     confidences: list[float] = field(default_factory=list)
-    # The probability that nothing is wrong here.
-    as_typed: float = 1.0
 
     @property
     def span(self) -> tuple[int, int]:
@@ -69,6 +69,13 @@ class Place:
     @property
     def typed(self) -> str:
         return " ".join(one.token for one in self.row.typed[self.first : self.end])
+
+    def has_homophone(self) -> bool:
+        """Whether the likeliest option is about as common as the typed word, and sounds the same."""
+        best = self.options[self.confidences.index(max(self.confidences))]
+        known = self.row.known[self.first]
+        is_peer = known is not None and self.kind == USUAL and abs(best.prior - known.prior) < 1
+        return is_peer and len(best.text) > 2 and sounds_alike(self.typed, best.text)
 
 
 class Proofreader:
@@ -94,10 +101,8 @@ class Proofreader:
         rows = list(map(self._row, sentences))
         places = self._doubtful(rows, text)
         if places:
-            changed, kept = self.evidence(rows, places).confidences()
-            confidences = iter(changed.tolist())
-            for place, as_typed in zip(places, kept.tolist(), strict=True):
-                place.as_typed = as_typed
+            confidences = iter(self.evidence(rows, places).confidences().tolist())
+            for place in places:
                 place.confidences = [next(confidences) for _ in place.options]
         return places
 
@@ -184,7 +189,8 @@ class Proofreader:
         changes = np.array(
             [(*_UNSET, *fixed(place.typed, other)) for place in places for other in place.options]
         )
-        evidence = Evidence(np.array([place.kind for place in places]), words, owners, changes)
+        kinds = np.array([place.kind for place in places])
+        evidence = Evidence(kinds, np.zeros(len(places)), words, owners, changes)
         commoner = np.array([one.prior for place in places for one in place.options]) - priors[owners]
 
         def weigh(wanted: NDArray[np.bool_]) -> None:
@@ -201,10 +207,10 @@ class Proofreader:
         around = np.array([lengths[line] for line in lines]) + _PRIOR_WORDS
         evidence.word("noise")[:] = math.log10(_PRIOR_ERRORS / _PRIOR_WORDS)
         weigh(np.ones(len(places), bool))
-        confidences, _ = evidence.confidences()
+        confidences = evidence.confidences()
         is_stray = (evidence.change("channel") < _STRAY_KEY) & (evidence.change("further") == 0)
         strays = (confidences[is_stray] > 0.5).sum() / (lengths.total() + 20 * _PRIOR_WORDS)
-        evidence.set_stray(float(np.interp(strays, [_FEW_STRAYS, _MANY_STRAYS], [0, 1])))
+        evidence.stray[:] = np.interp(strays, [_FEW_STRAYS, _MANY_STRAYS], [0, 1])
         wrong, numbers = np.bincount(owners, confidences), np.array(lines) - lines[0]
         others = np.bincount(numbers, wrong)[numbers] - wrong
         evidence.word("noise")[:] = np.log10((others + _PRIOR_ERRORS) / around)
@@ -216,7 +222,7 @@ class Proofreader:
         """Read the likely corrections into their rows. Tell which places they are context for."""
         options = [other for place in places for other in place.options]
         reach: set[tuple[int, int]] = set()
-        for at in np.flatnonzero(evidence.confidences()[0] > 0.5).tolist():
+        for at in np.flatnonzero(evidence.confidences() > 0.5).tolist():
             place = places[evidence.owners[at]]
             if place.end == place.first + 1:
                 place.row.reading[place.end] = options[at].tokens
@@ -262,7 +268,10 @@ class Proofreader:
             for at in range(place.first, place.end)
             if not place.row.known[at]
         ]
-        spelling = dict(zip(unseen, self._new_words.logprobs(unseen), strict=True))
+        spelling = {
+            word: score + _LEARNT_FROM * bool(self._alternatives.as_typed(word))
+            for word, score in zip(unseen, self._new_words.logprobs(unseen), strict=True)
+        }
         times = Counter((row.line, one.token) for row in rows for one in row.typed)
         words, priors = [], []
         for place in places:
@@ -289,7 +298,6 @@ class Proofreader:
                     support=min(max(place.support, -3), 3),
                     strangers=math.log10(others / (lengths[row.line] + _PRIOR_WORDS)),
                     noise=0,
-                    stray=0,
                 )
             )
             priors.append(prior)

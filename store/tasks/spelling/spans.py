@@ -61,6 +61,8 @@ def typed_sentences(
 def is_spelled_on_purpose(row: list[Typed], at: int) -> bool:
     """Whether its capitals show an acronym or a name such as `iPhone`, and not shouting."""
     token = row[at].token
+    if len(token) == 2 and token.istitle() and at:  # Such as `Ms`, `Jo` or `Fe`.
+        return True
     if token[1:].islower() or not any(map(str.isupper, token[1:])):
         return False
     if not token.isupper():

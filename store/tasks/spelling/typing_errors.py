@@ -86,21 +86,21 @@ class TypingErrors:
     -1.48
     """
 
-    deletion: float = -1.40
+    deletion: float = -1.50
     swap: float = -2.23
-    insertion: float = -3.22
-    substitution: float = -3.61
-    doubling: float = -2.45
-    space: float = -3.09
-    accent: float = -1.82
-    apostrophe: float = -0.43
-    respelling: float = -1.69
-    single: float = 0.91
-    vowel_gap: float = 0.32
-    vowel_change: float = 1.13
-    similar: float = 1.16
-    neighbour: float = 0.09
-    first: float = -0.54
+    insertion: float = -3.18
+    substitution: float = -3.44
+    doubling: float = -2.42
+    space: float = -3.18
+    accent: float = -2.05
+    apostrophe: float = -0.57
+    respelling: float = -2.02
+    single: float = 0.86
+    vowel_gap: float = 0.27
+    vowel_change: float = 0.99
+    similar: float = 1.04
+    neighbour: float = 0.08
+    first: float = -0.42
     edits: Mapping[Edit, float] = field(default_factory=dict, repr=False, hash=False)
 
     def fit(self, pairs: Iterable[tuple[str, str]]) -> Self:
