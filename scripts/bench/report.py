@@ -11,6 +11,7 @@ from analysing import analysis
 from best import best
 from building import build, grow
 from compacting import compact
+from completing import completing
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
@@ -31,6 +32,7 @@ GROUPS = {
     "estimators": estimators,
     "best": best,
     "tasks": tasks,
+    "completing": completing,
     "spelling": spelling,
     "living": living,
     "analysis": analysis,

@@ -1,12 +1,23 @@
-"""Seeded typos, and counting the word errors that a corrector leaves."""
+"""Seeded and real typos, and counting the word errors that a corrector leaves."""
 
 import random
+import re
 from collections import Counter
+from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
-def _slip(word: str, alphabet: str, chance: random.Random) -> str:
+
+def real_lines(name: str, half: int) -> list[list[str]]:
+    """Text as typed and as meant. Half 0 is for fitting constants, and half 1 for measuring."""
+    lines = (SHARED / "spelling" / f"{name}.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines[half::2]]
+
+
+def slip(word: str, alphabet: str, chance: random.Random) -> str:
     at = chance.randrange(len(word))
     kind = chance.choice(["insert", "delete", "swap", "substitute"])
     if kind == "swap":
@@ -26,7 +37,7 @@ def with_typos(lines: list[str], seed: int = 0, rate: float = 0.1) -> list[str]:
         slipped = word
         if word.isalpha() and len(word) > 1 and chance.random() < rate:
             while slipped == word:
-                slipped = _slip(word, alphabet, chance)
+                slipped = slip(word, alphabet, chance)
         return slipped
 
     return [" ".join(map(typed, line.split())) for line in lines]

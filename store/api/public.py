@@ -58,6 +58,7 @@ from .models import (
     StupidBackoff,
     WittenBell,
 )
+from .personalized import Personalized
 from .precompiling import CompileReport, precompile
 from .registry import register_estimator
 from .store import Store
@@ -107,6 +108,7 @@ __all__ = [
     "Neighbour",
     "NgramStoreError",
     "OptionError",
+    "Personalized",
     "Ranked",
     "ReadOnlyError",
     "RemovalReport",

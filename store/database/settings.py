@@ -94,11 +94,23 @@ def read_settings(connection: Connection) -> Settings:
     return Settings(**{**found, **(ruleless(row["tokenizer"]) if found["rules"] is None else {})})
 
 
-def write_settings(connection: Connection, settings: Settings) -> None:
+def tokenizer_options(tokenizer: Tokenizer) -> dict[str, Any]:
+    """The settings that make this tokenizer."""
+    options = dict(vars(tokenizer))
+    return {"tokenizer": options.pop("name"), **options}
+
+
+def settings_row(connection: Connection, settings: Settings) -> dict[str, Any]:
+    """The values for `store_info`. A subword model has a table of its own, and is put there."""
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), rules=",".join(settings.rules))
     if subwords := row.pop("subwords"):
         connection.execute(insert(subword_model).values(model=subwords[:]))
+    return row
+
+
+def write_settings(connection: Connection, settings: Settings) -> None:
+    row = settings_row(connection, settings)
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, Literal, NoReturn, Self
 
@@ -41,16 +41,25 @@ class MixedModel(BaseModel):
         self.models = comparable(
             list(models) if is_list(models) else [], "a mixture", any_rules=True
         )
-        self.weights = checked_weights(weights, len(self.models), "one for each model")
+        self._weights = checked_weights(weights, len(self.models), "one for each model")
         self.by_context: list[tuple[float, ...]] | Literal[False] = False
         if by_context is not False:
-            rows = [self.weights] * _BUCKETS if by_context is True else by_context
+            rows = [self._weights] * _BUCKETS if by_context is True else by_context
             self.by_context = weight_rows(rows, _BUCKETS, len(self.models), "one for each model")
         self.order = max(2 if self.by_context else 1, *(model.order for model in self.models))
         self.tokenizer = self.models[0].tokenizer
         self._knows_tokenizer = any(model._knows_tokenizer for model in self.models)
         self._spans_sentences = any(model._spans_sentences for model in self.models)
         self._vocabulary = JointVocabulary()
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """The weight that each of `models` has now."""
+        with ReadScope() as reading:
+            return self._weights_in(reading)
+
+    def _weights_in(self, reading: ReadScope) -> tuple[float, ...]:
+        return self._weights
 
     @property
     def _origins(self) -> list[Origin]:  # type: ignore[override]
@@ -75,13 +84,13 @@ class MixedModel(BaseModel):
     def _history_needed(self, context: list[str]) -> int:
         return max(bool(self.by_context), *(part._history_needed(context) for part in self.models))
 
-    def _scorer(self, reading: ReadScope) -> "_MixedScorer":
-        parts = self._parts_with_text(reading)
-        total = sum(self.weights[place] for place in parts)
+    def _scorer(self, reading: ReadScope) -> "MixedScorer":
+        parts, given = self._parts_with_text(reading), self._weights_in(reading)
+        total = sum(given[place] for place in parts)
         if not total:
             raise EmptyStoreError("Each store that has weight here is empty. Ingest some text.")
-        weights = np.array([self.weights[place] / total for place in parts])
-        return _MixedScorer(self, parts, weights)
+        weights = np.array([given[place] / total for place in parts])
+        return MixedScorer(self, parts, weights)
 
     def _steps(self, reading: ReadScope) -> Steps:
         if not self._spans_sentences:
@@ -92,17 +101,25 @@ class MixedModel(BaseModel):
     def _advancer(self, reading: ReadScope) -> Advancer:
         scorer = self._scorer(reading)
         parts = [self.models[place]._advancer(reading) for place in scorer.places]
-        shares = list(zip(scorer.weights.tolist(), (p.part for p in scorer.parts), strict=True))
+        shares, usual = [widened.part for widened in scorer.parts], scorer.weights.tolist()
+        # A copy, since a model that held itself would not be freed at once.
+        by_context, twin = bool(scorer.by_context), copy(self)
+
+        @lru_cache(10_000)
+        def weights_after(word: str) -> Any:
+            with ReadScope() as later:
+                return twin._scorer(later).weights_after([word])[:, 0].tolist()
 
         def advance(state: State, token: str) -> Outcome:
             found = [part(state, token) for part in parts]
+            weights = weights_after(state[-1] if state else BREAK) if by_context else usual
             probability = sum(
                 weight * (own.probability * part if own.unknown else own.probability)
-                for own, (weight, part) in zip(found, shares, strict=True)
+                for own, weight, part in zip(found, weights, shares, strict=True)
             )
             _, unknown, matched, needed = zip(*found, strict=True)
             longest = None if None in matched else max(matched)
-            return Outcome(probability, all(unknown), longest, max(needed))
+            return Outcome(probability, all(unknown), longest, max(by_context, *needed))
 
         return advance
 
@@ -116,7 +133,7 @@ class MixedModel(BaseModel):
         if not self.by_context:
             return type(self)(self.models, weights.tolist())
         by_context, guess = np.tile(weights, (_BUCKETS, 1)), np.tile(fitted, (_BUCKETS, 1))
-        buckets = scorer.buckets(_words_before(tokens))
+        buckets = scorer.buckets(words_before(tokens))
         by_context[:, scorer.places] = weights_by_bucket(rows, buckets, guess) * share
         return type(self)(self.models, weights.tolist(), by_context=by_context.tolist())
 
@@ -135,7 +152,7 @@ class MixedModel(BaseModel):
         return dict(zip(scorers, widened, strict=True))
 
 
-class _MixedScorer:
+class MixedScorer:
     def __init__(self, model: MixedModel, parts: dict[int, Widened], weights: Floats) -> None:
         self.places = list(parts)
         self._joint = model._vocabulary
@@ -177,7 +194,7 @@ class _MixedScorer:
 
     def batch(self, tokens: list[str]) -> Scores:
         parts = [part.batch(tokens) for part in self.parts]
-        weights = self.weights_after(_words_before(tokens)) if self.by_context else self.weights
+        weights = self.weights_after(words_before(tokens)) if self.by_context else self.weights
 
         def terms() -> list[Term]:
             return [
@@ -191,7 +208,7 @@ class _MixedScorer:
         return Scores(probabilities, unknown_to_all(parts), matched, terms)
 
 
-def _words_before(tokens: list[str]) -> list[str]:
+def words_before(tokens: list[str]) -> list[str]:
     """The token before each one that is predicted."""
     return [before for before, token in pairwise([BREAK, *tokens]) if token not in (BREAK, START)]
 
@@ -204,7 +221,7 @@ def _weighted(weights: Floats, parts: Iterable[Any]) -> Any:
 class _MixedSteps:
     """A state has each part's, and last the token before if the weights go by it."""
 
-    def __init__(self, scorer: _MixedScorer, parts: list[Steps]) -> None:
+    def __init__(self, scorer: MixedScorer, parts: list[Steps]) -> None:
         self._scorer = scorer
         self._parts = parts
 
@@ -230,7 +247,7 @@ class _MixedSteps:
 
 
 class _MixedNext:
-    def __init__(self, scorer: _MixedScorer, parts: list[Next], weights: Floats) -> None:
+    def __init__(self, scorer: MixedScorer, parts: list[Next], weights: Floats) -> None:
         self._weights = weights
         self._scorer = scorer
         self._parts = parts

@@ -35,6 +35,9 @@ class Snapshot(Protocol):
 
     def next_characters(self, prefix: str) -> list[str]: ...
 
+    def commonest_starting(self, prefixes: list[str], limit: int) -> list[str]:
+        """The commonest words that have one of the prefixes, none of which starts another."""
+
 
 # Where a model's words come from. What never changes is its own snapshot.
 Origin: TypeAlias = "Database | Snapshot"

@@ -12,7 +12,7 @@ from ..database.read.followers import counts_after
 from ..database.read.point import fetch_state, fetch_vocabulary
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_aggregates
-from ..database.tables.words import joined_words, next_characters
+from ..database.tables.words import commonest_starting, joined_words, next_characters
 from ..runtime.cache import BoundedCache
 from .vocabulary import ANY_COUNT, CountedVocabulary
 
@@ -88,3 +88,6 @@ class StoreSnapshot:
         return self.remembered(
             ("characters", prefix), lambda: next_characters(self.connection, prefix)
         )
+
+    def commonest_starting(self, prefixes: list[str], limit: int) -> list[str]:
+        return commonest_starting(self.connection, self.database.tables(1), prefixes, limit)
