@@ -1,4 +1,4 @@
-"""Identities, what tells a source by its content, and the rules by which text is read."""
+"""Identities, what tells a source by its content, the rules of reading text, and documents."""
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -28,6 +28,40 @@ _COLUMNS = {
     },
 }
 
+_DOCUMENTS = """/* ngramstore documents */
+SELECT coalesce(iif(CAST(CAST(d.key AS INTEGER) AS TEXT) = d.key, CAST(d.key AS INTEGER), d.key),
+                s.name || coalesce('#' || d.ordinal, '')) AS id,
+       s.name AS source, coalesce(d.tokens, s.tokens) AS tokens,
+       coalesce(d.sentences, s.sentences) AS sentences, coalesce(d.weight, 1) AS weight,
+       s.corpus AS corpus, coalesce(d.id, -s.id) AS document
+FROM source_records AS s LEFT JOIN ngramstore_document_rows AS d ON d.source_id = s.id
+WHERE d.id IS NOT NULL OR s.tokens > 0 AND s.format IS NOT 'counts'"""
+
+
+def _add_documents() -> None:
+    rows = "ngramstore_document_rows"
+    numbers = ("start", "sentences", "tokens", "weight", "ordinal")
+    op.create_table(
+        rows,
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("source_id", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.Integer) for name in numbers),
+        sa.Column("key", sa.Text),
+        sa.Column("digest", sa.Integer),
+    )
+    op.create_index("ngramstore_documents_by_source", rows, ["source_id"])
+    has_key = sa.text('"key" IS NOT NULL')
+    op.create_index("ngramstore_documents_by_key", rows, ["key"], sqlite_where=has_key)
+    op.create_table(
+        "ngramstore_fields",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+    )
+    taken = "SELECT 1 FROM sqlite_master WHERE lower(name) = 'documents' AND type != 'trigger'"
+    name = "ngramstore_documents" if op.get_bind().scalar(sa.text(taken)) else "documents"
+    op.execute(f"CREATE VIEW {name} AS {_DOCUMENTS}")
+
 
 def upgrade() -> None:
     # Adding columns rebuilds no table, so users' own views and triggers are left alone.
@@ -40,6 +74,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Text, nullable=False),
         sqlite_with_rowid=False,
     )
+    _add_documents()
     identify = "UPDATE store_info SET identity = :it, unnamed_lineage = :it, stamp = random()"
     op.execute(sa.text(identify).bindparams(it=context.config.attributes["identity"]))
     # A store goes on reading text as it did when it was filled.

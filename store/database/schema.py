@@ -1,18 +1,25 @@
 """The tables as today's code sees them. Only migrations create them."""
 
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Index,
     Integer,
     LargeBinary,
     MetaData,
     PrimaryKeyConstraint,
+    Select,
     Table,
     Text,
     UniqueConstraint,
+    func,
+    literal_column,
+    select,
 )
 
 from ..estimators.evidence import Context, Kind
@@ -118,6 +125,26 @@ source_tokens = Table(
     Column("ids", LargeBinary, nullable=False),
     PrimaryKeyConstraint("source_id", "position"),
 )
+# A record of a source, or with the id `-source_id` and no span, the metadata of a whole one.
+# Each field of metadata adds a column, named by `field_column`.
+document_rows = Table(
+    "ngramstore_document_rows",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *_integers("source_id"),
+    *(Column(name, Integer) for name in ("start", "sentences", "tokens", "weight", "ordinal")),
+    Column("key", Text),
+    Column("digest", Integer),
+    Index("ngramstore_documents_by_source", "source_id"),
+)
+Index("ngramstore_documents_by_key", document_rows.c.key, sqlite_where=document_rows.c.key != None)  # noqa: E711
+document_fields = Table(
+    "ngramstore_fields",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+)
 source_counts = Table(
     "source_counts",
     metadata,
@@ -132,6 +159,46 @@ imported_orders = Table(
     *_integers("given", "implied", "total"),
     Column("accepted", Boolean, nullable=False),
 )
+
+
+# The view's name, and its name where a user has taken that. The label tells it from a user's own.
+DOCUMENT_VIEWS = ("documents", "ngramstore_documents")
+DOCUMENTS_LABEL = "/* ngramstore documents */"
+
+
+def field_column(field_id: int) -> ColumnElement[Any]:
+    return literal_column(f"{document_rows.name}.field_{field_id}")
+
+
+def document_columns(fields: Mapping[str, int]) -> dict[str, ColumnElement[Any]]:
+    """The columns of the documents view, given the id of each field."""
+    rows, sources = document_rows.c, source_records.c
+    whole_number = rows.key.cast(Integer)
+    typed_key = func.iif(whole_number.cast(Text) == rows.key, whole_number, rows.key)
+    name = sources.name + func.coalesce("#" + rows.ordinal.cast(Text), "")
+    own: dict[str, ColumnElement[Any]] = {
+        "id": func.coalesce(typed_key, name),
+        "source": sources.name,
+        "tokens": func.coalesce(rows.tokens, sources.tokens),
+        "sentences": func.coalesce(rows.sentences, sources.sentences),
+        "weight": func.coalesce(rows.weight, 1),
+        "corpus": sources.corpus,
+        "document": func.coalesce(rows.id, -sources.id),
+    }
+    taken = {name.lower() for name in fields}
+    own = {name: column for name, column in own.items() if name not in taken}
+    return own | {name: field_column(field_id) for name, field_id in fields.items()}
+
+
+def select_documents(columns: Mapping[str, ColumnElement[Any]]) -> Select[Any]:
+    """A source that has text and no rows is one document, so plain files cost no rows."""
+    rows, sources = document_rows.c, source_records.c
+    is_text = (sources.tokens > 0) & sources.format.is_distinct_from("counts")
+    return (
+        select(*(column.label(name) for name, column in columns.items()))
+        .select_from(source_records.outerjoin(document_rows, rows.source_id == sources.id))
+        .where(rows.id.is_not(None) | is_text)
+    )
 
 
 def aggregate_names(kind: Kind) -> list[str]:

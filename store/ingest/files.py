@@ -202,6 +202,7 @@ class FileReader:
             self._counted.append(CountedFile(found, match.id, partial(iter, ())))
         if found.has_grown:
             yield from self._dispatcher.drain()
+            writer.revision.documents.changing([-match.id])
             record, content = writer.sources.reopen(match), found.content()
             # The earlier version is still there, as the file's start. Neither is cut into slices,
             # so that the two give the same bytes.

@@ -204,6 +204,12 @@ def stream(
         yield Stream([column[0] for column in cursor.description], rows())
 
 
+def guarded_rows(connection: Connection, query: str) -> list[Any]:
+    """Run a query that holds a user's SQL inside a transaction that is under way."""
+    with _guarded(connection, {}) as calls, _explaining(connection, calls):
+        return connection.driver.execute(query).fetchall()
+
+
 def reading_engine(database: Database, functions: Functions) -> Engine:
     pool = database.pool
     if not pool.path:

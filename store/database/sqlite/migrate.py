@@ -9,8 +9,20 @@ from sqlalchemy.exc import DBAPIError
 
 from ...errors import DamagedStoreError, StoreFileError
 from ...runtime.forks import no_fork
-from ..schema import imported_orders, merged_texts, source_counts, source_records, store_info
-from .connection import Connection, explained
+from ..schema import (
+    DOCUMENT_VIEWS,
+    DOCUMENTS_LABEL,
+    document_columns,
+    document_fields,
+    document_rows,
+    imported_orders,
+    merged_texts,
+    select_documents,
+    source_counts,
+    source_records,
+    store_info,
+)
+from .connection import Connection, explained, to_sql
 
 # The newest revision in migrations/, named here so that opening a store need not load Alembic.
 CURRENT_FORMAT = "0004"
@@ -19,7 +31,8 @@ CURRENT_FORMAT = "0004"
 _migrating = threading.Lock()
 
 # Each older format, with the tables that it lacks.
-_LACKING = {"0002": (source_counts, imported_orders, merged_texts), "0003": (merged_texts,)}
+_SINCE_0004 = (merged_texts, document_rows, document_fields)
+_LACKING = {"0002": (source_counts, imported_orders, *_SINCE_0004), "0003": _SINCE_0004}
 
 
 def stored_format(connection: Connection) -> str | None:
@@ -64,6 +77,14 @@ def first_identity(connection: Connection) -> str:
     return hashlib.sha256(b"%d %s" % (connection.driver.file[1], path)).hexdigest()[:32]
 
 
+def documents_view(connection: Connection) -> str:
+    """The name of the view of documents, which gives way to a user's own table or view."""
+    usual, other = DOCUMENT_VIEWS
+    named = "SELECT sql FROM main.sqlite_master WHERE lower(name) = ? AND type != 'trigger'"
+    is_ours = all(DOCUMENTS_LABEL in sql for (sql,) in connection.rows(named, [usual]))
+    return usual if is_ours else other
+
+
 def set_stand_ins(connection: Connection, found: str) -> None:
     """Let one connection read an older store as it is, through temporary views."""
     lacking = _LACKING.get(found, ())
@@ -89,6 +110,9 @@ def set_stand_ins(connection: Connection, found: str) -> None:
             )
             rows = f"FROM main.{table.name}" if present else "WHERE 0"
             connection.rows(f"CREATE TEMP VIEW {table.name} AS SELECT {columns} {rows}")
+        if lacking:
+            documents = to_sql(select_documents(document_columns({})))
+            connection.rows(f"CREATE TEMP VIEW {documents_view(connection)} AS {documents}")
     finally:
         connection.set("query_only", was_query_only)
 

@@ -1,11 +1,13 @@
 """Named sources: their records, and their text kept as token ids."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -234,10 +236,15 @@ class Sources:
         """Each part of a source's token stream, after its position."""
         positions = self._connection.rows(self._sql.positions, [source_id])
         for (position,) in reversed(positions) if backwards else positions:
-            yield (
-                position,
-                unpack_ids(self._connection.value(self._sql.part, [source_id, position])),
-            )
+            yield position, self.part(source_id, position)
+
+    def part(self, source_id: int, position: int) -> Ids:
+        return unpack_ids(self._connection.value(self._sql.part, [source_id, position]))
+
+    def extents(self, source_id: int) -> list[tuple[int, int]]:
+        """Where each part begins, and where the next does."""
+        rows = self._connection.rows(self._sql.positions, [source_id])
+        return list(pairwise([*(position for (position,) in rows), sys.maxsize]))
 
     def text(self, source_id: int) -> Iterator[Ids]:
         return (stream for _, stream in self.parts(source_id))

@@ -26,6 +26,7 @@ from ..sqlite.pool import larger_cache
 from ..sqlite.secure_delete import empty_log, rewrite_tables_of_text
 from ..tables.imports import imported
 from .counts import SortedChanges, write_counts
+from .document_changes import DocumentChanges
 from .words import VocabularyWriter
 
 _THREADED_TOKENS = 5000
@@ -85,6 +86,7 @@ class Revision:
         self._had_imports = bool(imported(connection))
         self._takes_back = False
         self._erases = False
+        self.documents = DocumentChanges(connection)
         self.adds_unnamed = False
         self.remote: RemoteCounts | None = None
         self.is_written = False
@@ -140,13 +142,14 @@ class Revision:
 
     def write(self, progress: Progress) -> None:
         """Apply all that was counted to the tables, with every derived figure."""
+        self.documents.finish()
         self._reading.close()
         if self.remote:
             self.worker.start()
         with flushing(self.database.pool) if self.worker.is_started else nullcontext():
             if self._size or self.remote:
                 self._write_counts(progress)
-            if self._size or self.remote or self.erases:
+            if self._size or self.remote or self.erases or self.documents.has_changed:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:

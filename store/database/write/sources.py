@@ -50,7 +50,9 @@ class SourceWriter:
 
     def open(self, source: Source, *, has_text: bool = True, time: str | None = None) -> OpenRecord:
         keep_text = has_text and self.revision.database.settings.keep_text
-        return self.sources.add(source, keep_text=keep_text, time=time)
+        record = self.sources.add(source, keep_text=keep_text, time=time)
+        self.revision.documents.added([-record.id])
+        return record
 
     def keep(self, stream: Ids, record: OpenRecord | None) -> None:
         """Record the next part of a source's text. Of unnamed text, only that there was some."""
@@ -84,6 +86,7 @@ class SourceWriter:
 
     def take_back(self, record: Record) -> None:
         """Uncount a whole source, whose text must have been kept, and drop its record."""
+        self.revision.documents.changing_source(record.id)
         for stream in self.sources.text(record.id):
             self.revision.count(stream, -1)
         self.sources.drop(record)
@@ -102,6 +105,8 @@ class SourceWriter:
         had_any = False
         for position, stream in self.sources.parts(source_id):
             if (is_word := np.isin(stream, words)).any():
+                if not had_any:
+                    self.revision.documents.changing_source(source_id)
                 masked = pack_ids(np.where(is_word, UNKNOWN_ID, stream))
                 self.sources.keep_text([(source_id, position, masked)])
                 had_any = True

@@ -1,0 +1,219 @@
+"""Choosing documents by a condition on their metadata, and reading their text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, LargeBinary, Text, func, literal_column, select
+
+from ...errors import InputError, OptionError
+from ...text.marks import Ids
+from ..schema import (
+    document_columns,
+    document_fields,
+    document_rows,
+    select_documents,
+    source_records,
+)
+from ..sqlite.bulk import parse_integers
+from ..sqlite.connection import Connection, to_sql
+from ..tables.sources import Sources
+from .user_sql import guarded_rows
+
+Numbers = NDArray[np.int64]
+# A date is ISO 8601 text, such as 1961-01, 1961-01-20 or 1961-01-20 12:00:00.
+FieldKind = Literal["integer", "number", "date", "text"]
+
+_rows, _sources = document_rows.c, source_records.c
+_OWN = document_columns({})
+_FIGURES: dict[str, ColumnElement[Any]] = {
+    "_number": _OWN["document"],
+    "_source": _sources.id,
+    "_start": func.coalesce(_rows.start, 0),
+    "_sentences": _OWN["sentences"],
+    "_tokens": _OWN["tokens"],
+    "_weight": _OWN["weight"],
+}
+_FIELDS = to_sql(select(document_fields).order_by(document_fields.c.id))
+
+
+class Field(NamedTuple):
+    id: int
+    name: str
+    kind: FieldKind
+
+
+@dataclass(frozen=True)
+class Documents:
+    """Arrays with an item for each document, in order of source and then of start.
+
+    `numbers` are the view's `document`. Each is `[start, stop)` of its source's token stream.
+    `sentences` and `tokens` are not multiplied by `weights`. `values` are those of a field.
+    """
+
+    numbers: Numbers
+    sources: Numbers
+    starts: Numbers
+    sentences: Numbers
+    tokens: Numbers
+    weights: Numbers
+    values: NDArray[np.object_]
+
+    @property
+    def stops(self) -> Numbers:
+        return self.starts + self.sentences + self.tokens
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, which: NDArray[Any] | slice) -> "Documents":
+        return Documents(*(array[which] for array in vars(self).values()))
+
+    def by_source(self) -> Iterator[tuple[int, slice]]:
+        """Each source's id, and where its documents are in the arrays."""
+        edges = np.flatnonzero(np.diff(self.sources, prepend=-1, append=-1)).tolist()
+        return ((int(self.sources[first]), slice(first, last)) for first, last in pairwise(edges))
+
+
+def fields(connection: Connection) -> list[Field]:
+    return list(map(Field._make, connection.rows(_FIELDS)))
+
+
+def view_columns(connection: Connection) -> dict[str, ColumnElement[Any]]:
+    return document_columns({field.name: field.id for field in fields(connection)})
+
+
+def find_field(connection: Connection, name: str) -> Field:
+    """A column of the view, in any letter case. Those that are not metadata have the id 0."""
+    known = {own: Field(0, own, "integer") for own in _OWN}
+    known |= {own: Field(0, own, "text") for own in ("id", "source", "corpus")}
+    known |= {field.name.lower(): field for field in fields(connection)}
+    if not isinstance(name, str) or name.lower() not in known:
+        raise OptionError(f"The documents have no field {name!r}. {_fields_hint(connection)}")
+    return known[name.lower()]
+
+
+def _fields_hint(connection: Connection) -> str:
+    return (
+        f"They have {', '.join(view_columns(connection))}. Ingest with --meta, --name-pattern or "
+        "--metadata to keep more."
+    )
+
+
+def chosen_documents(
+    connection: Connection,
+    where: str | None = None,
+    field: str | None = None,
+    *,
+    numbers: Sequence[int] | None = None,
+) -> Documents:
+    """Those that meet an SQL condition, or have these numbers, or all. With a field's values."""
+    columns = view_columns(connection)
+    inner = select_documents(columns | _FIGURES)
+    queries = [inner]
+    if numbers is not None:
+        records, wholes = [n for n in numbers if n > 0], [-n for n in numbers if n < 0]
+        queries = [
+            inner.where(_rows.id.in_(_listed(records))),
+            inner.where(_sources.id.in_(_listed(wholes)), _rows.start.is_(None)),
+        ]
+    found: list[Any] = []
+    for query in queries:
+        view = query.subquery("documents")
+        # One value a column costs far less than a row a document.
+        wanted = [func.group_concat(view.c[name], " ") for name in _FIGURES]
+        if field is not None:
+            value = func.quote(view.c[find_field(connection, field).name])
+            wanted.append(func.group_concat(value, literal_column("x'ff'")).cast(LargeBinary))
+        found += [row for row in _meeting(connection, to_sql(select(*wanted)), where) if row[0]]
+    figures = [parse_integers(" ".join(row[at] for row in found)) for at in range(len(_FIGURES))]
+    values = np.full(len(figures[0]), None, object)
+    if field is not None and found:
+        quoted = b"\xff".join(row[-1] for row in found).split(b"\xff")
+        distinct = {value: _unquoted(value.decode()) for value in set(quoted)}
+        values[:] = list(map(distinct.__getitem__, quoted))
+    documents = Documents(*figures, values)  # type: ignore[arg-type, call-arg]
+    return documents[np.lexsort((documents.numbers, documents.starts, documents.sources))]
+
+
+def _listed(numbers: Sequence[int]) -> list[ColumnElement[int]]:
+    return [literal_column(",".join(map(str, numbers)))]
+
+
+def _unquoted(literal: str) -> str | float | None:
+    if literal.startswith("'"):
+        return literal[1:-1].replace("''", "'")
+    return None if literal == "NULL" else float(literal) if "." in literal else int(literal)
+
+
+def _meeting(connection: Connection, query: str, where: str | None) -> list[Any]:
+    if where is None:
+        return connection.rows(query)
+    if not isinstance(where, str) or not where.strip():
+        raise OptionError(f'Cannot use where={where!r}. Give a condition, such as "year >= 1900".')
+    # SQLite takes an unknown name in double quotes for a string, so a slip would match everything.
+    strict = re.sub(
+        r"""'[^']*'|"((?:[^"`]|"")*)\"""",
+        lambda found: found[0] if found[1] is None else "`" + found[1].replace('""', '"') + "`",
+        where,
+    )
+    try:
+        return guarded_rows(connection, f"{query} WHERE (\n{strict}\n)")
+    except InputError as error:
+        raise InputError(
+            f"Cannot choose documents where {where}: {error.__cause__}. Give an SQL condition, "
+            f"with text in 'single quotes'. {_fields_hint(connection)}"
+        ) from error
+
+
+def numbers_in_source(connection: Connection, source_id: int) -> list[int]:
+    query = select(_rows.id).where(_rows.source_id == source_id, _rows.id > 0)
+    return [-source_id, *connection.execute(query).scalars()]
+
+
+def document_names(connection: Connection, numbers: Sequence[int]) -> dict[int, str]:
+    """A source's name, and for a record `#` and its id, or else its place in the file."""
+    place = func.coalesce("#" + _rows.key, "#" + _rows.ordinal.cast(Text), "")
+    of_records = select(_rows.id, _sources.name + place).where(
+        _rows.source_id == _sources.id, _rows.id.in_(_listed(numbers))
+    )
+    wholes = _listed([-number for number in numbers if number < 0])
+    of_sources = select(-_sources.id, _sources.name).where(_sources.id.in_(wholes))
+    return dict(connection.rows(to_sql(of_records.union_all(of_sources))))
+
+
+def require_kept_text(connection: Connection, documents: Documents) -> None:
+    lacking = select(_sources.id, _sources.name).where(~_sources.has_text)
+    names = dict(connection.rows(to_sql(lacking)))
+    for source_id in documents.sources[np.isin(documents.sources, list(names))][:1].tolist():
+        raise InputError(
+            f"Cannot read documents: the store keeps no text of {names[source_id]}, only its "
+            "counts (keep_text=False). Ingest the files into a store that keeps text."
+        )
+
+
+def document_text(connection: Connection, documents: Documents) -> Iterator[tuple[Ids, Numbers]]:
+    """The documents' token ids in order, in parts, with each token's index into `documents`.
+
+    A part may end inside a sentence, and the next then goes on with it.
+    """
+    require_kept_text(connection, documents)
+    sources, all_stops = Sources(connection), documents.stops
+    for source_id, own in documents.by_source():
+        starts, stops = documents.starts[own], all_stops[own]
+        for position, end in sources.extents(source_id):
+            first, last = np.searchsorted(stops, position, "right"), np.searchsorted(starts, end)
+            if first >= last:
+                continue
+            stream = sources.part(source_id, position)
+            begins = (starts[first:last] - position).clip(0, len(stream))
+            lengths = (stops[first:last] - position).clip(0, len(stream)) - begins
+            if (size := int(lengths.sum())) < len(stream):
+                shifts = begins - (lengths.cumsum() - lengths)
+                stream = stream[shifts.repeat(lengths) + np.arange(size)]
+            if size:
+                yield stream, np.arange(own.start + first, own.start + last).repeat(lengths)
