@@ -193,7 +193,7 @@ def document_columns(fields: Mapping[str, int]) -> dict[str, ColumnElement[Any]]
 def select_documents(columns: Mapping[str, ColumnElement[Any]]) -> Select[Any]:
     """A source that has text and no rows is one document, so plain files cost no rows."""
     rows, sources = document_rows.c, source_records.c
-    is_text = (sources.tokens > 0) & sources.format.is_distinct_from("counts")
+    is_text = (sources.tokens > 0) & (func.coalesce(sources.format, "") != "counts")
     return (
         select(*(column.label(name) for name, column in columns.items()))
         .select_from(source_records.outerjoin(document_rows, rows.source_id == sources.id))
