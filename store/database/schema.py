@@ -37,7 +37,7 @@ def _integers(*names: str) -> list[Column[int]]:
     return [Column(name, Integer, nullable=False) for name in names]
 
 
-def _keyed(name: str, owner: MetaData, key: list[str], values: list[str]) -> Table:
+def keyed_table(name: str, owner: MetaData, key: list[str], values: list[str]) -> Table:
     columns = _integers(*key, *values)
     return Table(name, owner, *columns, PrimaryKeyConstraint(*key), sqlite_with_rowid=False)
 
@@ -81,7 +81,7 @@ words = Table(
     Column("id", Integer, primary_key=True),
     Column("word", Text, nullable=False, unique=True),
 )
-count_buckets = _keyed("count_buckets", metadata, ["n", "bucket"], ["by_count", "by_continuation"])
+count_buckets = keyed_table("count_buckets", metadata, ["n", "bucket"], ["by_count", "by_continuation"])
 saved_models = Table(
     "saved_models",
     metadata,
@@ -215,9 +215,9 @@ class OrderTables:
         key = [f"w{place}" for place in range(1, n + 1)]
         aggregates = [name for kind in self.kinds for name in aggregate_names(kind)]
         owner = MetaData()
-        self.counts = _keyed(f"counts_{n}", owner, key, list(self.kinds))
+        self.counts = keyed_table(f"counts_{n}", owner, key, list(self.kinds))
         # The empty context has the key `w0 = 0`, since a table needs one.
-        self.contexts = _keyed(f"contexts_{n}", owner, key[:-1] or ["w0"], aggregates)
+        self.contexts = keyed_table(f"contexts_{n}", owner, key[:-1] or ["w0"], aggregates)
         self.key = list(self.counts.primary_key)
         if n == 1:
             is_frequent = self.counts.c["count"] >= FREQUENT_WORD

@@ -31,7 +31,7 @@ class MalformedError(Exception):
     """A value is not one that the table can hold."""
 
 
-def _pages(connection: Connection, table: Table) -> Iterator[Rows]:
+def pages(connection: Connection, table: Table) -> Iterator[Rows]:
     """All of a table's columns, in the order of its key."""
     key = list(table.primary_key)
     first = select(table).order_by(*key).limit(_PAGE_ROWS)
@@ -70,7 +70,7 @@ class OrderChecksums:
         # The last context of a page, with its figures so far, may go on in the next.
         self._open = np.zeros((n - 1 + 4 * len(tables.kinds), 0), np.int64)
         with closing(Worker()) as worker:
-            for page in _pages(connection, tables.counts):
+            for page in pages(connection, tables.counts):
                 if page[: n + 1].min() < 1:
                     raise MalformedError
                 worker.submit(self._add_links, page[:n], page[n:])
@@ -80,7 +80,7 @@ class OrderChecksums:
             worker.finish()
         self._add_contexts(self._open)
         try:
-            for page in _pages(connection, tables.contexts):
+            for page in pages(connection, tables.contexts):
                 self._add("stored aggregates", hashed(page))
         except MalformedError:
             self.prints["stored aggregates"] = -1
