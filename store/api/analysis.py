@@ -102,10 +102,6 @@ class Analysis(StoreFile):
         """Drop the views that were published under a name."""
         views.unpublish(self._database, view_name(name))
 
-    def index(self, *, drop: bool = False) -> None:
-        """Index n-grams by their last words, or `drop` that. It speeds `before`, slows ingest."""
-        views.set_reverse_index(self._database, wanted=not drop)
-
     def top(
         self,
         order: int | None = None,

@@ -27,6 +27,7 @@ class CountFiles:
         format: str = "auto",
         skip_longer: bool = False,
         derive_lower: bool = False,
+        keep_years: bool = False,
         include: Patterns = (),
         exclude: Patterns = (),
         memory: int = DEFAULT_MEMORY,
@@ -43,6 +44,7 @@ class CountFiles:
                 default each file's own start tells.
             skip_longer: Leave out n-grams above the store's order.
             derive_lower: Let models use, for n-grams that no file gave, what longer ones imply.
+            keep_years: Also keep Google Books' counts for each year, in an index by year.
             include, exclude: Patterns that choose among a folder's files.
             memory: The bytes to work in.
             progress: Called with each stage's name and the share of it that is done.
@@ -53,7 +55,7 @@ class CountFiles:
         """
         count_files.require_format(format, count_files.IMPORT_FORMATS)
         encoding = None if encoding is None else codec_name(encoding)
-        options = ImportOptions(format, encoding, corpus, skip_longer, derive_lower)
+        options = ImportOptions(format, encoding, corpus, skip_longer, derive_lower, keep_years)
         files, ignored = count_files.count_files(find_inputs(paths, include, exclude))
         budget = Budget(memory)
         reader = partial(count_files.read_rows, budget=budget, skipped=ignored)

@@ -9,11 +9,12 @@ from ..text.detokenize import detokenize
 from ..text.marks import Text
 from .analysis import Analysis
 from .count_files import CountFiles
+from .indexing import Indexing
 from .ingesting import Ingesting
 from .sources import SourceMethods
 
 
-class Store(Ingesting, SourceMethods, CountFiles, Analysis):
+class Store(Ingesting, SourceMethods, CountFiles, Indexing, Analysis):
     """N-gram counts in a SQLite file. Make one with `create` or `open`. Threads may share it."""
 
     def tokenize(self, text: Text) -> list[str]:

@@ -48,7 +48,7 @@ _JOBS = {
         "sql": "Run a query that only reads.",
         "publish": "Show a model's probabilities to any SQLite client.",
         "unpublish": "Drop a published model's views.",
-        "index": "Speed up searches by an n-gram's last words.",
+        "index": "Keep counts by year, author or another field.",
     },
     ("Score text", "scoring_commands"): {
         "prob": "Print the probability of a word after a context.",

@@ -134,6 +134,7 @@ def sync(database: str, folder: str, **given: Any) -> None:
 @_any_files
 @flag("--skip-longer", "Leave out n-grams above the store's order.")
 @flag("--derive-lower", "Let models use counts that longer ones imply.")
+@flag("--keep-years", "Keep Google Books' counts for each year, as in unigrams_by_year.")
 def import_command(database: str, paths: tuple[str, ...], **given: Any) -> None:
     """Reads SRILM's, Google Web 1T, Google Books and Parquet files; - is standard input. Creates DB
     if it is missing. --order, --tokenizer and --lowercase are then fixed.

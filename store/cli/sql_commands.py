@@ -1,6 +1,7 @@
 """`sql`, and `publish`, `unpublish` and `index`, which prepare a store for SQLite clients."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -8,8 +9,8 @@ from ..api.analysis import DEFAULT_MODEL, view_name
 from ..api.public import Model, Store
 from ..files.decoding import read_lines
 from .model_options import store_model_command
-from .options import as_csv, command, flag, together
-from .output import print_result, print_rows
+from .options import as_csv, command, flag, memory, together
+from .output import print_result, print_rows, progress_bar
 
 
 def _named_value(text: str) -> tuple[str, str]:
@@ -59,12 +60,19 @@ def unpublish(database: str, name: str) -> None:
 
 
 @command
+@click.option("--by", metavar="FIELD", help="A field, document, or such as date:month.")
+@click.option("--order", type=int, help="The longest n-grams to count by it.  [default: 2]")
 @flag("--drop", "Remove the index.")
-def index(database: str, drop: bool) -> None:
-    """It helps `before`, and patterns such as "* york".
+@memory
+def index(database: str, drop: bool, **given: Any) -> None:
+    """--by makes views such as bigrams_by_year. Without it, the index helps `before`, and patterns
+    such as "* york".
 
-    Example: ngramstore index news.db
+    Example: ngramstore index speeches.db --by year
     """
-    with Store.open(database) as store:
-        store.index(drop=drop)
-    print_result({"indexed": not drop}, "Dropped the index." if drop else "Indexed.")
+    with Store.open(database) as store, progress_bar() as progress:
+        views = store.index(drop=drop, progress=progress, **given)
+    lines = ["Dropped the index." if drop else "Indexed."]
+    if views and not drop:
+        lines.append(f"Query {', '.join(views[:-1])} and {views[-1]}.")
+    print_result({"indexed": not drop} | ({"views": views} if views else {}), lines)

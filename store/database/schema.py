@@ -81,7 +81,9 @@ words = Table(
     Column("id", Integer, primary_key=True),
     Column("word", Text, nullable=False, unique=True),
 )
-count_buckets = keyed_table("count_buckets", metadata, ["n", "bucket"], ["by_count", "by_continuation"])
+count_buckets = keyed_table(
+    "count_buckets", metadata, ["n", "bucket"], ["by_count", "by_continuation"]
+)
 saved_models = Table(
     "saved_models",
     metadata,

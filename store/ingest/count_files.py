@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from ..corpus.readers.options import ReadOptions
 from ..database.handle import Database
-from ..database.tables.imports import UNNAMED, imported
+from ..database.tables.groups import YEAR
+from ..database.tables.imports import UNNAMED, KeptCounts, imported
 from ..database.tables.sources import IMPORTED, Record
+from ..database.write.group_views import ensure_index
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision, revise
 from ..database.write.sources import SourceWriter, require_text
@@ -26,8 +28,8 @@ from .found_file import FoundFile
 from .names import require_names, require_unlabelled
 from .store_files import without_open_stores
 
-# Given a file, its encoding and its layout.
-Reader = Callable[[Content, str, str, OnRead], Iterator[Rows]]
+# Given a file, its encoding, its layout, and whether to read the years.
+Reader = Callable[[Content, str, str, OnRead, bool], Iterator[Rows]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class ImportOptions:
     corpus: str | None
     skip_longer: bool
     derive_lower: bool
+    keep_years: bool
 
     def __post_init__(self) -> None:
         require_names(corpus=self.corpus)
@@ -52,6 +55,8 @@ def import_files(
 ) -> ImportReport:
     files = without_open_stores(found)
     with revise(database, budget) as revision:
+        if options.keep_years and not revision.groups.takes_imports:
+            ensure_index(revision, YEAR, database.settings.order, has_years=True)
         work = _Import(revision, files, reader, options, progress)
         for file, on_read in with_progress(files, progress):
             work.read(file, on_read)
@@ -92,7 +97,7 @@ class _Import:
             found, ReadOptions(options.encoding, IMPORTED, options.layout), options.corpus
         )
         own = found.own if found.own and found.own.id not in self._detector.claimed else None
-        if found.match and not found.has_grown:
+        if found.match and not found.has_grown and not self._lacks_years(found.match):
             self._free_name(found, own)
             writer.sources.rewrite(found.match.id, source)
             getattr(self._report, found.outcome).append(file.label)
@@ -115,6 +120,10 @@ class _Import:
         writer.sources.rewrite(
             record.id, found.measured(source, digest if digest.is_finished else digest_of(content))
         )
+
+    def _lacks_years(self, record: Record) -> bool:
+        kept = KeptCounts(self._revision.database, self._revision.connection)
+        return self._options.keep_years and not kept.parts(record.id, by_year=True)
 
     def _free_name(self, found: FoundFile, displaced: Record | None) -> None:
         if displaced and not found.is_rotated:
@@ -148,7 +157,15 @@ class _Import:
         encoder = CountRowEncoder(
             self._revision, label, self._report, skip_longer=options.skip_longer
         )
-        batches = self._reader(content, encoding or "utf-8", options.layout, on_read)
-        for tally in encoder.tallies(batches):
+        wants_years = self._revision.groups.takes_imports
+        batches = self._reader(content, encoding or "utf-8", options.layout, on_read, wants_years)
+        for tally, by_year in encoder.tallies(batches):
             self._imports.add(source_id, tally)
+            if by_year is not None:
+                self._imports.add_years(source_id, by_year)
+            elif options.keep_years:
+                raise InputError(
+                    f"Cannot keep the years of {label}: only Google Books' files have any. Import "
+                    "it without --keep-years (keep_years= in Python)."
+                )
         return encoder

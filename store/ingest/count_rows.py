@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..counting.tallies import Tally, stack, sum_repeats
+from ..counting.tallies import Places, Tally, stack, sum_repeats
 from ..counting.totals import exact_sum, require_fitting
 from ..database.write.revision import Revision
 from ..errors import InputError
@@ -21,6 +21,7 @@ class Rows(NamedTuple):
 
     `words` spells the numbers from `first` up, with None for a tag. Lower numbers mean what they
     did in the rows before. `places` has each row's line or row number, of which `unit` says which.
+    `years` has a column for each year of each row: the row's index, the year, volumes and count.
     """
 
     words: list[str | None]
@@ -30,6 +31,7 @@ class Rows(NamedTuple):
     counts: NDArray[np.int64]
     places: NDArray[np.int64]
     unit: str
+    years: NDArray[np.int64] | None = None
 
 
 class CountRowEncoder:
@@ -48,8 +50,8 @@ class CountRowEncoder:
         self.sentences = 0
         self.tokens = 0
 
-    def tallies(self, batches: Iterable[Rows]) -> Iterator[Tally]:
-        """Each is of one order, ascending."""
+    def tallies(self, batches: Iterable[Rows]) -> Iterator[tuple[Tally, Tally | None]]:
+        """Each is of one order, ascending. With it come the same n-grams by year, if known."""
         for rows in batches:
             self._learn(rows)
             starts = rows.lengths.cumsum() - rows.lengths
@@ -58,8 +60,22 @@ class CountRowEncoder:
                 chosen = np.flatnonzero((rows.lengths == n) & (rows.counts > 0))
                 pieces = rows.pieces[starts[chosen] + np.arange(n)[:, None]]
                 if (is_counted := self._sifted(pieces)).any():
-                    counts = rows.counts[chosen[is_counted]]
-                    yield self._tally(pieces.compress(is_counted, axis=1), counts)
+                    chosen, pieces = chosen[is_counted], pieces.compress(is_counted, axis=1)
+                    tally = self._tally(pieces, rows.counts[chosen])
+                    yield tally, self._by_year(rows, chosen, self._ids[pieces])
+
+    def _by_year(self, rows: Rows, chosen: Places, ids: Ids) -> Tally | None:
+        if rows.years is None:
+            return None
+        places = np.full(len(rows.counts), -1)
+        places[chosen] = np.arange(len(chosen))
+        years = rows.years.compress((places[rows.years[0]] >= 0) & (rows.years[-1] > 0), axis=1)
+        if len(large := years[0, (years[1:3] >= 2**31).any(axis=0)]):
+            raise InputError(
+                f"{self._name}, {rows.unit} {rows.places[large[0]]}: a year or its volumes are "
+                "2**31 or more, so this is no line of Google Books. Mend it, or name its --format."
+            )
+        return stack(ids[:, places[years[0]]], years[1:])
 
     def _learn(self, rows: Rows) -> None:
         self._revision.vocabulary.trim_cache(self._revision.budget.vocabulary)

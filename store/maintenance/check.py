@@ -13,6 +13,7 @@ from ..database.tables.sources import Sources, sizes
 from ..errors import DamagedStoreError
 from ..runtime.progress import Progress
 from ..text.marks import START_ID, UNKNOWN_ID
+from .check_groups import damaged_groups
 from .check_imports import damaged_imports, loose_chain_faults
 from .checksums import MalformedError, OrderChecksums
 
@@ -63,6 +64,7 @@ def _wrong_figures(database: Database, connection: Connection, progress: Progres
     progress("Checking sources", None)
     yield from _damaged_texts(connection)
     yield from damaged_imports(database, connection)
+    yield from damaged_groups(database, connection, progress)
 
 
 def _found(connection: Connection, faults: Iterable[Fault]) -> Iterator[str]:

@@ -46,7 +46,7 @@ def loose_chain_faults(
 def damaged_imports(database: Database, connection: Connection) -> Iterator[str]:
     kept = KeptCounts(database, connection)
     owners = {UNNAMED, *(record.id for record in Sources(connection).where(format=IMPORTED))}
-    if any(part.source_id not in owners for part in kept.parts()):
+    if any(part.source_id not in owners for part in kept.parts() + kept.parts(by_year=True)):
         yield "some imported counts belong to no source"
     totals = {order.n: order.total for order in imported(connection)}
     lacking = set()

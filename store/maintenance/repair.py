@@ -60,6 +60,8 @@ def _rebuild(revision: Revision, progress: Progress) -> None:
     raw = _raw_counts(revision) if imported(connection) and not is_all_kept else None
     total = _total(revision)
     revision.empty_tables()
+    for grouping in list(revision.groups.groupings.values()):
+        revision.groups.rebuild(grouping)
     revision.write(progress)
     # Nor could it see a whole sentence go. So one of the old totals must vouch for the new.
     is_vouched_for = is_all_kept or bool(total & _total(revision))

@@ -218,6 +218,12 @@ class Transfer:
         for part in kept.parts(old_id):
             if part.n <= self._revision.database.settings.order:
                 self._imports.add(new_id, self._translated_tally(kept.read(part)))
+        for part in kept.parts(old_id, by_year=True):
+            if -part.n <= self._revision.database.settings.order:
+                tally = kept.read(part)
+                self._imports.add_years(
+                    new_id, np.vstack([self._translated(tally[:-3]), tally[-3:]])
+                )
 
     def _translated_tally(self, tally: Tally) -> Tally:
         ids = self._translated(tally[:-1])

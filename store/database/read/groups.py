@@ -25,25 +25,27 @@ from .documents import (
 PERIODS = {"year": 4, "month": 7, "day": 10}
 
 
-def field_and_period(connection: Connection, by: str, per: str | None) -> tuple[Field, str | None]:
-    """`by="year"` means the year of the only date, unless a field has that name."""
-    if per is not None and per not in PERIODS:
-        raise OptionError(f"Cannot group dates per {per!r}. Use {', '.join(PERIODS)}.")
-    if per is None and str(by).lower() in PERIODS and not _has_field(connection, by):
-        dates = [field for field in fields(connection) if field.kind == "date"]
-        if len(dates) > 1:
-            raise OptionError(
-                f"The documents have several dates: {', '.join(date.name for date in dates)}. "
-                f"Name one, as in --by {dates[0].name} --per {by.lower()}."
-            )
-        if dates:
-            return dates[0], by.lower()
-    field = find_field(connection, by)
-    if per and field.kind != "date":
+def field_and_period(connection: Connection, by: str) -> tuple[Field, str | None]:
+    """Read `author`, `date:month`, or `month` for that of the only date if no field is so named."""
+    if not isinstance(by, str) or _has_field(connection, by):
+        return find_field(connection, by), None
+    name, _, period = by.lower().rpartition(":")
+    if name:
+        field = find_field(connection, name)
+        if field.kind != "date":
+            raise OptionError(f"Cannot group by {by}: {name} is not a date. Leave :{period} out.")
+        if period not in PERIODS:
+            raise OptionError(f"Cannot group by {by}. End it in :year, :month or :day.")
+        return field, period
+    dates = [field for field in fields(connection) if field.kind == "date"]
+    if period not in PERIODS or not dates:
+        return find_field(connection, by), None  # Says which fields there are.
+    if len(dates) > 1:
         raise OptionError(
-            f"Cannot group {field.name} per {per}: its values are not dates. Leave --per out."
+            f"The documents have several dates: {', '.join(date.name for date in dates)}. "
+            f"Name one, as in --by {dates[0].name}:{period}."
         )
-    return field, per
+    return dates[0], period
 
 
 def _has_field(connection: Connection, name: str) -> bool:

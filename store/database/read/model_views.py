@@ -102,11 +102,13 @@ def _view(
     with _refusing(estimator):
         formula, constants = _formula(estimator, buckets)
     rows = rows.join(constants, true())
+    # These are joined inside the probability, so that a count of the view's rows leaves them out.
+    found: FromClause = select(literal(1)).subquery("one")
     evidence, levels = _Row("evidence"), []
     for n, kind in enumerate(estimator.kinds(), 1):
         tables, ngram = order_tables(n, store_order), ids[-n:]
         for table, key in ((tables.counts, ngram), (tables.contexts, ngram[:-1] or [_EMPTY])):
-            rows = rows.outerjoin(table, key_starts_with(table, key))
+            found = found.outerjoin(table, key_starts_with(table, key))
         level = _level(tables, kind, ngram, evidence)
         if estimator.restores_cut and n > 1:
             cut = where(_HAS_IMPORTS, context_cut(tables, ngram[:-1]), 0)
@@ -117,8 +119,9 @@ def _view(
         to_sql(result)
     if statistics := buckets.read_by(result):  # A smoother may hold them in a list, unhoisted.
         rows = rows.join(select(*statistics).suffix_with("LIMIT 1").subquery("buckets"), true())
-    # SQLite never merges a subquery that has no FROM into the query round it.
-    figures = select(*evidence.read_by(result)).subquery("evidence")
+    # SQLite never merges a subquery that has an OFFSET into the query round it.
+    row = select(*evidence.read_by(result) or [literal(1)]).select_from(found)
+    figures = row.suffix_with("LIMIT 1 OFFSET 0").subquery("evidence")
     probability = select(result).select_from(figures).scalar_subquery()
     return to_sql(select(*columns, probability.label("probability")).select_from(rows))
 
@@ -168,7 +171,7 @@ def _formula(estimator: Estimator, buckets: _Row) -> tuple[Formula, FromClause]:
     formula.uniform = constants.add("uniform", formula.uniform)
     formula.smoothers = [hoisted(n, smoother) for n, smoother in enumerate(formula.smoothers, 1)]
     source = select(*buckets.read_by(*constants.figures)).subquery("buckets")
-    # Nor does it merge one that has a LIMIT into a join.
+    # SQLite merges no subquery that has a LIMIT into a join.
     row = select(*constants.figures).select_from(source).suffix_with("LIMIT 1")
     return formula, row.subquery("constants")
 

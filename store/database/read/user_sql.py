@@ -14,6 +14,7 @@ from sqlalchemy import Engine, MetaData, NullPool, Table, create_engine
 from ...errors import InputError, OptionError, ReadOnlyError
 from ..handle import Database
 from ..sqlite.connection import Connection, explained, is_interruption
+from .endless_scans import endless_scan, on_trial
 
 Functions = Mapping[str, Callable[..., Any]]
 Values = Sequence[Any] | Mapping[str, Any]
@@ -198,10 +199,15 @@ def stream(
                     size = min(2 * size, _MOST_FETCHED)
 
         with _explaining(connection, calls):
-            cursor.execute(query, _bindable(values))
+            bound, found = _bindable(values), rows()
+            if refusal := endless_scan(connection, query, bound, _authorize):
+                with on_trial(connection, refusal):
+                    found = iter(cursor.execute(query, bound).fetchall())
+            else:
+                cursor.execute(query, bound)
         if cursor.description is None:
             raise InputError("The query has no columns to return. Give one SELECT statement.")
-        yield Stream([column[0] for column in cursor.description], rows())
+        yield Stream([column[0] for column in cursor.description], found)
 
 
 def guarded_rows(connection: Connection, query: str) -> list[Any]:

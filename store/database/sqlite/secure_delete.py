@@ -1,6 +1,7 @@
 """Clearing deleted words out of the file's bytes."""
 
 import os
+from collections.abc import Sequence
 
 from ..schema import source_records, words
 from . import journal
@@ -8,7 +9,7 @@ from .connection import Connection
 from .pool import Pool
 
 
-def rewrite_tables_of_text(connection: Connection) -> None:
+def rewrite_tables_of_text(connection: Connection, others: Sequence[str] = ()) -> None:
     """Write the tables that hold words and names afresh.
 
     `secure_delete` zeroes a row where it stands, but not the copies that it left in the unused
@@ -16,7 +17,7 @@ def rewrite_tables_of_text(connection: Connection) -> None:
     copy waits in the store's own file, since a temporary table would be held in memory.
     """
     copy = f"main.ngramstore_{os.urandom(8).hex()}"
-    for table in (words.name, source_records.name):
+    for table in (words.name, source_records.name, *others):
         connection.rows(f"CREATE TABLE {copy} AS SELECT * FROM main.{table} WHERE 0")
         for source, target in ((f"main.{table}", copy), (copy, f"main.{table}")):
             # OR FAIL needs no journal for the statement, which would be held in memory too.

@@ -43,7 +43,7 @@ _ALL = to_sql(select(catalogue).order_by(catalogue.c.id))
 class _Untyped(UserDefinedType[Any]):
     cache_ok = True
 
-    def get_col_spec(self) -> str:
+    def get_col_spec(self, **options: Any) -> str:
         return ""
 
 

@@ -22,9 +22,16 @@ UNNAMED = 0
 
 
 class Part(NamedTuple):
+    """A negative `n` marks n-grams by year: each has its year and volumes before its count."""
+
     source_id: int
     n: int
     position: int
+
+    @property
+    def width(self) -> int:
+        """How many numbers come before each count."""
+        return self.n if self.n > 0 else 2 - self.n
 
 
 class KeptCounts:
@@ -34,8 +41,9 @@ class KeptCounts:
         self._database = database
         self._connection = connection
 
-    def parts(self, source_id: int | None = None) -> list[Part]:
+    def parts(self, source_id: int | None = None, *, by_year: bool = False) -> list[Part]:
         keys = select(*source_counts.primary_key).order_by(*source_counts.primary_key)
+        keys = keys.where(source_counts.c.n < 0 if by_year else source_counts.c.n > 0)
         if source_id is not None:
             keys = keys.where(source_counts.c.source_id == source_id)
         return list(map(Part._make, self._connection.execute(keys)))
@@ -43,11 +51,11 @@ class KeptCounts:
     def read(self, part: Part) -> Tally:
         query = select(source_counts.c.ngrams).filter_by(**part._asdict())
         numbers = unpack_ids(self._connection.execute(query).scalar_one())
-        if len(numbers) % (part.n + 2):
+        if len(numbers) % (part.width + 2):
             raise DamagedStoreError(
                 f"The imported counts kept in {self._connection.name} are damaged. Restore a copy."
             )
-        rows = numbers.reshape(part.n + 2, -1)
+        rows = numbers.reshape(part.width + 2, -1)
         counts = rows[-1].astype(np.int64) << 32 | rows[-2].view(np.uint32)
         return stack(rows[:-2], counts[None])
 
@@ -57,8 +65,8 @@ class KeptCounts:
         row = {**part._asdict(), "ngrams": pack_ids(rows.ravel())}
         self._connection.execute(insert(source_counts).prefix_with("OR REPLACE"), row)
 
-    def append(self, source_id: int, tally: Tally) -> None:
-        n = len(tally) - 1
+    def append(self, source_id: int, tally: Tally, *, by_year: bool = False) -> None:
+        n = 3 - len(tally) if by_year else len(tally) - 1
         last = select(func.max(source_counts.c.position)).filter_by(source_id=source_id, n=n)
         self.write(Part(source_id, n, (self._connection.execute(last).scalar() or 0) + 1), tally)
 

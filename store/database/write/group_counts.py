@@ -11,9 +11,11 @@ from sqlalchemy import Table, delete, func, insert, select, update
 from ...counting.sorter import Sorter
 from ...counting.tallies import Tally, stack, without_zeros
 from ...errors import DamagedStoreError
+from ...runtime.memory import Budget
 from ...runtime.progress import Progress
 from ...runtime.worker import Worker
 from ...text.marks import END_ID
+from ..handle import Database
 from ..read.documents import Documents, Numbers
 from ..read.groups import batches, document_windows, whole_ngrams
 from ..sqlite.bulk import BatchStatement, ListedQuery, as_text, batch_table
@@ -21,8 +23,6 @@ from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..sqlite.edits import Edit
 from ..tables.counts import key_starts_with
 from ..tables.groups import GROUP_FIGURES, Grouping, GroupTables
-from ...runtime.memory import Budget
-from ..handle import Database
 
 _THREADED_TOKENS = 5000
 
@@ -121,7 +121,8 @@ class GroupCounter:
             self._worker.submit(self._sorters[n].add, changes)
 
     def _group_ids(self, values: Sequence[Any]) -> Numbers:
-        connection, new = self._connection, []
+        connection = self._connection
+        new: list[tuple[int, Any]] = []
         last = connection.value(self._sql.last_id) or 0
         for value in dict.fromkeys(values):
             if value not in self._ids:

@@ -27,7 +27,6 @@ _LABEL = "/* ngramstore counts by group */"
 def index_by(
     database: Database,
     by: str,
-    per: str | None,
     order: int | None,
     budget: Budget,
     progress: Progress,
@@ -41,18 +40,16 @@ def index_by(
                 f"Cannot index by {by}: this store keeps no text (keep_text=False). Ingest the "
                 "files into a store that does."
             )
-        views = ensure_index(revision, by, per, order, has_years=bool(has_years))
+        views = ensure_index(revision, by, order, has_years=bool(has_years))
         revision.write(progress)
     return views
 
 
-def ensure_index(
-    revision: Revision, by: str, per: str | None, order: int | None, *, has_years: bool
-) -> list[str]:
+def ensure_index(revision: Revision, by: str, order: int | None, *, has_years: bool) -> list[str]:
     """`has_years` says that imports give a year, even if no document does."""
     connection = revision.connection
-    if not (old := _existing(connection, by, per)):
-        grouping = _new_grouping(revision, by, per, has_years=has_years)
+    if not (old := _existing(connection, by)):
+        grouping = _new_grouping(revision, by, has_years=has_years)
         old = find_grouping(connection, grouping.field, grouping.period)
     grouping = old or grouping
     grouping = grouping._replace(order=order or grouping.order)
@@ -62,16 +59,16 @@ def ensure_index(
     connection.execute(insert(catalogue).values(tuple(grouping)))
     if grouping != old:
         revision.groups.rebuild(grouping)
-    return create_views(connection, grouping)
+    return _create_views(connection, grouping)
 
 
-def drop_index(database: Database, by: str, per: str | None, progress: Progress) -> list[str]:
+def drop_index(database: Database, by: str, progress: Progress) -> list[str]:
     with revise(database, Budget()) as revision:
         connection = revision.connection
-        if not (grouping := _existing(connection, by, per)):
+        if not (grouping := _existing(connection, by)):
             names = ", ".join(other.name for other in groupings(connection))
             raise OptionError(
-                f"There is no index by {by}{f' per {per}' if per else ''}, so nothing was dropped. "
+                f"There is no index by {by}, so nothing was dropped. "
                 + (f"Name one of {names}." if names else "The store has none by any field.")
             )
         _unlist(connection, grouping)
@@ -82,27 +79,30 @@ def drop_index(database: Database, by: str, per: str | None, progress: Progress)
     return list(_views(grouping))
 
 
-def _existing(connection: Connection, by: str, per: str | None) -> Grouping | None:
-    named = (g for g in groupings(connection) if not per and g.name.lower() == str(by).lower())
-    return next(named, None) or find_grouping(connection, str(by), per)
+def _existing(connection: Connection, by: str) -> Grouping | None:
+    for grouping in groupings(connection):
+        spelled = ":".join(filter(None, (grouping.field, grouping.period)))
+        if str(by).lower() in (grouping.name.lower(), spelled.lower()):
+            return grouping
+    return None
 
 
-def _new_grouping(revision: Revision, by: str, per: str | None, *, has_years: bool) -> Grouping:
+def _new_grouping(revision: Revision, by: str, *, has_years: bool) -> Grouping:
     connection = revision.connection
     known, others = fields(connection), groupings(connection)
     may_give_years = any(field.kind == "date" or field.name.lower() == YEAR for field in known)
-    if has_years and (str(by).lower(), per) == (YEAR, None) and not may_give_years:
-        field = YEAR
+    if has_years and str(by).lower() == YEAR and not may_give_years:
+        field, period = YEAR, None
     else:
-        (_, field, _), per = field_and_period(connection, by, per)
+        (_, field, _), period = field_and_period(connection, by)
     taken = {other.name.lower() for other in others} | {other.name.lower() for other in known}
-    name = field if not per else f"{field}_{per}" if per in taken else per
+    name = f"{field}_{period}" if period in taken else period or field
     return Grouping(
         max((other.id for other in others), default=0) + 1,
         name,
         field,
-        per,
-        kind_of_groups(connection, field, per),
+        period,
+        kind_of_groups(connection, field, period),
         min(_DEFAULT_ORDER, revision.database.settings.order),
     )
 
@@ -123,7 +123,7 @@ def _unlist(connection: Connection, grouping: Grouping) -> None:
             connection.rows(f"DROP VIEW {_quoted(name)}")
 
 
-def create_views(connection: Connection, grouping: Grouping) -> list[str]:
+def _create_views(connection: Connection, grouping: Grouping) -> list[str]:
     views = _views(grouping)
     for name, query in views.items():
         if any(_definitions(connection, name)):

@@ -48,6 +48,15 @@ class GroupIndexes:
         if any(grouping.field in _FROM_SOURCES for grouping in self.groupings.values()):
             self._names = set(connection.rows(_NAMES))
 
+    @property
+    def tables_of_text(self) -> list[str]:
+        """Those that hold values of metadata."""
+        return [grouping.tables.groups.name for grouping in self.groupings.values()]
+
+    @property
+    def takes_imports(self) -> bool:
+        return any(grouping.takes_imports for grouping in self.groupings.values())
+
     def rebuild(self, grouping: Grouping) -> None:
         """Have an index, which may be new, counted afresh when the revision is written."""
         self.groupings[grouping.id] = grouping

@@ -33,9 +33,16 @@ class ImportWriter:
         self._begin()
         self._kept.append(source_id, tally)
 
+    def add_years(self, source_id: int, tally: Tally) -> None:
+        """Keep how some added n-grams divide among years: words, year, volumes and count."""
+        self._kept.append(source_id, tally, by_year=True)
+        self._revision.groups.count_years(tally, 1)
+
     def take_back(self, record: Record, sources: Sources) -> None:
         """Uncount an imported source, and drop its record."""
         self._begin()
+        for part in self._kept.parts(record.id, by_year=True):
+            self._revision.groups.count_years(self._kept.read(part), -1)
         self._kept.drop(record.id)
         sources.drop(record)
 
@@ -46,6 +53,14 @@ class ImportWriter:
             if (is_word := tally[:-1] == word_id).any():
                 self._begin()
                 tally[:-1][is_word] = UNKNOWN_ID
+                self._kept.write(part, tally)
+        for part in self._kept.parts(by_year=True):
+            tally = self._kept.read(part)
+            if (is_word := tally[:-3] == word_id).any():
+                changed = is_word.any(axis=0)
+                self._revision.groups.count_years(tally[:, changed], -1)
+                tally[:-3][is_word] = UNKNOWN_ID
+                self._revision.groups.count_years(tally[:, changed], 1)
                 self._kept.write(part, tally)
 
     def finish(self, *, accept: bool = False) -> None:

@@ -27,6 +27,7 @@ from ..sqlite.secure_delete import empty_log, rewrite_tables_of_text
 from ..tables.imports import imported
 from .counts import SortedChanges, write_counts
 from .document_changes import DocumentChanges
+from .groups import GroupIndexes
 from .words import VocabularyWriter
 
 _THREADED_TOKENS = 5000
@@ -87,6 +88,7 @@ class Revision:
         self._takes_back = False
         self._erases = False
         self.documents = DocumentChanges(connection)
+        self.groups = GroupIndexes(database, connection, budget, self.documents, cleanup)
         self.adds_unnamed = False
         self.remote: RemoteCounts | None = None
         self.is_written = False
@@ -142,7 +144,9 @@ class Revision:
 
     def write(self, progress: Progress) -> None:
         """Apply all that was counted to the tables, with every derived figure."""
+        self.groups.follow_renames()
         self.documents.finish()
+        self.groups.write(progress)
         self._reading.close()
         if self.remote:
             self.worker.start()
@@ -153,7 +157,7 @@ class Revision:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
-                rewrite_tables_of_text(self.connection)
+                rewrite_tables_of_text(self.connection, self.groups.tables_of_text)
         self.is_written = True
 
     def _changes_much(self, total: int) -> bool:

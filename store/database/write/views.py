@@ -5,6 +5,7 @@ import re
 from ...errors import OptionError
 from ...estimators.estimator import Estimator
 from ..handle import Database
+from ..read.endless_scans import LOOKUP_LABEL
 from ..read.model_views import lookup_view, seen_view
 from ..sqlite.connection import Connection
 from ..sqlite.journal import flushing
@@ -14,7 +15,7 @@ HIGHEST_PUBLISHED_ORDER = 10
 
 # By the ending of a view's name. These comments tell our views from a user's own.
 _LABELS = {
-    "": "/* ngramstore model: look rows up, never scan */",
+    "": LOOKUP_LABEL,
     "_seen": "/* ngramstore model: seen n-grams */",
 }
 

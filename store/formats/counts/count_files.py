@@ -67,6 +67,7 @@ def read_rows(
     encoding: str,
     format: str,
     on_read: OnRead,
+    by_year: bool,
     *,
     budget: Budget,
     skipped: list[str],
@@ -77,7 +78,8 @@ def read_rows(
     from .text import parsed, text_rows
 
     chunks = list_text(content, encoding, on_read)
-    return text_rows(parsed(chunks, label(content.path), format, budget, skipped), budget)
+    batches = parsed(chunks, label(content.path), format, budget, skipped, by_year=by_year)
+    return text_rows(batches, budget)
 
 
 def longest_ngram(file: Input, encoding: str, format: str, budget: Budget) -> int:

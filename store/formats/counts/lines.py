@@ -113,3 +113,30 @@ def parse_lines(text: Bytes, layout: int, lengths: Ids, counts: Integers) -> Non
         for at in range(split, stop + 1):
             text[U(at)] = _SPACE
         start = stop + 1
+
+
+@compiled
+def parse_years(text: Bytes, found: Integers) -> int:
+    """Fill the columns of `found` with a line, a year, its volumes and its matches. Say how many.
+
+    Input: lines of Google Books that `parse_lines` found no fault in.
+    """
+    size = line = fields = start = 0
+    is_past_words = False
+    for at in range(len(text)):
+        byte = text[U(at)]
+        if byte != _TAB and byte != _LINE_FEED and not (byte == _COMMA and is_past_words):
+            continue
+        value = _number(text, start, _trimmed(text, start, at)) if is_past_words else NO_COUNT
+        if value >= 0:
+            if fields == 0:
+                found[0, size], found[1, size] = line, value
+                size += 1
+            else:  # The volumes come last, after the pages if those are given.
+                found[3 if fields == 1 else 2, size - 1] = value
+            ends_triple = fields == 2 and text[U(start - 1)] == _COMMA
+            fields = 0 if ends_triple else fields + 1
+        is_past_words, start = byte != _LINE_FEED, at + 1
+        if byte == _LINE_FEED:
+            line, fields = line + 1, 0
+    return size

@@ -67,10 +67,17 @@ class Parsed(NamedTuple):
     lengths: Ids
     counts: lines.Integers
     first_line: int
+    years: lines.Integers | None
 
 
 def parsed(
-    chunks: Iterable[str], name: str, format: str, budget: Budget, skipped: list[str]
+    chunks: Iterable[str],
+    name: str,
+    format: str,
+    budget: Budget,
+    skipped: list[str],
+    *,
+    by_year: bool = False,
 ) -> Iterator[Parsed]:
     """Yield a file's lines in batches, and add to `skipped` the places of titles and totals."""
     kind, table, summed = None, None, 0.0
@@ -96,7 +103,13 @@ def parsed(
             split = text.split(b"\n")
             split[row] = b""
             words, lengths, counts = _rows(b"\n".join(split), kind, table, first_line)
-        yield Parsed(layout, words, lengths, counts, first_line)
+        years = _years(text) if by_year and kind == lines.BY_YEAR else None
+        yield Parsed(layout, words, lengths, counts, first_line, years)
+
+
+def _years(text: bytes) -> lines.Integers:
+    found = np.empty((4, text.count(b"\t")), np.int64)
+    return found[:, : lines.parse_years(np.frombuffer(text, np.uint8).copy(), found)]
 
 
 def _rows(
@@ -136,7 +149,7 @@ def _total_row(text: bytes, counts: lines.Integers, summed: float) -> int | None
 
 def text_rows(batches: Iterable[Parsed], budget: Budget) -> Iterator[Rows]:
     interner = Interner()
-    for layout, text, lengths, counts, first_line in batches:
+    for layout, text, lengths, counts, first_line, years in batches:
         if interner.known * BYTES_PER_WORD + 4 * interner.text_bytes > budget.vocabulary:
             interner = Interner()
         first, marks = interner.known, _MARKS[layout]
@@ -147,7 +160,7 @@ def text_rows(batches: Iterable[Parsed], budget: Budget) -> Iterator[Rows]:
         if layout == "google-books":
             words = [None if word and _TAGGED.fullmatch(word) else word for word in words]
         places = np.arange(first_line, first_line + len(counts))
-        yield Rows(words, first, pieces, lengths, counts, places, "line")
+        yield Rows(words, first, pieces, lengths, counts, places, "line", years)
 
 
 def _whole_lines(chunks: Iterable[str], name: str, size: int) -> Iterator[tuple[int, bytes]]:
