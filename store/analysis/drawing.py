@@ -1,6 +1,7 @@
 """Drawing a chart into a PNG or SVG file."""
 
 import math
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from ..errors import OptionError
 from ..files.outputs import access_of, replacing
 from ..files.sqlite_files import belongs_to_database
 from .charts import Chart
+from .fonts import families_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,8 +52,15 @@ def draw(chart: Chart, path: Path, store: Path | None) -> None:
     from matplotlib.figure import Figure
 
     suffix = path.suffix.lower()
-    # As text, an SVG's labels can be searched, and use any font that the viewer has.
-    with rc_context({"svg.fonttype": "none", "text.usetex": False}):
+    labels = [*chart.ticks.values(), *(note[-1] for note in chart.notes)]
+    labels += [series.name for series in chart.series]
+    fonts = families_for("".join([chart.title, chart.x_label, *map(_label, labels)]))
+    # As text, an SVG's labels can be searched, and use any font that the viewer has. Users' words
+    # are not parsed, or `$x$` would be read as a formula.
+    settings = {"svg.fonttype": "none", "text.usetex": False, "text.parse_math": False}
+    with rc_context({**settings, "font.family": fonts}), warnings.catch_warnings():
+        # `families_for` has said it once, with the remedy.
+        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
         figure = Figure(figsize=(max(7.5, 0.22 * len(chart.ticks)), 4.2), layout="constrained")
         _fill(figure.subplots(), chart)
         signed = {_SIGNATURE_FIELDS[suffix]: _SIGNATURE}
@@ -65,7 +74,6 @@ def _label(text: str) -> str:
 
 
 def _fill(axes: "Axes", chart: Chart) -> None:
-    """Users' words are set with `parse_math` off, or `$x$` would be read as a formula."""
     drawn: list[Any] = []
     for _, x, y, style in chart.series:
         heights = [value if math.isfinite(value) else math.nan for value in y]
@@ -83,18 +91,15 @@ def _fill(axes: "Axes", chart: Chart) -> None:
     if chart.ticks:
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         labels = list(map(_label, chart.ticks.values()))
-        axes.set_xticks(list(chart.ticks), labels, parse_math=False, **(slant if has_bars else {}))
+        axes.set_xticks(list(chart.ticks), labels, **(slant if has_bars else {}))
     for x_at, y_at, text in chart.notes:
-        axes.annotate(
-            _label(text), (x_at, y_at), (3, 5), textcoords="offset points", parse_math=False
-        )
+        axes.annotate(_label(text), (x_at, y_at), (3, 5), textcoords="offset points")
     axes.grid(axis="y" if has_bars else "both", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     if len(drawn) > 1 or has_bars:
         names = [_label(series.name) for series in chart.series]
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        for entry in axes.legend(drawn, names, frameon=False, **place).get_texts():
-            entry.set_parse_math(False)
+        axes.legend(drawn, names, frameon=False, **place)
 
 
 def _sparse_label(value: float, position: float) -> str:

@@ -2,7 +2,9 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain, islice
 
 Rows = Iterable[Iterable[object]]
@@ -89,10 +91,23 @@ def _cell(value: object) -> str:
 def _aligned(
     first: Sequence[Sequence[str]], rest: Iterable[Sequence[str]], to_right: Sequence[bool]
 ) -> Iterator[str]:
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*first, strict=True)]
+    widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*first, strict=True)]
     for line in chain(first, rest):
-        cells = (
-            text.rjust(width) if is_right else text.ljust(width)
-            for text, width, is_right in zip(line, widths, to_right, strict=True)
-        )
-        yield "  ".join(cells).rstrip()
+        yield "  ".join(map(_padded, line, widths, to_right)).rstrip()
+
+
+def _padded(text: str, width: int, is_right: bool) -> str:
+    spaces = " " * (width - _width(text))
+    return spaces + text if is_right else text + spaces
+
+
+def _width(text: str) -> int:
+    """The columns that a terminal gives to text: two for `船`, and none for a combining accent."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+@cache
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
