@@ -1,21 +1,25 @@
 """Words that go together, and words that mark a text out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import select
 
 from ..database.handle import Database
+from ..database.read.documents import Numbers
 from ..database.sqlite.connection import Connection
 from ..errors import EmptyStoreError, OptionError
 from ..estimators.options import whole
 from ..text.marks import END_ID, NO_WORD
 from .concordance import WIDEST
 from .frequencies import fitted_pattern
-from .kept_text import Integers, KeptText, Labels, Phrase
+from .kept_text import KeptText, Labels
 from .named import run_on_rows, run_query
 from .ngram_queries import Ngrams, Query, Shape, number
+from .phrases import Phrase, find
+from .recounting import Recount
 from .selection import Place, WordFilter, lowering
 
 MEASURES = ("log-likelihood", "pmi", "t-score", "dice")
@@ -84,19 +88,27 @@ def collocations(
     allowed: WordFilter,
     values: dict[str, Any],
     *,
+    where: str | None,
     ignore_case: bool,
 ) -> list[Collocation]:
     """Answer `Store.collocations`."""
-    places = fitted_pattern(places, database.checked_order(2))
+    places, least = fitted_pattern(places, database.checked_order(2)), values["min_count"]
     with database.reading() as connection:
-        ngrams, least = Ngrams(connection, places, allowed, ignore_case), values["min_count"]
-        if ignore_case:
-            # As real tables, since SQLite would join the case-folded subqueries with no index.
-            pairs = connection.rows(ngrams.sql(_common_pairs, min_count=least))
-            singles = _by_word(connection, None, ignore_case=True)
-            rows = run_on_rows("collocations", values, pairs=pairs, seconds=singles.items())
+        if where is None and not ignore_case:
+            stored = Ngrams(connection, places, allowed, ignore_case).sql(_pairs, least)
+            rows = run_query(connection, "collocations", values, pairs=stored)
         else:
-            rows = run_query(connection, "collocations", values, pairs=ngrams.sql(_pairs, least))
+            pairs: Iterable[tuple[Any, ...]]
+            if where is None:
+                # As real tables, since SQLite would join the case-folded subqueries with no index.
+                ngrams = Ngrams(connection, places, allowed, ignore_case)
+                pairs, counts = connection.rows(ngrams.sql(_common_pairs, min_count=least)), None
+            else:
+                text = KeptText(connection, where)
+                pairs = Recount(text, places, allowed, ignore_case).rows(least)
+                counts = text.word_counts()
+            singles = _by_word(connection, counts, ignore_case=ignore_case)
+            rows = run_on_rows("collocations", values, pairs=pairs, seconds=singles.items())
     return [Collocation(row[:2], *row[2:]) for row in rows]
 
 
@@ -118,13 +130,14 @@ def collocates(
     allowed: WordFilter,
     values: dict[str, Any],
     *,
+    where: str | None,
     ignore_case: bool,
 ) -> list[Collocate]:
     """Score the tokens in the windows against the whole text, as the first word of a pair."""
     sides = window if isinstance(window, tuple | list) and len(window) == 2 else (window, window)
     before, after = (whole(side, "a window", least=0, most=WIDEST) for side in sides)
     with database.reading() as connection:
-        text = KeptText(connection, corpus)
+        text = KeptText(connection, where, corpus)
         phrase = Phrase(connection, places, ignore_case=ignore_case)
         by_id = _counts_near(text, phrase, before, after), text.word_counts()
         near, overall = (_by_word(connection, counts, ignore_case=ignore_case) for counts in by_id)
@@ -134,23 +147,24 @@ def collocates(
     return [Collocate(*row[1:]) for row in rows]
 
 
-def _counts_near(text: KeptText, phrase: Phrase, before: int, after: int) -> Integers:
+def _counts_near(text: KeptText, phrase: Phrase, before: int, after: int) -> Numbers:
     """A token in several windows counts once."""
     counts = np.zeros(text.id_limit(), np.int64)
     length = len(phrase.choices)
-    offsets = np.r_[:before, before + length : before + length + after]
+    offsets = np.r_[-before:0, length : length + after]
     counted = np.zeros(0, np.int64)
-    for hits in text.find(phrase, before, after):
-        ids = hits.windows[:, offsets]
+    for hits in find(text.blocks(), [phrase], before, after):
+        ids = hits.windows[:, before + offsets]
         inside = ids != NO_WORD
         positions, firsts = np.unique((hits.positions[:, None] + offsets)[inside], True)
-        np.add.at(counts, ids[inside][firsts[~np.isin(positions, counted)]], 1)
+        is_new = ~np.isin(positions, counted)
+        np.add.at(counts, ids[inside][firsts[is_new]], text.weights(positions[is_new]))
         counted = np.concatenate([counted, positions])
-        counted = counted[counted >= hits.positions[-1]]
+        counted = counted[counted >= hits.positions[-1] - before]
     return counts
 
 
-def _by_word(connection: Connection, counts: Integers | None, *, ignore_case: bool) -> Counter[str]:
+def _by_word(connection: Connection, counts: Numbers | None, *, ignore_case: bool) -> Counter[str]:
     """Spell counts that go by id; None stands for the store's own. Sentence marks are left out."""
     by_id = None if counts is None else counts.tolist()
     found: Counter[str] = Counter()
@@ -169,25 +183,37 @@ def keywords(
     allowed: WordFilter,
     values: dict[str, Any],
     *,
+    where: str | None,
+    against: str | None,
     ignore_case: bool,
 ) -> list[Keyword]:
     """Answer `Store.keywords`."""
-    if other is None and corpus is None:
-        raise OptionError("Keywords need a comparison. Give another store, or a corpus label.")
+    if other is None and corpus is None and where is None:
+        raise OptionError(
+            "Keywords need a comparison. Give another store, a corpus label, or a condition on "
+            "documents with --where."
+        )
     if other and other.settings.lowercase != database.settings.lowercase:
         ignore_case = True  # Or each capitalised word would seem to be missing from one of them.
+
+    def counted(connection: Connection, where: str | None, corpus: Labels = None) -> Counter[str]:
+        is_whole = where is None and corpus is None
+        counts = None if is_whole else KeptText(connection, where, corpus).word_counts()
+        return _by_word(connection, counts, ignore_case=ignore_case)
+
     with database.reading() as connection:
-        labelled = None if corpus is None else KeptText(connection, corpus).word_counts()
-        target = _by_word(connection, labelled, ignore_case=ignore_case)
+        target = counted(connection, where, corpus)
         if other is None:
-            reference = _by_word(connection, None, ignore_case=ignore_case) - target
+            reference = counted(connection, against)
+            if against is None:
+                reference -= target
     if other:
         with other.reading() as connection:
-            reference = _by_word(connection, None, ignore_case=ignore_case)
+            reference = counted(connection, against)
     if not target or not reference:
         raise EmptyStoreError(
-            "One side of the comparison has no text. Ingest some first, or leave a corpus label "
-            "out to be compared with."
+            f"The {'second' if target else 'first'} side of the comparison has no text. Ingest some "
+            "first, or choose labels or conditions that leave documents on each side."
         )
     listed = ((word, count, allowed.allows(word)) for word, count in target.items())
     rows = run_on_rows("keywords", values, target=listed, reference=reference.items())

@@ -1,19 +1,27 @@
 """The figures that each plot shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ..database.handle import Database
-from ..errors import EmptyStoreError
+from ..database.read.documents import Numbers
+from ..errors import EmptyStoreError, OptionError
+from ..estimators.options import whole
 from ..models.comparison import Comparison
 from ..models.explanation import Explanation
 from ..text.marks import UNKNOWN_ID
-from .kept_text import Integers, KeptText
+from .kept_text import KeptText
+from .recounting import Recount
+from .selection import ALL_WORDS, WordFilter
+from .trends import GroupCounts
 
 _POINTS = 400
+MOST_BARS = 200
+# Up to this many points, a curve shows where each one is.
+_MOST_MARKED = 40
 
 
 class Series(NamedTuple):
@@ -36,6 +44,8 @@ class Chart:
         logarithmic: The axes that have a logarithmic scale: "", "y" or "xy".
         ticks: Labels for places on the x axis.
         notes: Labels for single points, as (x, y, text).
+        x_kind: "amount", "value" (such as a year, written with no commas) or "date" (as days
+            since 1970).
     """
 
     title: str
@@ -45,23 +55,30 @@ class Chart:
     logarithmic: str = ""
     ticks: dict[int, str] = field(default_factory=dict)
     notes: list[tuple[float, float, str]] = field(default_factory=list)
+    x_kind: str = "amount"
 
 
-def _spaced(highest: int, points: int = _POINTS) -> Integers:
+def _spaced(highest: int, points: int = _POINTS) -> Numbers:
     """Whole numbers from 1 up that are evenly spaced on a logarithmic axis."""
     return np.unique(np.geomspace(1, highest, points).round().astype(np.int64))
 
 
-def _require(rows: Sequence[object]) -> None:
+def _require(rows: Sized) -> None:
     if not rows:
-        raise EmptyStoreError("There is nothing to plot: the store is empty. Ingest some text.")
+        raise EmptyStoreError(
+            "There is nothing to plot: the store is empty, or no document fits. Ingest some text."
+        )
 
 
-def zipf(database: Database) -> Chart:
+def zipf(database: Database, where: str | None) -> Chart:
     """Each word's count by its rank, beside Zipf's law."""
     query = "SELECT word, count FROM vocabulary WHERE id > ? AND count ORDER BY count DESC, word"
     with database.reading() as connection:
-        rows = connection.rows(query, [UNKNOWN_ID])
+        if where is None:
+            rows = connection.rows(query, [UNKNOWN_ID])
+        else:
+            found = Recount(KeptText(connection, where), [None], WordFilter(), ignore_case=False)
+            rows = sorted(found.rows(), key=lambda row: (-row[1], row[0]))
     _require(rows)
     ranks = _spaced(len(rows)).tolist()
     counts = [rows[rank - 1][1] for rank in ranks]
@@ -74,33 +91,81 @@ def zipf(database: Database) -> Chart:
     return Chart("Word frequency by rank", "rank", "count", series, "xy", notes=list(notes))
 
 
-def growth(database: Database) -> Chart:
+def growth(database: Database, where: str | None) -> Chart:
     """Distinct words by tokens read, over the kept text."""
     with database.reading() as connection:
-        text = KeptText(connection)
+        text = KeptText(connection, where)
+        _require(text.documents)
         never = np.iinfo(np.int64).max
         first_seen, tokens = np.full(text.id_limit(), never), 0
-        for block in text.blocks():
-            words = block[block >= UNKNOWN_ID]
-            np.minimum.at(first_seen, words, np.arange(tokens, tokens + len(words)))
-            tokens += len(words)
+        for block, weights in text.weighted_blocks():
+            is_word = block >= UNKNOWN_ID
+            sizes = weights[is_word]
+            np.minimum.at(first_seen, block[is_word], tokens + sizes.cumsum() - sizes)
+            tokens += int(sizes.sum())
     read = np.unique(np.linspace(0, tokens, _POINTS).round().astype(np.int64))
     types = np.searchsorted(np.sort(first_seen), read)
     series = [Series("distinct words", read.tolist(), types.tolist())]
     return Chart("Vocabulary growth", "tokens read", "distinct words", series)
 
 
-def counts_of_counts(database: Database) -> Chart:
+def counts_of_counts(database: Database, where: str | None) -> Chart:
     """How many n-grams have each count, for each order."""
     query = "SELECT count, ngrams FROM counts_of_counts WHERE n = ? ORDER BY count"
     series = []
     with database.reading() as connection:
+        text = None if where is None else KeptText(connection, where)
         for n in range(1, database.settings.order + 1):
-            if rows := connection.rows(query, [n]):
+            if text is None:
+                rows = connection.rows(query, [n])
+            else:
+                rows = Recount(text, [None] * n, ALL_WORDS, ignore_case=False).counts_of_counts()
+            if rows:
                 counts, ngrams = zip(*rows, strict=True)
                 series.append(Series(f"{n}-grams", counts, ngrams, "dots"))
     _require(series)
     return Chart("Counts of counts", "count", "n-grams with that count", series, "xy")
+
+
+def trend(names: Sequence[str], by: str, found: GroupCounts, smooth: int) -> Chart:
+    """Each phrase's rate: a curve over numbers or dates, or else bars.
+
+    Documents that have no value for the field have no place on the axis.
+    """
+    groups = [group for group in found.groups if group is not None]
+    _require(groups)
+    size, smooth = len(groups), whole(smooth, "smoothing", least=0)
+    tokens, *counts = _pooled(np.vstack([found.tokens, found.counts])[:, :size], min(smooth, size))
+    rates = dict(zip(names, (1e6 * np.array(counts) / tokens).tolist(), strict=True))
+    title, y_label = f"Frequency by {by}", "per million tokens"
+    if found.are_dates or not isinstance(groups[-1], str):
+        x = _days(groups) if found.are_dates else list(map(float, groups))
+        style = "both" if size <= _MOST_MARKED else "line"
+        series = [Series(name, x, y, style) for name, y in rates.items()]
+        y_label += f", over {2 * smooth + 1} groups" * bool(smooth)
+        return Chart(title, by, y_label, series, x_kind="date" if found.are_dates else "value")
+    if smooth or size > MOST_BARS:
+        raise OptionError(
+            f"The values of {by} are text, and so are drawn as bars: at most {MOST_BARS}, not "
+            f"smoothed. There are {size:,}. Choose fewer with --where, or a field of numbers."
+        )
+    shifts = np.linspace(-0.45, 0.45, 2 * len(names) + 1)[1::2]
+    series = [
+        Series(name, (np.arange(size) + shift).tolist(), y, "bars")
+        for (name, y), shift in zip(rates.items(), shifts, strict=True)
+    ]
+    return Chart(title, by, y_label, series, ticks=dict(enumerate(map(str, groups))))
+
+
+def _pooled(rows: Numbers, reach: int) -> Numbers:
+    """Add to each figure those within `reach` of it in its row."""
+    sums = np.pad(rows, [(0, 0), (reach + 1, reach)]).cumsum(axis=1)
+    return sums[:, 2 * reach + 1 :] - sums[:, : rows.shape[1]]
+
+
+def _days(dates: Sequence[object]) -> list[float]:
+    moments = np.array([str(date)[:19] for date in dates], "datetime64[s]")
+    return list((moments.astype(np.int64) / 86_400).tolist())
 
 
 def perplexity(rows: Iterable[Comparison]) -> Chart:

@@ -1,34 +1,23 @@
-"""Where a phrase occurs: each line of it, or how often by source or label."""
+"""Each occurrence of a phrase, with the words round it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..database.handle import Database
-from ..errors import OptionError
+from ..database.read.documents import document_names
 from ..estimators.options import whole
-from .kept_text import KeptText, Labels, Phrase
+from .kept_text import KeptText, Labels
+from .phrases import Phrase, find
 from .selection import Place
 
 WIDEST = 1000
-GROUPINGS = ("source", "corpus")
 
 
-class Line(NamedTuple):
-    """A row of `Store.concordance`: one occurrence of a phrase.
-
-    Attributes:
-        source: The name of the source that it is in.
-        sentence: The sentence's number there, from 1. Blank lines are not sentences.
-        left: The words before the phrase, within the sentence.
-        match: The phrase, as it is spelled there.
-        right: The words after it.
-    """
-
+class _Line(NamedTuple):
     source: str
     sentence: int
     left: tuple[str, ...]
@@ -36,20 +25,26 @@ class Line(NamedTuple):
     right: tuple[str, ...]
 
 
-class Frequency(NamedTuple):
-    """A row of `Store.frequency`.
+class Line(_Line):
+    """A row of `Store.concordance`: one occurrence of a phrase.
 
     Attributes:
-        name: A source's name or a corpus label. None stands for the sources with no label.
-        count: How often the phrase occurs there.
-        tokens: The size of that text.
-        per_million: Occurrences in a million tokens, for comparing texts of different sizes.
+        source: The name of the source that it is in.
+        sentence: The sentence's number in its document, from 1. Blank lines are not sentences.
+        left: The words before the phrase, within the sentence.
+        match: The phrase, as it is spelled there.
+        right: The words after it.
+        document: The document's name, such as `reviews.csv#17` for the record with that id, or else
+            in that place. It is read by name only: a row unpacks into the five above.
     """
 
-    name: str | None
-    count: int  # type: ignore[assignment]
-    tokens: int
-    per_million: float
+    document = ""
+
+    def _asdict(self) -> dict[str, Any]:
+        return {"document": self.document, **super()._asdict()}
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, document={self.document!r})"
 
 
 def concordance(
@@ -59,47 +54,34 @@ def concordance(
     limit: int | None,
     corpus: Labels,
     *,
+    where: str | None,
     ignore_case: bool,
 ) -> list[Line]:
     """Answer `Store.concordance`."""
     width = whole(width, "a width", least=0, most=WIDEST)
     limit = None if limit is None else whole(limit, "a limit", least=0)
     with database.reading() as connection:
-        text = KeptText(connection, corpus)
+        text = KeptText(connection, where, corpus)
         phrase = Phrase(connection, places, ignore_case=ignore_case)
         return list(islice(_lines(text, phrase, width), limit))
 
 
 def _lines(text: KeptText, phrase: Phrase, width: int) -> Iterator[Line]:
-    spell = cache(text.spell)
+    spell, documents = cache(text.spell), text.documents
+    sentences_before = np.cumsum(documents.sentences) - documents.sentences
     end = width + len(phrase.choices)
-    for hits in text.find(phrase, width, width):
-        owners, numbers = text.locate(hits.sentences)
-        for owner, number, row in zip(owners.tolist(), numbers.tolist(), hits.windows, strict=True):
+    for hits in find(text.blocks(), [phrase], width, width):
+        owners = text.owners(hits.positions)
+        # A whole source's number as a document is its id, negated.
+        named = np.stack([-documents.sources[owners], documents.numbers[owners]], axis=1)
+        names = document_names(text.connection, np.unique(named).tolist())
+        numbers = (hits.sentences - sentences_before[owners] + 1).tolist()
+        for (source, own), number, row in zip(named.tolist(), numbers, hits.windows, strict=True):
             ids = row.tolist()
             left, match, right = (
                 tuple(map(spell, filter(None, part)))
                 for part in (ids[:width], ids[width:end], ids[end:])
             )
-            yield Line(text.sources[owner].name, number, left, match, right)
-
-
-def frequency(
-    database: Database, places: list[Place], by: str, *, ignore_case: bool
-) -> list[Frequency]:
-    """Answer `Store.frequency`."""
-    if by not in GROUPINGS:
-        raise OptionError(f"Cannot count by {by!r}. Use {' or '.join(GROUPINGS)}.")
-    with database.reading() as connection:
-        text = KeptText(connection)
-        found = np.zeros(len(text.sources), np.int64)
-        for hits in text.find(Phrase(connection, places, ignore_case=ignore_case)):
-            np.add.at(found, text.locate(hits.sentences)[0], 1)
-    counts: Counter[str | None] = Counter()
-    tokens: Counter[str | None] = Counter()
-    for source, count in zip(text.sources, found.tolist(), strict=True):
-        name = source.name if by == "source" else source.corpus
-        counts[name] += count
-        tokens[name] += source.tokens
-    rows = [Frequency(k, count, tokens[k], 1e6 * count / tokens[k]) for k, count in counts.items()]
-    return sorted(rows, key=lambda row: (-row.per_million, row.name or ""))
+            line = Line(names[source], number, left, match, right)
+            line.document = names[own]
+            yield line

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _SIGNATURE = "Plotted by ngramstore"
 _SIGNATURE_FIELDS = {".png": "Software", ".svg": "Creator"}
 _LONGEST_LABEL = 24
+_DASHES = ("-", "--", ":", "-.")
 _STYLES: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 2},
     "both": {"marker": "o"},
@@ -75,11 +77,15 @@ def _label(text: str) -> str:
 
 def _fill(axes: "Axes", chart: Chart) -> None:
     drawn: list[Any] = []
-    for _, x, y, style in chart.series:
+    places = sorted(x for series in chart.series for x in series.x)
+    bar_width = 0.8 * min((right - left for left, right in pairwise(places)), default=1)
+    for at, (_, x, y, style) in enumerate(chart.series):
         heights = [value if math.isfinite(value) else math.nan for value in y]
-        drawn += (
-            [axes.bar(x, heights)] if style == "bars" else axes.plot(x, heights, **_STYLES[style])
-        )
+        if style == "bars":
+            drawn.append(axes.bar(x, heights, bar_width))
+        else:  # The colours repeat after ten curves.
+            dashes = {"linestyle": _DASHES[at // 10 % len(_DASHES)]}
+            drawn += axes.plot(x, heights, **dashes | _STYLES[style])
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in chart.logarithmic:
@@ -87,6 +93,8 @@ def _fill(axes: "Axes", chart: Chart) -> None:
         axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     if "y" in chart.logarithmic and (limits := axes.get_ylim())[1] < 30 * limits[0]:
         axes.yaxis.set_minor_formatter(_sparse_label)
+    if chart.x_kind != "amount":
+        _set_trend_axes(axes, chart)
     has_bars = chart.series[0].style == "bars"
     if chart.ticks:
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
@@ -96,10 +104,24 @@ def _fill(axes: "Axes", chart: Chart) -> None:
         axes.annotate(_label(text), (x_at, y_at), (3, 5), textcoords="offset points")
     axes.grid(axis="y" if has_bars else "both", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    if len(drawn) > 1 or has_bars:
+    if len(drawn) > 1 or has_bars or chart.x_kind != "amount":
         names = [_label(series.name) for series in chart.series]
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
         axes.legend(drawn, names, frameon=False, **place)
+
+
+def _set_trend_axes(axes: "Axes", chart: Chart) -> None:
+    from matplotlib import dates, ticker
+
+    axes.set_ylim(bottom=0)
+    if chart.x_kind == "date":
+        locator = dates.AutoDateLocator(minticks=3)
+        axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+    else:
+        is_whole = all(float(x).is_integer() for x in chart.series[0].x)
+        steps = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=1)
+        axes.xaxis.set_major_locator(steps)
+        axes.xaxis.set_major_formatter(lambda value, _: f"{value:.10g}")
 
 
 def _sparse_label(value: float, position: float) -> str:

@@ -1,4 +1,4 @@
-"""Questions that the counts answer directly."""
+"""Questions that counts answer directly: the store's own, or those of some documents."""
 
 from functools import cache
 from typing import NamedTuple
@@ -6,12 +6,16 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from ..database.handle import Database
+from ..database.read.ngrams import count_of
 from ..database.schema import order_tables
 from ..database.sqlite.connection import to_sql
 from ..errors import OptionError
+from ..text.marks import Text
 from . import long_phrases
+from .kept_text import KeptText
 from .named import bounds, run_on_rows, run_query
 from .ngram_queries import Ngrams, Query, Shape, number, spelled, word_columns
+from .recounting import Recount
 from .selection import ALL_WORDS, Place, WordFilter
 
 _FIRST_ROWS = 100_000
@@ -80,6 +84,19 @@ def fitted_pattern(places: list[Place] | None, n: int) -> list[Place]:
     return places or [None] * n
 
 
+def count(database: Database, ngram: Text, where: str | None) -> int:
+    """Answer `Store.count`."""
+    tokens = database.tokenizer.tokens(ngram)
+    if len(tokens) > database.settings.order:
+        return long_phrases.count(database, tokens, where)
+    if where is None or not tokens:
+        return count_of(database, tokens)
+    with database.reading() as connection:
+        places = [(token,) for token in tokens]
+        found = Recount(KeptText(connection, where), places, ALL_WORDS, ignore_case=False)
+        return sum(row[-1] for row in found.rows())
+
+
 def top(
     database: Database,
     n: int | None,
@@ -87,20 +104,27 @@ def top(
     allowed: WordFilter,
     values: dict[str, int],
     *,
+    where: str | None,
     ignore_case: bool,
 ) -> list[Frequent]:
     """Answer `Store.top`."""
     n = database.checked_order((len(places) if places else 1) if n is None else n)
+    places, limit, least = fitted_pattern(places, n), values["limit"], values["min_count"]
     with database.reading() as connection:
-        ngrams = Ngrams(connection, fitted_pattern(places, n), allowed, ignore_case)
-        limit, least = values["limit"], values["min_count"]
-        if limit > 0:
-            # Knowing the lowest count that can make the list saves spelling all the other rows.
-            size = min(4 * limit, 2**60)
-            floor = ngrams.sql(_floor, first=_FIRST_ROWS + size, size=size, above=limit - 1)
-            least = max(least, connection.value(floor) or 0)
-        parts = {"ngrams": ngrams.sql(least=least), "words": _word_list(n)}
-        rows = run_query(connection, "top", {**values, "min_count": least}, **parts)
+        if where is None:
+            ngrams = Ngrams(connection, places, allowed, ignore_case)
+            if limit > 0:
+                # Knowing the lowest count that can make the list saves spelling all the other rows.
+                size = min(4 * limit, 2**60)
+                floor = ngrams.sql(_floor, first=_FIRST_ROWS + size, size=size, above=limit - 1)
+                least = max(least, connection.value(floor) or 0)
+            parts = {"ngrams": ngrams.sql(least=least), "words": _word_list(n)}
+            rows = run_query(connection, "top", {**values, "min_count": least}, **parts)
+        else:
+            found = Recount(KeptText(connection, where), places, allowed, ignore_case)
+            rows = run_on_rows(
+                "top", values, n, ngrams=found.rows(least, limit), words=_word_list(n)
+            )
     return [Frequent(row[:-1], row[-1]) for row in rows]
 
 
@@ -132,41 +156,68 @@ def _last_words(shape: Shape) -> Query:
 
 
 def neighbours(
-    database: Database, phrase: list[Place], limit: int | None, *, before: bool, ignore_case: bool
+    database: Database,
+    phrase: list[Place],
+    limit: int | None,
+    *,
+    before: bool,
+    where: str | None,
+    ignore_case: bool,
 ) -> list[Neighbour]:
     """Answer `Store.before` and `Store.after`."""
-    places = [None, *phrase] if before else [*phrase, None]
+    places, values = [None, *phrase] if before else [*phrase, None], bounds(limit)
     if len(places) > database.settings.order:
-        found = long_phrases.neighbours(database, phrase, before=before, ignore_case=ignore_case)
-        rows = run_on_rows("neighbours", bounds(limit), neighbours=found.items())
-        return list(map(Neighbour._make, rows))
+        found = long_phrases.neighbours(
+            database, phrase, before=before, where=where, ignore_case=ignore_case
+        )
+        return list(
+            map(Neighbour._make, run_on_rows("neighbours", values, neighbours=found.items()))
+        )
     with database.reading() as connection:
-        ngrams = Ngrams(connection, places, ALL_WORDS, ignore_case)
-        words = ngrams.sql(_first_words if before else _last_words)
-        rows = run_query(connection, "neighbours", bounds(limit), neighbours=words)
+        if where is None:
+            ngrams = Ngrams(connection, places, ALL_WORDS, ignore_case)
+            words = ngrams.sql(_first_words if before else _last_words)
+            rows = run_query(connection, "neighbours", values, neighbours=words)
+        else:
+            counted = Recount(KeptText(connection, where), places, ALL_WORDS, ignore_case).rows()
+            beside = ((row[0 if before else -2], row[-1]) for row in counted)
+            rows = run_on_rows("neighbours", values, neighbours=beside)
     return list(map(Neighbour._make, rows))
 
 
-def stats(database: Database, allowed: WordFilter, *, ignore_case: bool) -> WordStats:
+def stats(
+    database: Database, allowed: WordFilter, *, where: str | None, ignore_case: bool
+) -> WordStats:
     """Answer `Store.stats`."""
     with database.reading() as connection:
-        counted = Ngrams(connection, [None], allowed, ignore_case).sql()
-        rows = run_query(connection, "stats", counted=counted)
+        if where is None:
+            counted = Ngrams(connection, [None], allowed, ignore_case).sql()
+            rows = run_query(connection, "stats", counted=counted)
+        else:
+            found = Recount(KeptText(connection, where), [None], allowed, ignore_case)
+            rows = run_on_rows("stats", {}, counted=found.rows())
     types, tokens, hapaxes, _ = rows[-1] if rows else (0, 0, 0, 0)
     return WordStats(tokens, types, hapaxes, {row[0]: row[-1] for row in rows})
 
 
 def uncertain(
-    database: Database, n: int, values: dict[str, int], *, ignore_case: bool
+    database: Database, n: int, values: dict[str, int], *, where: str | None, ignore_case: bool
 ) -> list[Uncertainty]:
     """Answer `Store.uncertain`."""
     if database.checked_order(n) == 1:
         raise OptionError("Unigrams have no context. Use order 2 or higher.")
-    key, context = _word_list(n - 1), _word_list(n - 1, of_ids=not ignore_case)
+    # Grouped by id, the stored rows need no sorting, and only the contexts are spelled.
+    by_id = where is None and not ignore_case
+    parts = {"key": _word_list(n - 1), "context": _word_list(n - 1, of_ids=by_id)}
     with database.reading() as connection:
-        if ignore_case:
-            ngrams = Ngrams(connection, [None] * n, ALL_WORDS, ignore_case).sql()
-        else:  # Grouped by id, the rows need no sorting, and only the contexts are spelled.
-            ngrams = to_sql(select(order_tables(n, n).counts))
-        rows = run_query(connection, "uncertain", values, ngrams=ngrams, context=context, key=key)
+        if where is not None:
+            found = Recount(KeptText(connection, where), [None] * n, ALL_WORDS, ignore_case)
+            counted = found.rows_of_contexts(values["min_count"])
+            rows = run_on_rows("uncertain", values, n, ngrams=counted, **parts)
+        else:
+            if by_id:
+                ngrams = to_sql(select(order_tables(n, n).counts))
+            else:
+                ngrams = Ngrams(connection, [None] * n, ALL_WORDS, ignore_case).sql()
+            rows = run_query(connection, "uncertain", values, ngrams=ngrams, **parts)
     return [Uncertainty(row[:-3], *row[-3:]) for row in rows]

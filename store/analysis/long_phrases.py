@@ -2,36 +2,41 @@
 
 from collections import Counter
 
+import numpy as np
+
 from ..database.handle import Database
 from ..database.sqlite.connection import Connection
 from ..errors import InputError, OptionError
 from ..text.marks import END, NO_WORD, START
-from .kept_text import KeptText, Phrase, kept_sources, tokens_without_text
+from .kept_text import KeptText, keeps_text, tokens_without_text
+from .phrases import Phrase, find
 from .selection import Place, lowering
 
 
-def count(database: Database, tokens: list[str]) -> int:
+def count(database: Database, tokens: list[str], where: str | None) -> int:
     """How often the phrase occurs."""
     with database.reading() as connection:
-        if lack := _lack_of_text(connection):
+        if where is None and (lack := _lack_of_text(connection)):
             raise InputError(
                 f"Cannot count {tokens}: that is {len(tokens)} tokens, and this store counts from "
                 f"1 to {database.settings.order}. {lack}"
             )
         if START in tokens[1:] or END in tokens[:-1]:
             return 0
-        text = KeptText(connection)
+        text = KeptText(connection, where)
         phrase = Phrase(connection, [(token,) for token in tokens], ignore_case=False)
-        return sum(len(hits.positions) for hits in text.find(phrase))
+        return sum(
+            int(text.weights(hits.positions).sum()) for hits in find(text.blocks(), [phrase])
+        )
 
 
 def neighbours(
-    database: Database, places: list[Place], *, before: bool, ignore_case: bool
+    database: Database, places: list[Place], *, before: bool, where: str | None, ignore_case: bool
 ) -> Counter[str]:
     """How often each word stands straight before the phrase, or after it."""
     side, edge = (0, START) if before else (-1, END)
     with database.reading() as connection:
-        if lack := _lack_of_text(connection):
+        if where is None and (lack := _lack_of_text(connection)):
             raise OptionError(
                 f"The neighbours of this phrase need order {len(places) + 1}, and this store "
                 f"counts up to order {database.settings.order}. {lack}"
@@ -39,20 +44,21 @@ def neighbours(
         words: Counter[str] = Counter()
         if places[side] == (edge,):
             return words
-        text, phrase = KeptText(connection), Phrase(connection, places, ignore_case=ignore_case)
-        ids: Counter[int] = Counter()
-        for hits in text.find(phrase, before, not before):
-            ids.update(hits.windows[:, side].tolist())
+        text = KeptText(connection, where)
+        phrase = Phrase(connection, places, ignore_case=ignore_case)
+        counts = np.zeros(text.id_limit(), np.int64)
+        for hits in find(text.blocks(), [phrase], before, not before):
+            np.add.at(counts, hits.windows[:, side], text.weights(hits.positions))
         lower = lowering(connection, ignore_case=ignore_case)
-        for number, times in ids.items():
+        for number in np.flatnonzero(counts).tolist():
             word = edge if number == NO_WORD else text.spell(number)
-            words[lower(word)] += times
+            words[lower(word)] += int(counts[number])
         return words
 
 
 def _lack_of_text(connection: Connection) -> str | None:
     """A figure from a part of the text would pass for that of the whole."""
-    if not kept_sources(connection):
+    if not keeps_text(connection):
         return (
             "Use a shorter phrase. A longer one is looked up in the kept text, and there is none: "
             "only files and text with a source name are kept."

@@ -49,9 +49,10 @@ def run_query(connection: Connection, name: str, values: Any = (), **parts: str)
 
 
 @cache
-def _scratch_table(part: str) -> tuple[str, str, str]:
+def _scratch_table(part: str, order: int) -> tuple[str, str, str]:
     """The statements that create, fill and read the table that stands in for a part."""
     names = {"pairs": ["w1", "w2", "count"], "target": ["w1", "count", "listed"]}
+    names["ngrams"] = [*(f"w{place + 1}" for place in range(order)), "count"]
     is_looked_up = part not in names
     columns = (
         Column(name, Text if name[0] == "w" else Integer, primary_key=is_looked_up and name == "w1")
@@ -63,16 +64,22 @@ def _scratch_table(part: str) -> tuple[str, str, str]:
 
 
 def run_on_rows(
-    name: str, values: Mapping[str, Any], **parts: Iterable[Sequence[Any]]
+    name: str, values: Mapping[str, Any], order: int = 1, /, **parts: str | Iterable[Sequence[Any]]
 ) -> list[Any]:
-    """Run a query on figures that are in no one store: the rows of each of its parts."""
+    """Run a query on figures that are in no one store: the rows, or the SQL, of each of its parts.
+
+    `order` is that of the part `ngrams`.
+    """
     with no_fork.lock, closing(sqlite3.connect(":memory:")) as scratch:
         add_basics(scratch)
         allow_interrupts(scratch)
         try:
             reads = {}
             for part, rows in parts.items():
-                create, fill, reads[part] = _scratch_table(part)
+                if isinstance(rows, str):
+                    reads[part] = rows
+                    continue
+                create, fill, reads[part] = _scratch_table(part, order)
                 scratch.execute(create)
                 scratch.executemany(fill, rows)
             return scratch.execute(_query(name, reads), values).fetchall()

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Engine, Table
 
-from ..analysis import association, concordance, frequencies
+from ..analysis import association, concordance, frequencies, trends
 from ..analysis.association import Collocate, Collocation, Keyword, with_measure
-from ..analysis.concordance import Frequency, Line
+from ..analysis.concordance import Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.kept_text import Labels, tokens_without_text
 from ..analysis.named import bounds
 from ..analysis.selection import Pattern, Place, parse_pattern, parse_phrase, word_filter
+from ..analysis.trends import Frequency, Trend
 from ..database.read import user_sql
 from ..database.read.user_sql import Stream, Values
 from ..database.write import views
@@ -116,6 +117,7 @@ class Analysis(StoreFile):
         stop_words: Iterable[str] = (),
         punctuation: bool = True,
         marks: bool = False,
+        where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Frequent]:
         """The most frequent n-grams.
@@ -128,6 +130,7 @@ class Analysis(StoreFile):
             stop_words: Words to leave out.
             punctuation: Whether tokens of punctuation count as words.
             marks: Whether to list n-grams with `<s>`, `</s>` or `<unk>`.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
 
         >>> store.top(2, limit=1)[0].count
@@ -138,7 +141,7 @@ class Analysis(StoreFile):
         )
         places, values = self._pattern(pattern), bounds(limit, min_count)
         return frequencies.top(
-            self._database, order, places, allowed, values, ignore_case=ignore_case
+            self._database, order, places, allowed, values, where=where, ignore_case=ignore_case
         )
 
     def collocations(
@@ -150,6 +153,7 @@ class Analysis(StoreFile):
         min_count: int = 5,
         stop_words: Iterable[str] = (),
         punctuation: bool = False,
+        where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Collocation]:
         """Pairs of adjacent words that occur together more than chance would have it.
@@ -161,6 +165,7 @@ class Analysis(StoreFile):
             min_count: Leave out what occurs less often.
             stop_words: Words to leave out.
             punctuation: Whether tokens of punctuation count as words.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         return association.collocations(
@@ -168,6 +173,7 @@ class Analysis(StoreFile):
             self._pattern(pattern),
             word_filter(self._database.tokenizer, stop_words, punctuation=punctuation),
             with_measure(bounds(limit, min_count), measure),
+            where=where,
             ignore_case=ignore_case,
         )
 
@@ -182,6 +188,7 @@ class Analysis(StoreFile):
         min_count: int = 5,
         stop_words: Iterable[str] = (),
         punctuation: bool = False,
+        where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Collocate]:
         """The words that occur near a phrase in the kept text, most closely tied first.
@@ -195,12 +202,20 @@ class Analysis(StoreFile):
             min_count: Leave out what occurs less often.
             stop_words: Words to leave out.
             punctuation: Whether tokens of punctuation count as words.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         allowed = word_filter(self._database.tokenizer, stop_words, punctuation=punctuation)
         places, values = self._phrase(phrase), with_measure(bounds(limit, min_count), measure)
         return association.collocates(
-            self._database, places, window, corpus, allowed, values, ignore_case=ignore_case
+            self._database,
+            places,
+            window,
+            corpus,
+            allowed,
+            values,
+            where=where,
+            ignore_case=ignore_case,
         )
 
     def keywords(
@@ -212,9 +227,11 @@ class Analysis(StoreFile):
         min_count: int = 1,
         stop_words: Iterable[str] = (),
         punctuation: bool = False,
+        where: str | None = None,
+        against: str | None = None,
         ignore_case: bool = False,
     ) -> list[Keyword]:
-        """The words that mark this store out from another, or some corpus labels from the rest.
+        """The words that mark this store out from another, or some documents from others.
 
         Args:
             other: The store to set this one against, or its path.
@@ -224,6 +241,8 @@ class Analysis(StoreFile):
             min_count: Leave out what occurs less often.
             stop_words: Words to leave out.
             punctuation: Whether tokens of punctuation count as words.
+            where: An SQL condition on documents, which chooses the first side as `corpus` does.
+            against: A condition that chooses the second side, here or in the other store.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         allowed = word_filter(self._database.tokenizer, stop_words, punctuation=punctuation)
@@ -233,46 +252,78 @@ class Analysis(StoreFile):
                 other = opened.enter_context(self.open(other, readonly=True))
             reference = other._database if other else None
             return association.keywords(
-                self._database, reference, corpus, allowed, values, ignore_case=ignore_case
+                self._database,
+                reference,
+                corpus,
+                allowed,
+                values,
+                where=where,
+                against=against,
+                ignore_case=ignore_case,
             )
 
     def before(
-        self, phrase: Text, *, limit: int | None = 20, ignore_case: bool = False
+        self,
+        phrase: Text,
+        *,
+        limit: int | None = 20,
+        where: str | None = None,
+        ignore_case: bool = False,
     ) -> list[Neighbour]:
         """The words that come straight before a phrase.
 
         Args:
             phrase: The words to look for, as text or as a list of tokens.
             limit: How many rows at most. None gives them all.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         return frequencies.neighbours(
-            self._database, self._phrase(phrase), limit, before=True, ignore_case=ignore_case
+            self._database,
+            self._phrase(phrase),
+            limit,
+            before=True,
+            where=where,
+            ignore_case=ignore_case,
         )
 
     def after(
-        self, phrase: Text, *, limit: int | None = 20, ignore_case: bool = False
+        self,
+        phrase: Text,
+        *,
+        limit: int | None = 20,
+        where: str | None = None,
+        ignore_case: bool = False,
     ) -> list[Neighbour]:
         """The words that come straight after a phrase.
 
         Args:
             phrase: The words to look for, as text or as a list of tokens.
             limit: How many rows at most. None gives them all.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         return frequencies.neighbours(
-            self._database, self._phrase(phrase), limit, before=False, ignore_case=ignore_case
+            self._database,
+            self._phrase(phrase),
+            limit,
+            before=False,
+            where=where,
+            ignore_case=ignore_case,
         )
 
-    def stats(self, *, punctuation: bool = True, ignore_case: bool = False) -> WordStats:
+    def stats(
+        self, *, punctuation: bool = True, where: str | None = None, ignore_case: bool = False
+    ) -> WordStats:
         """Tokens, types, hapaxes, and how much of the text the most frequent words cover.
 
         Args:
             punctuation: Whether tokens of punctuation count as words.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         allowed = word_filter(self._database.tokenizer, (), punctuation=punctuation)
-        return frequencies.stats(self._database, allowed, ignore_case=ignore_case)
+        return frequencies.stats(self._database, allowed, where=where, ignore_case=ignore_case)
 
     def uncertain(
         self,
@@ -280,6 +331,7 @@ class Analysis(StoreFile):
         *,
         limit: int | None = 20,
         min_count: int = 5,
+        where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Uncertainty]:
         """The contexts whose next word is hardest to guess.
@@ -288,10 +340,13 @@ class Analysis(StoreFile):
             order: The length of the n-grams, which is one more than that of the contexts.
             limit: How many rows at most. None gives them all.
             min_count: Leave out what occurs less often.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         values = bounds(limit, min_count)
-        return frequencies.uncertain(self._database, order, values, ignore_case=ignore_case)
+        return frequencies.uncertain(
+            self._database, order, values, where=where, ignore_case=ignore_case
+        )
 
     def concordance(
         self,
@@ -300,6 +355,7 @@ class Analysis(StoreFile):
         *,
         corpus: Labels = None,
         limit: int | None = None,
+        where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Line]:
         """Each occurrence of a phrase in the kept text, with the words round it.
@@ -309,6 +365,7 @@ class Analysis(StoreFile):
             width: How many words to show on each side.
             corpus: Search only the sources with this label, or with any of a list of them.
             limit: How many rows at most. None gives them all.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
 
         >>> report = store.ingest(["a fox ran off"], source="tale")
@@ -316,21 +373,75 @@ class Analysis(StoreFile):
         1
         """
         return concordance.concordance(
-            self._database, self._phrase(phrase), width, limit, corpus, ignore_case=ignore_case
+            self._database,
+            self._phrase(phrase),
+            width,
+            limit,
+            corpus,
+            where=where,
+            ignore_case=ignore_case,
         )
 
     def frequency(
-        self, phrase: Text, by: str = "source", *, ignore_case: bool = False
+        self,
+        phrase: Text,
+        by: str = "source",
+        *,
+        where: str | None = None,
+        ignore_case: bool = False,
     ) -> list[Frequency]:
         """How often a phrase of any length occurs in each part of the kept text.
 
         Args:
             phrase: The words to look for, as text or as a list of tokens.
-            by: `source` or `corpus`.
+            by: `source`, `corpus`, `document` or a field, as for `trend`.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
-        places = self._phrase(phrase)
-        return concordance.frequency(self._database, places, by, ignore_case=ignore_case)
+        found = trends.count_by_group(
+            self._database, [self._phrase(phrase)], by, where=where, ignore_case=ignore_case
+        )
+        return trends.frequency_rows(found)
+
+    def trend(
+        self,
+        phrases: str | Iterable[Pattern],
+        by: str = "year",
+        *,
+        where: str | None = None,
+        ignore_case: bool = False,
+        plot: PathLike | None = None,
+        smooth: int = 0,
+    ) -> list[Trend]:
+        """Counts and rates of some phrases in each group of documents, with zeros, in order.
+
+        Args:
+            phrases: One phrase or pattern, such as `free*`, or a list of them.
+            by: A field of the documents, or `source`, `corpus` or `document`. A field of dates can
+                be grouped as `date:year`, `date:month` or `date:day`.
+            where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
+            ignore_case: Take `The` and `the` as one.
+            plot: A .png or .svg file to draw the rates in.
+            smooth: In the plot, pool each group with this many on either side.
+
+        >>> report = store.ingest(["a fox ran off"], source="tale")
+        >>> store.trend(["fox *"], by="source")
+        [Trend(phrase='fox *', group='tale', count=1, per_million=250000.0)]
+        """
+        patterns = trends.named_patterns(self._database.tokenizer, phrases)
+        if plot is not None:
+            from ..analysis import charts, drawing  # Most uses of a store draw nothing.
+
+            drawing.require_drawable(Path(plot))
+        elif smooth:
+            raise OptionError("Only a plot is smoothed. Give --plot, or leave --smooth out.")
+        found = trends.count_by_group(
+            self._database, list(patterns.values()), by, where=where, ignore_case=ignore_case
+        )
+        if plot is not None:
+            chart = charts.trend(list(patterns), by, found, smooth)
+            drawing.draw(chart, Path(plot), self._database.pool.path)
+        return trends.trend_rows(list(patterns), found)
 
     def tokens_without_text(self) -> int:
         """How many counted tokens are in no kept text, and so are missed by searches of it."""
@@ -345,6 +456,7 @@ class Analysis(StoreFile):
         *,
         models: str | BaseModel | Sequence[str | BaseModel] = (),
         order: int | None = None,
+        where: str | None = None,
     ) -> Chart:
         """Draw a chart into a file, and give the figures that it shows.
 
@@ -355,13 +467,14 @@ class Analysis(StoreFile):
             text: The sentences to score.
             models: The models to score them with, or their names.
             order: The models' order, or for `perplexity` the highest.
+            where: An SQL condition on documents, for the charts that show the store.
         """
         from .plotting import plot
 
         if kind not in PLOTS:
             raise OptionError(f"There is no plot {kind!r}. Use one of {', '.join(PLOTS)}.")
         listed = [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
-        return plot(self, kind, Path(path), text, listed, order)
+        return plot(self, kind, Path(path), text, listed, order, where)
 
     def _model(self, model: str | BaseModel) -> BaseModel:
         from .catalogue import load_model  # Most uses of a store need no model.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..analysis import charts
-from ..analysis.charts import Chart
+from ..analysis.charts import MOST_BARS, Chart
 from ..analysis.drawing import draw, require_drawable
 from ..errors import InputError, OptionError
 from ..models.base import BaseModel
@@ -17,7 +17,6 @@ from .store_file import StoreFile
 
 _OF_COUNTS = {"zipf": charts.zipf, "growth": charts.growth, "counts": charts.counts_of_counts}
 _COMPARED = ("laplace", "interpolated", "katz", "witten-bell", "absolute", "kneser-ney")
-_MOST_BARS = 200
 
 
 def plot(
@@ -27,12 +26,18 @@ def plot(
     text: Iterable[Text] | None,
     models: Sequence[str | BaseModel],
     order: int | None,
+    where: str | None,
 ) -> Chart:
     require_drawable(path)
     if kind in _OF_COUNTS:
         if text is not None or models or order is not None:
             raise OptionError(f"The {kind} plot takes no text, model or order. Leave them out.")
-        chart = _OF_COUNTS[kind](store._database)
+        chart = _OF_COUNTS[kind](store._database, where)
+    elif where is not None:
+        raise OptionError(
+            f"The {kind} plot is of a model, which reads the whole store. Make a store of those "
+            "documents with `ngramstore derive --where`, and plot that."
+        )
     elif text is None:
         raise OptionError(f"The {kind} plot needs text to score. Give --file or --sentence.")
     elif kind == "surprisal":
@@ -80,8 +85,8 @@ def _surprisal(
     rows = []
     for sentence in each_sentence(text):
         rows += model.explain(sentence)
-        if len(rows) > _MOST_BARS:
-            raise InputError(f"A plot has room for {_MOST_BARS} tokens. Give a shorter text.")
+        if len(rows) > MOST_BARS:
+            raise InputError(f"A plot has room for {MOST_BARS} tokens. Give a shorter text.")
     if not rows:
         raise InputError("The text is empty. Give a sentence to plot.")
     return charts.surprisal(rows)

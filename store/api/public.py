@@ -2,9 +2,10 @@
 
 from ..analysis.association import Collocate, Collocation, Keyword
 from ..analysis.charts import Chart, Series
-from ..analysis.concordance import Frequency, Line
+from ..analysis.concordance import Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty, WordStats
 from ..analysis.summary import StoreInfo
+from ..analysis.trends import Frequency, Trend
 from ..corpus.reading import read_lines
 from ..corpus.splitting import split, split_file
 from ..database.read.user_sql import Stream
@@ -110,6 +111,7 @@ __all__ = [
     "StupidBackoff",
     "Suggestion",
     "Term",
+    "Trend",
     "TypingErrors",
     "Uncertainty",
     "WittenBell",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..analysis import long_phrases
+from ..analysis import frequencies
 from ..analysis.summary import StoreInfo, summarise
 from ..database.read import ngrams
 from ..text.detokenize import detokenize
@@ -32,18 +32,16 @@ class Store(Ingesting, SourceMethods, CountFiles, Analysis):
         """
         return detokenize(tokens, self._database.tokenizer)
 
-    def count(self, ngram: Text) -> int:
+    def count(self, ngram: Text, *, where: str | None = None) -> int:
         """How often `ngram` occurs. Give it as text, or as a list of tokens.
 
-        A phrase longer than the store's order is looked up in the kept text.
+        A phrase longer than the store's order is looked up in the kept text. With `where`, an
+        SQL condition on documents, only those that meet it are counted.
 
         >>> store.count("the cat")
         2
         """
-        tokens = self.tokenize(ngram)
-        if len(tokens) > self._database.settings.order:
-            return long_phrases.count(self._database, tokens)
-        return ngrams.count_of(self._database, tokens)
+        return frequencies.count(self._database, ngram, where)
 
     def ngrams(self, order: int) -> Iterator[tuple[tuple[str, ...], int]]:
         """Every n-gram of `order` tokens, with its count.

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from ..analysis.association import MEASURES, Collocate, Collocation, Keyword
-from ..analysis.concordance import GROUPINGS, Frequency, Line
+from ..analysis.concordance import Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
+from ..analysis.trends import Frequency, Trend
 from ..api.analysis import PLOTS
 from ..api.store import Store
 from ..corpus.reading import read_lines
@@ -40,8 +41,15 @@ _window = click.option(
     "--window", type=_sides, default="5", metavar="N[,M]", help="Words a side, or before and after."
 )
 _width = click.option("--width", default=8, help="Words on each side.")
-_by = click.option("--by", type=click.Choice(GROUPINGS), default="source", help="What a row is.")
+_where = click.option(
+    "--where", metavar="CONDITION", help="Only the documents that meet this SQL condition."
+)
 _context = click.option("--order", "-n", default=2, help="The context's length plus 1.")
+
+
+def _by(default: str) -> Decorator:
+    help = "A field, source, corpus or document. For dates: FIELD:year, FIELD:month or FIELD:day."
+    return click.option("--by", default=default, metavar="FIELD", help=help)
 
 
 def _limit(default: int = 20) -> Decorator:
@@ -75,6 +83,16 @@ def _shown(store: Store, row: tuple[Any, ...]) -> Iterable[object]:
     return [join_ngram(cell, tokenizer) if isinstance(cell, tuple) else cell for cell in row]
 
 
+def _names_documents(lines: list[Line]) -> bool:
+    """Where each document is a whole source, a table would only say everything twice."""
+    return chosen_format() == "json" or any(line.document != line.source for line in lines)
+
+
+def _note_unsearched(store: Store) -> None:
+    if missed := store.tokens_without_text():
+        click.echo(f"Not searched: {plural(missed, 'token')} counted with no text kept.", err=True)
+
+
 def _listing(
     method: Callable[..., list[Any]], row: Any, example: str, *parameters: Decorator, note: str = ""
 ) -> click.Command:
@@ -86,15 +104,18 @@ def _listing(
         if "stop_words" in given:
             given["stop_words"] = list_entries(given["stop_words"], given.pop("encoding"))
         with Store.open(database, readonly=True) as store:
-            rows = (_shown(store, found) for found in method(store, **given))
-            print_rows(row._fields, rows, right=["left"])
-            if row in (Line, Frequency, Collocate) and (missed := store.tokens_without_text()):
-                tokens = plural(missed, "token")
-                click.echo(f"Not searched: {tokens} counted with no text kept.", err=True)
+            found = method(store, **given)
+            columns, rows = row._fields, (_shown(store, one) for one in found)
+            if row is Line and _names_documents(found):
+                columns = ("document", *columns)
+                rows = ((line.document, *_shown(store, line)) for line in found)
+            print_rows(columns, rows, right=["left"])
+            if row in (Line, Frequency, Collocate, Trend) or given["where"] is not None:
+                _note_unsearched(store)
 
     name = method.__name__
     help = f"{note}\n\nExample: ngramstore {name} news.db {example}".lstrip()
-    declared = together(options.database, options.as_json, options.as_csv, *parameters)
+    declared = together(options.database, options.as_json, options.as_csv, *parameters, _where)
     return click.command(name, help=help)(declared(run))
 
 
@@ -123,12 +144,24 @@ keywords = _listing(
     path("other", required=False),
     _corpus,
     _word_list(min_count=1),
-    note="Compares DB with the store OTHER, or the --corpus labels with the rest of DB.",
+    click.option("--against", metavar="CONDITION", help="Compare with these documents only."),
+    note="Compares DB with the store OTHER, or what --where or --corpus choose with the rest.",
 )
 concordance = _listing(
     Store.concordance, Line, '"new york"', _phrase, _width, _corpus, _limit(0), _ignore_case
 )
-frequency = _listing(Store.frequency, Frequency, '"new york"', _phrase, _by, _ignore_case)
+frequency = _listing(Store.frequency, Frequency, '"new york"', _phrase, _by("source"), _ignore_case)
+trend = _listing(
+    Store.trend,
+    Trend,
+    'freedom "United States" --by year --plot trend.png',
+    click.argument("phrases", metavar="PHRASE...", nargs=-1, required=True),
+    _by("year"),
+    _ignore_case,
+    file_option("--plot", "Also draw the rates, in a .png or .svg file."),
+    click.option("--smooth", default=0, help="In the plot, pool this many groups on either side."),
+    note=r"In a PHRASE, * is a word or part of one, and \* a star.",
+)
 uncertain = _listing(
     Store.uncertain, Uncertainty, "--order 3", _context, _limit(), _min_count(5), _ignore_case
 )
@@ -136,19 +169,24 @@ uncertain = _listing(
 
 @rows_command
 @click.argument("ngram")
-def count(database: str, ngram: str) -> None:
+@_where
+def count(database: str, ngram: str, where: str | None) -> None:
     """Example: ngramstore count news.db "new york" --json"""
     with Store.open(database, readonly=True) as store:
-        found = store.count(ngram)
+        found = store.count(ngram, where=where)
         print_result({"ngram": store.tokenize(ngram), "count": found}, str(found))
+        if where is not None:
+            _note_unsearched(store)
 
 
 @rows_command
-@together(_punctuation(True), _ignore_case)
+@together(_punctuation(True), _ignore_case, _where)
 def stats(database: str, **given: Any) -> None:
     """Example: ngramstore stats news.db --ignore-case"""
     with Store.open(database, readonly=True) as store:
         fields = store.stats(**given)._asdict()
+        if given["where"] is not None:
+            _note_unsearched(store)
     shown = dict(fields)
     shown |= {f"top {size:,} cover": percent(x) for size, x in shown.pop("coverage").items()}
     print_fields(fields, shown)
@@ -160,7 +198,7 @@ def stats(database: str, **given: Any) -> None:
 @file_option("--file", "Held-out text, for perplexity and delta.")
 @click.option("--sentence", help="The text for surprisal.")
 @options.models("A model to draw. May be repeated.")
-@together(options.order, options.text_input)
+@together(options.order, _where, options.text_input)
 def plot(
     database: str,
     out: str,
