@@ -212,8 +212,8 @@ def keywords(
             reference = counted(connection, against)
     if not target or not reference:
         raise EmptyStoreError(
-            f"The {'second' if target else 'first'} side of the comparison has no text. Ingest some "
-            "first, or choose labels or conditions that leave documents on each side."
+            f"The {'second' if target else 'first'} side of the comparison has no text. Ingest "
+            "some first, or choose labels or conditions that leave documents on each side."
         )
     listed = ((word, count, allowed.allows(word)) for word, count in target.items())
     rows = run_on_rows("keywords", values, target=listed, reference=reference.items())

@@ -159,7 +159,7 @@ def trend(names: Sequence[str], by: str, found: GroupCounts, smooth: int) -> Cha
 
 def _pooled(rows: Numbers, reach: int) -> Numbers:
     """Add to each figure those within `reach` of it in its row."""
-    sums = np.pad(rows, [(0, 0), (reach + 1, reach)]).cumsum(axis=1)
+    sums: Numbers = np.pad(rows, [(0, 0), (reach + 1, reach)]).cumsum(axis=1)
     return sums[:, 2 * reach + 1 :] - sums[:, : rows.shape[1]]
 
 

@@ -59,7 +59,8 @@ def draw(chart: Chart, path: Path, store: Path | None) -> None:
     fonts = families_for("".join([chart.title, chart.x_label, *map(_label, labels)]))
     # As text, an SVG's labels can be searched, and use any font that the viewer has. Users' words
     # are not parsed, or `$x$` would be read as a formula.
-    settings = {"svg.fonttype": "none", "text.usetex": False, "text.parse_math": False}
+    settings: Any = {"svg.fonttype": "none", "text.usetex": False, "text.parse_math": False}
+    settings |= {"date.converter": "concise"}
     with rc_context({**settings, "font.family": fonts}), warnings.catch_warnings():
         # `families_for` has said it once, with the remedy.
         warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
@@ -84,7 +85,7 @@ def _fill(axes: "Axes", chart: Chart) -> None:
         if style == "bars":
             drawn.append(axes.bar(x, heights, bar_width))
         else:  # The colours repeat after ten curves.
-            dashes = {"linestyle": _DASHES[at // 10 % len(_DASHES)]}
+            dashes: dict[str, Any] = {"linestyle": _DASHES[at // 10 % len(_DASHES)]}
             drawn += axes.plot(x, heights, **dashes | _STYLES[style])
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
@@ -111,12 +112,11 @@ def _fill(axes: "Axes", chart: Chart) -> None:
 
 
 def _set_trend_axes(axes: "Axes", chart: Chart) -> None:
-    from matplotlib import dates, ticker
+    from matplotlib import ticker
 
     axes.set_ylim(bottom=0)
     if chart.x_kind == "date":
-        locator = dates.AutoDateLocator(minticks=3)
-        axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        axes.xaxis_date()
     else:
         is_whole = all(float(x).is_integer() for x in chart.series[0].x)
         steps = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=1)

@@ -44,7 +44,7 @@ class Recount:
         self._folded = self._one_id_for_all_cases() if ignore_case else None
 
     def rows(self, least: int = 1, limit: int = -1) -> Rows:
-        """`(w1, …, count)`, unsorted. Those that cannot be among the `limit` highest are left out."""
+        """`(w1, …, count)`, unsorted. With a `limit`, only that many of the highest, and ties."""
         kept = [np.zeros((self._order + 1, 0), np.int32)]
         for tally in self._sums():
             kept.append(tally.compress(tally[-1] >= least, axis=1))
@@ -93,7 +93,7 @@ class Recount:
         for block, weights in self._text.weighted_blocks():
             tally = windows.tally(block, 1)
             if weights.max() > 1:
-                # A window that ends in <s> is no n-gram of this order, and the rest are the tokens'.
+                # Those that end in <s> are too short to count. That leaves one for each token.
                 tally = stack(tally[:-1].compress(tally[-2] != START_ID, axis=1), weights[None])
             yield tally
 

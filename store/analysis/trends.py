@@ -52,7 +52,7 @@ class Trend(NamedTuple):
 
 
 class GroupCounts(NamedTuple):
-    """The `groups` in ascending order, each one's `tokens`, and a row of `counts` for each phrase."""
+    """The `groups`, ascending, each one's `tokens`, and a row of `counts` for each phrase."""
 
     groups: list[Group]
     tokens: Numbers
