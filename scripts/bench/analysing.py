@@ -58,12 +58,16 @@ def _collocations(bench: Bench) -> Row:
     return Row("The top 50 collocations", mine, "NLTK's finder", peer, 5)
 
 
+def rare_word(store: Store) -> str:
+    """The last such word to arrive, so that no search can stop early."""
+    rare = "SELECT word FROM vocabulary WHERE count = 5 AND word GLOB '[a-z]*[a-z]'"
+    return store.sql(f"{rare} ORDER BY id DESC LIMIT 1")[0][0]
+
+
 def _concordance(bench: Bench) -> Iterator[Row]:
     path = bench.store("mixed", 3)
     with Store.open(path, readonly=True) as store:
-        # The last such word to arrive, so that neither side can stop early.
-        rare = "SELECT word FROM vocabulary WHERE count = 5 AND word GLOB '[a-z]*[a-z]'"
-        ((word,),) = store.sql(f"{rare} ORDER BY id DESC LIMIT 1")
+        word = rare_word(store)
 
     def call() -> None:
         with Store.open(path, readonly=True) as store:

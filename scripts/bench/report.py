@@ -9,6 +9,7 @@ from pathlib import Path
 
 from analysing import analysis
 from building import build, grow
+from choosing import where
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
@@ -30,6 +31,7 @@ GROUPS = {
     "spelling": spelling,
     "living": living,
     "analysis": analysis,
+    "where": where,
     "frozen": frozen,
     "scale": scale,
 }

@@ -41,7 +41,7 @@ class Line(_Line):
     document = ""
 
     def _asdict(self) -> dict[str, Any]:
-        return {"document": self.document, **super()._asdict()}
+        return {**super()._asdict(), "document": self.document}
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, document={self.document!r})"

@@ -1,13 +1,26 @@
 """How often phrases occur in each group of documents: by year, by author, by source."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from sqlalchemy import func, select
 
 from ..database.handle import Database
-from ..database.read.documents import Numbers, document_names, find_field
-from ..errors import InputError
+from ..database.read.documents import Field, Numbers, document_names
+from ..database.read.groups import field_and_period, in_periods
+from ..database.sqlite.connection import Connection, to_sql
+from ..database.tables.groups import (
+    YEAR,
+    Grouping,
+    find_grouping,
+    group_counts,
+    group_sizes,
+    groupings,
+)
+from ..database.tables.words import all_words
+from ..errors import InputError, OptionError
+from ..text.marks import END_ID, START_ID, UNKNOWN_ID
 from ..text.tokenizers import Tokenizer
 from .kept_text import KeptText
 from .phrases import Phrase, find
@@ -15,8 +28,6 @@ from .selection import Pattern, Place, parse_pattern
 
 # A value of a field. None stands for the documents that have none.
 Group = str | float | None
-
-_UNITS = {"year": 4, "month": 7, "day": 10}
 
 
 class Frequency(NamedTuple):
@@ -77,36 +88,87 @@ def named_patterns(
 
 def count_by_group(
     database: Database,
-    phrases: Sequence[list[Place]],
+    patterns: Sequence[list[Place]],
     by: str,
+    per: str | None,
     *,
     where: str | None,
     ignore_case: bool,
 ) -> GroupCounts:
     """Count some phrases in each group of the documents that meet a condition."""
     with database.reading() as connection:
-        name, _, unit = by.partition(":")
-        field = find_field(connection, name)
-        text = KeptText(connection, where, field=field.name)
-        values = text.documents.values.tolist()
-        distinct = dict.fromkeys(values)
-        if field.name == "document" and not field.id:
-            labels = document_names(connection, values)
+        phrases = [Phrase(connection, places, ignore_case=ignore_case) for places in patterns]
+        imports = index_of_imports(connection, by, per) if where is None else None
+        if imports:
+            field, period = Field(0, imports.field, "integer"), imports.period
         else:
-            labels = {value: value for value in distinct}
-        groups = sorted(set(labels.values()), key=_rank)
-        places = {group: at for at, group in enumerate(groups)}
-        place_of = {value: places[labels[value]] for value in distinct}
-        group_of = np.fromiter(map(place_of.__getitem__, values), np.intp, len(values))
-        weights = text.documents.weights
-        tokens = np.zeros(len(groups), np.int64)
-        np.add.at(tokens, group_of, text.documents.tokens * weights)
-        counts = np.zeros((len(phrases), len(groups)), np.int64)
-        wanted = [Phrase(connection, phrase, ignore_case=ignore_case) for phrase in phrases]
-        for hits in find(text.blocks(), wanted):
-            owners = text.owners(hits.positions)
-            np.add.at(counts[hits.phrase], group_of[owners], weights[owners])
-    return GroupCounts(groups, tokens, counts, field.kind == "date" and unit != "year")
+            field, period = field_and_period(connection, by, per)
+        index = imports or find_grouping(connection, field.name, period)
+        longest = max(map(len, patterns))
+        if imports and longest > imports.order:
+            raise OptionError(
+                f"Cannot follow a phrase of {longest} tokens: imported counts have no text, and "
+                f"are kept by year up to order {imports.order}. Use a shorter phrase."
+            )
+        # Where any word will do, the text is quicker to search than most of the index.
+        is_quick = index and longest <= index.order and all(map(all, patterns))
+        if index and (imports or (is_quick and where is None)):
+            values, figures = _from_index(connection, index, phrases)
+        else:
+            values, figures = _from_text(
+                KeptText(connection, where, None, field.name), period, phrases
+            )
+        if field[:2] == (0, "document"):
+            values = list(map(document_names(connection, values).get, values))
+    ranked = sorted(range(len(values)), key=lambda at: _rank(values[at]))
+    groups, sums = [values[at] for at in ranked], figures[:, ranked]
+    return GroupCounts(groups, sums[0], sums[1:], field.kind == "date" and period != "year")
+
+
+def index_of_imports(connection: Connection, by: str, per: str | None) -> Grouping | None:
+    """The index by year, if that is what is asked for and it holds imported counts."""
+    for index in groupings(connection):
+        if index.takes_imports and (str(by).lower(), per) in (
+            (YEAR, None),
+            (index.field.lower(), index.period),
+        ):
+            imported = select(func.max(index.tables.groups.c.imported))
+            return index if connection.value(to_sql(imported)) else None
+    return None
+
+
+def _from_index(
+    connection: Connection, index: Grouping, phrases: Sequence[Phrase]
+) -> tuple[list[Any], Numbers]:
+    """Each group's value; and a row of their tokens, then one of counts for each phrase."""
+    sizes = {value: size.tokens for value, size in group_sizes(connection, index).items()}
+    rows = [sizes]
+    for phrase in phrases:
+        choices = (
+            all_words(connection, UNKNOWN_ID + 1)[0] if ids is None else ids
+            for ids in phrase.choices
+        )
+        places = [[START_ID]] * phrase.opens + [ids.tolist() for ids in choices]
+        rows.append(group_counts(connection, index, places + [[END_ID]] * phrase.closes))
+    values = [value for value, tokens in sizes.items() if tokens]
+    return values, np.array([[row.get(value, 0) for value in values] for row in rows], np.int64)
+
+
+def _from_text(
+    text: KeptText, period: str | None, phrases: Sequence[Phrase]
+) -> tuple[list[Any], Numbers]:
+    """As `_from_index`, from one pass over the text."""
+    documents = in_periods(text.documents, period) if period else text.documents
+    places: dict[Any, int] = {}
+    group_of = np.array(
+        [places.setdefault(value, len(places)) for value in documents.values], np.intp
+    )
+    figures = np.zeros((1 + len(phrases), len(places)), np.int64)
+    np.add.at(figures[0], group_of, documents.tokens * documents.weights)
+    for hits in find(text.blocks(), phrases):
+        owners = text.owners(hits.positions)
+        np.add.at(figures[1 + hits.phrase], group_of[owners], documents.weights[owners])
+    return list(places), figures
 
 
 def _rank(group: Group) -> tuple[bool, bool, Group]:

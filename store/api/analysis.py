@@ -387,6 +387,7 @@ class Analysis(StoreFile):
         phrase: Text,
         by: str = "source",
         *,
+        per: str | None = None,
         where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Frequency]:
@@ -395,11 +396,12 @@ class Analysis(StoreFile):
         Args:
             phrase: The words to look for, as text or as a list of tokens.
             by: `source`, `corpus`, `document` or a field, as for `trend`.
+            per: Group a field of dates by `year`, `month` or `day`.
             where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         found = trends.count_by_group(
-            self._database, [self._phrase(phrase)], by, where=where, ignore_case=ignore_case
+            self._database, [self._phrase(phrase)], by, per, where=where, ignore_case=ignore_case
         )
         return trends.frequency_rows(found)
 
@@ -408,6 +410,7 @@ class Analysis(StoreFile):
         phrases: str | Iterable[Pattern],
         by: str = "year",
         *,
+        per: str | None = None,
         where: str | None = None,
         ignore_case: bool = False,
         plot: PathLike | None = None,
@@ -417,8 +420,9 @@ class Analysis(StoreFile):
 
         Args:
             phrases: One phrase or pattern, such as `free*`, or a list of them.
-            by: A field of the documents, or `source`, `corpus` or `document`. A field of dates can
-                be grouped as `date:year`, `date:month` or `date:day`.
+            by: A field of the documents, or `source`, `corpus` or `document`. `year`, `month`
+                and `day` also stand for that part of the documents' only date.
+            per: Group a field of dates by `year`, `month` or `day`.
             where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one.
             plot: A .png or .svg file to draw the rates in.
@@ -436,10 +440,10 @@ class Analysis(StoreFile):
         elif smooth:
             raise OptionError("Only a plot is smoothed. Give --plot, or leave --smooth out.")
         found = trends.count_by_group(
-            self._database, list(patterns.values()), by, where=where, ignore_case=ignore_case
+            self._database, list(patterns.values()), by, per, where=where, ignore_case=ignore_case
         )
         if plot is not None:
-            chart = charts.trend(list(patterns), by, found, smooth)
+            chart = charts.trend(list(patterns), per or by, found, smooth)
             drawing.draw(chart, Path(plot), self._database.pool.path)
         return trends.trend_rows(list(patterns), found)
 

@@ -10,11 +10,12 @@ import click
 from ..analysis.association import MEASURES, Collocate, Collocation, Keyword
 from ..analysis.concordance import Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
-from ..analysis.trends import Frequency, Trend
+from ..analysis.trends import Frequency, Trend, index_of_imports
 from ..api.analysis import PLOTS
 from ..api.store import Store
 from ..corpus.reading import read_lines
 from ..corpus.wordlists import list_entries
+from ..database.read.groups import PERIODS
 from ..files.outputs import require_replaceable
 from ..text.detokenize import join_ngram, spaced
 from . import options
@@ -48,8 +49,11 @@ _context = click.option("--order", "-n", default=2, help="The context's length p
 
 
 def _by(default: str) -> Decorator:
-    help = "A field, source, corpus or document. For dates: FIELD:year, FIELD:month or FIELD:day."
-    return click.option("--by", default=default, metavar="FIELD", help=help)
+    help = "A field of the documents, or source, corpus or document."
+    return together(
+        click.option("--by", default=default, metavar="FIELD", help=help),
+        click.option("--per", type=click.Choice(list(PERIODS)), help="How to group a date."),
+    )
 
 
 def _limit(default: int = 20) -> Decorator:
@@ -83,9 +87,11 @@ def _shown(store: Store, row: tuple[Any, ...]) -> Iterable[object]:
     return [join_ngram(cell, tokenizer) if isinstance(cell, tuple) else cell for cell in row]
 
 
-def _names_documents(lines: list[Line]) -> bool:
-    """Where each document is a whole source, a table would only say everything twice."""
-    return chosen_format() == "json" or any(line.document != line.source for line in lines)
+def _searches_text(store: Store, row: Any, given: dict[str, Any]) -> bool:
+    if row not in (Frequency, Trend):
+        return row in (Line, Collocate)
+    with store._database.reading() as connection:
+        return not index_of_imports(connection, given["by"], given["per"])
 
 
 def _note_unsearched(store: Store) -> None:
@@ -106,11 +112,14 @@ def _listing(
         with Store.open(database, readonly=True) as store:
             found = method(store, **given)
             columns, rows = row._fields, (_shown(store, one) for one in found)
-            if row is Line and _names_documents(found):
-                columns = ("document", *columns)
-                rows = ((line.document, *_shown(store, line)) for line in found)
+            if row is Line and chosen_format() != "text":
+                columns = (*columns, "document")
+                rows = ((*_shown(store, line), line.document) for line in found)
+            elif row is Line and any(line.document != line.source for line in found):
+                columns = ("document", *columns[1:])  # Its name begins with the source's.
+                rows = (_shown(store, line._replace(source=line.document)) for line in found)
             print_rows(columns, rows, right=["left"])
-            if row in (Line, Frequency, Collocate, Trend) or given["where"] is not None:
+            if given["where"] is not None or _searches_text(store, row, given):
                 _note_unsearched(store)
 
     name = method.__name__

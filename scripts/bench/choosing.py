@@ -1,0 +1,59 @@
+"""`trend` beside a concordance, and `top --where` beside DuckDB, on a table of dated records."""
+
+import csv
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import numpy as np
+from analysing import rare_word
+from harness import Bench, Row, seconds
+
+from ngramstore import Store
+
+RECORDS = 100_000
+HALF = "year >= 1950"
+# A record has a sentence a line, and no n-gram crosses from one to the next.
+SENTENCES = f"""
+SELECT string_split(unnest(string_split(text, chr(10))), ' ') AS words FROM records WHERE {HALF}
+"""
+NGRAMS = {1: "unnest(words) AS w1", 2: "unnest(words[:-2]) AS w1, unnest(words[2:]) AS w2"}
+
+
+def where(bench: Bench) -> Iterator[Row]:
+    table, path = bench.folder / "dated.csv", bench.folder / "dated.db"
+    lines = np.array(bench.lines("mixed.train"), object)
+    with table.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "year", "text"])
+        for number, own in enumerate(np.array_split(lines, RECORDS)):
+            writer.writerow([number, 1900 + number % 100, "\n".join(own)])
+    with Store.create(path, order=3, tokenizer="whitespace") as store:
+        store.ingest_files([table], field="text", meta=["year"], id_field="id")
+        word = rare_word(store)
+    yield from _rows(bench, table, path, word)
+
+
+def _rows(bench: Bench, table: Path, path: Path, word: str) -> Iterator[Row]:
+    def ours(call: Callable[[Store], object]) -> float:
+        def job() -> None:
+            with Store.open(path, readonly=True) as store:
+                call(store)
+
+        return bench.median(partial(seconds, job))
+
+    trend = ours(lambda store: store.trend(["freedom", "United States"], by="year"))
+    concordance = ours(lambda store: store.concordance(word))
+    yield Row("`trend` of two phrases, no index", trend, "a `concordance`", concordance, 1 / 2)
+    with duckdb.connect() as peer, Store.open(path, readonly=True) as store:
+        peer.execute("CREATE TABLE records AS FROM read_csv(?)", [str(table)])
+        for n, columns in NGRAMS.items():
+            ngrams = f"SELECT {columns} FROM ({SENTENCES})"
+            query = f"SELECT *, count(*) AS n FROM ({ngrams}) GROUP BY ALL ORDER BY n DESC LIMIT 20"
+            counts = [row[-1] for row in peer.execute(query).fetchall()]
+            if counts != [row.count for row in store.top(n, where=HALF)]:
+                raise SystemExit(f"DuckDB's commonest {n}-grams are not ours")
+            theirs = bench.median(partial(seconds, lambda sql=query: peer.execute(sql).fetchall()))
+            mine = ours(partial(Store.top, order=n, where=HALF))
+            yield Row(f"`top --where` on half the records, order {n}", mine, "DuckDB", theirs, 2)
