@@ -90,7 +90,6 @@ def count_by_group(
     database: Database,
     patterns: Sequence[list[Place]],
     by: str,
-    per: str | None,
     *,
     where: str | None,
     ignore_case: bool,
@@ -98,11 +97,11 @@ def count_by_group(
     """Count some phrases in each group of the documents that meet a condition."""
     with database.reading() as connection:
         phrases = [Phrase(connection, places, ignore_case=ignore_case) for places in patterns]
-        imports = index_of_imports(connection, by, per) if where is None else None
+        imports = index_of_imports(connection, by) if where is None else None
         if imports:
             field, period = Field(0, imports.field, "integer"), imports.period
         else:
-            field, period = field_and_period(connection, by, per)
+            field, period = field_and_period(connection, by)
         index = imports or find_grouping(connection, field.name, period)
         longest = max(map(len, patterns))
         if imports and longest > imports.order:
@@ -125,13 +124,10 @@ def count_by_group(
     return GroupCounts(groups, sums[0], sums[1:], field.kind == "date" and period != "year")
 
 
-def index_of_imports(connection: Connection, by: str, per: str | None) -> Grouping | None:
+def index_of_imports(connection: Connection, by: str) -> Grouping | None:
     """The index by year, if that is what is asked for and it holds imported counts."""
     for index in groupings(connection):
-        if index.takes_imports and (str(by).lower(), per) in (
-            (YEAR, None),
-            (index.field.lower(), index.period),
-        ):
+        if index.takes_imports and str(by).lower() in (YEAR, f"{index.field}:{YEAR}".lower()):
             imported = select(func.max(index.tables.groups.c.imported))
             return index if connection.value(to_sql(imported)) else None
     return None

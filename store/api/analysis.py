@@ -383,7 +383,6 @@ class Analysis(StoreFile):
         phrase: Text,
         by: str = "source",
         *,
-        per: str | None = None,
         where: str | None = None,
         ignore_case: bool = False,
     ) -> list[Frequency]:
@@ -392,12 +391,11 @@ class Analysis(StoreFile):
         Args:
             phrase: The words to look for, as text or as a list of tokens.
             by: `source`, `corpus`, `document` or a field, as for `trend`.
-            per: Group a field of dates by `year`, `month` or `day`.
             where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one, and list words in lower case.
         """
         found = trends.count_by_group(
-            self._database, [self._phrase(phrase)], by, per, where=where, ignore_case=ignore_case
+            self._database, [self._phrase(phrase)], by, where=where, ignore_case=ignore_case
         )
         return trends.frequency_rows(found)
 
@@ -406,7 +404,6 @@ class Analysis(StoreFile):
         phrases: str | Iterable[Pattern],
         by: str = "year",
         *,
-        per: str | None = None,
         where: str | None = None,
         ignore_case: bool = False,
         plot: PathLike | None = None,
@@ -416,9 +413,9 @@ class Analysis(StoreFile):
 
         Args:
             phrases: One phrase or pattern, such as `free*`, or a list of them.
-            by: A field of the documents, or `source`, `corpus` or `document`. `year`, `month`
-                and `day` also stand for that part of the documents' only date.
-            per: Group a field of dates by `year`, `month` or `day`.
+            by: A field of the documents, or `source`, `corpus` or `document`. A date can be
+                grouped as `date:year`, `date:month` or `date:day`; if it is the only one, just
+                `year`, `month` or `day` will do.
             where: An SQL condition on documents, such as `year >= 1900`. Only those are read.
             ignore_case: Take `The` and `the` as one.
             plot: A .png or .svg file to draw the rates in.
@@ -436,10 +433,10 @@ class Analysis(StoreFile):
         elif smooth:
             raise OptionError("Only a plot is smoothed. Give --plot, or leave --smooth out.")
         found = trends.count_by_group(
-            self._database, list(patterns.values()), by, per, where=where, ignore_case=ignore_case
+            self._database, list(patterns.values()), by, where=where, ignore_case=ignore_case
         )
         if plot is not None:
-            chart = charts.trend(list(patterns), per or by, found, smooth)
+            chart = charts.trend(list(patterns), by, found, smooth)
             drawing.draw(chart, Path(plot), self._database.pool.path)
         return trends.trend_rows(list(patterns), found)
 

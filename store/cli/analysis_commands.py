@@ -15,7 +15,6 @@ from ..api.analysis import PLOTS
 from ..api.store import Store
 from ..corpus.reading import read_lines
 from ..corpus.wordlists import list_entries
-from ..database.read.groups import PERIODS
 from ..files.outputs import require_replaceable
 from ..text.detokenize import join_ngram, spaced
 from . import options
@@ -49,11 +48,8 @@ _context = click.option("--order", "-n", default=2, help="The context's length p
 
 
 def _by(default: str) -> Decorator:
-    help = "A field of the documents, or source, corpus or document."
-    return together(
-        click.option("--by", default=default, metavar="FIELD", help=help),
-        click.option("--per", type=click.Choice(list(PERIODS)), help="How to group a date."),
-    )
+    help = "A field, source, corpus or document. For dates: FIELD:year, FIELD:month or FIELD:day."
+    return click.option("--by", default=default, metavar="FIELD", help=help)
 
 
 def _limit(default: int = 20) -> Decorator:
@@ -91,7 +87,7 @@ def _searches_text(store: Store, row: Any, given: dict[str, Any]) -> bool:
     if row not in (Frequency, Trend):
         return row in (Line, Collocate)
     with store._database.reading() as connection:
-        return not index_of_imports(connection, given["by"], given["per"])
+        return not index_of_imports(connection, given["by"])
 
 
 def _note_unsearched(store: Store) -> None:

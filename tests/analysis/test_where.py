@@ -164,16 +164,16 @@ def occurrences(pattern, sentences):
 
 
 @pytest.mark.parametrize(
-    ("by", "per", "group"),
+    ("by", "group"),
     [
-        ("stars", None, lambda record: record["stars"]),
-        ("Author", None, lambda record: record["author"] or None),
-        ("year", None, lambda record: int(record["day"][:4])),
-        ("day", "month", lambda record: record["day"][:7]),
-        ("document", None, lambda r: f"{'ab'[int(r['id'][1:]) >= 70]}.csv#{r['id']}"),
+        ("stars", lambda record: record["stars"]),
+        ("Author", lambda record: record["author"] or None),
+        ("year", lambda record: int(record["day"][:4])),
+        ("day:month", lambda record: record["day"][:7]),
+        ("document", lambda r: f"{'ab'[int(r['id'][1:]) >= 70]}.csv#{r['id']}"),
     ],
 )
-def test_trends_equal_plain_counts_with_and_without_the_index(store, small_blocks, by, per, group):
+def test_trends_equal_plain_counts_with_and_without_the_index(store, small_blocks, by, group):
     def plain(patterns, records):
         rows = []
         for pattern in patterns:
@@ -187,11 +187,11 @@ def test_trends_equal_plain_counts_with_and_without_the_index(store, small_block
     short, long = ["w0", "w1* w0", "<s> W*", ", </s>", "unseen"], ["* w0 *", "w0 w0 , w0", "*"]
     for _ in range(2):
         for patterns in (short, long):
-            assert store.trend(patterns, by, per=per) == plain(patterns, RECORDS)
+            assert store.trend(patterns, by) == plain(patterns, RECORDS)
         chosen = [record for record in RECORDS if record["stars"] > 1]
-        assert store.trend(short, by, per=per, where="stars > 1") == plain(short, chosen)
-        store.index(by=by, per=per, order=2)
-    found = Counter({row.name: row.count for row in store.frequency("w0", by, per=per)})
+        assert store.trend(short, by, where="stars > 1") == plain(short, chosen)
+        store.index(by=by, order=2)
+    found = Counter({row.name: row.count for row in store.frequency("w0", by)})
     assert found == Counter({row[1]: row[2] for row in plain(["w0"], RECORDS)})
 
 
@@ -209,7 +209,7 @@ def test_no_document_fits(store):
         (lambda store: store.top(where="rating > 3"), "no such column: rating.*stars"),
         (lambda store: store.top(where=""), "Give a condition"),
         (lambda store: store.trend("w0", "rating"), "no field 'rating'.*stars"),
-        (lambda store: store.trend("w0", "stars", per="year"), "not dates"),
+        (lambda store: store.trend("w0", "stars:year"), "not dates"),
         (lambda store: store.trend([]), "empty"),
         (lambda store: store.trend(["w0", " "]), "no words"),
         (lambda store: store.trend("w0", smooth=2), "Only a plot"),
