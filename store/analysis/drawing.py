@@ -1,6 +1,8 @@
 """Drawing a chart into a PNG or SVG file."""
 
 import math
+import warnings
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +10,7 @@ from ..errors import OptionError
 from ..files.outputs import access_of, replacing
 from ..files.sqlite_files import belongs_to_database
 from .charts import Chart
+from .fonts import families_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 _SIGNATURE = "Plotted by ngramstore"
 _SIGNATURE_FIELDS = {".png": "Software", ".svg": "Creator"}
 _LONGEST_LABEL = 24
+_DASHES = ("-", "--", ":", "-.")
 _STYLES: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 2},
     "both": {"marker": "o"},
@@ -50,8 +54,16 @@ def draw(chart: Chart, path: Path, store: Path | None) -> None:
     from matplotlib.figure import Figure
 
     suffix = path.suffix.lower()
-    # As text, an SVG's labels can be searched, and use any font that the viewer has.
-    with rc_context({"svg.fonttype": "none", "text.usetex": False}):
+    labels = [*chart.ticks.values(), *(note[-1] for note in chart.notes)]
+    labels += [series.name for series in chart.series]
+    fonts = families_for("".join([chart.title, chart.x_label, *map(_label, labels)]))
+    # As text, an SVG's labels can be searched, and use any font that the viewer has. Users' words
+    # are not parsed, or `$x$` would be read as a formula.
+    settings: Any = {"svg.fonttype": "none", "text.usetex": False, "text.parse_math": False}
+    settings |= {"date.converter": "concise"}
+    with rc_context({**settings, "font.family": fonts}), warnings.catch_warnings():
+        # `families_for` has said it once, with the remedy.
+        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
         figure = Figure(figsize=(max(7.5, 0.22 * len(chart.ticks)), 4.2), layout="constrained")
         _fill(figure.subplots(), chart)
         signed = {_SIGNATURE_FIELDS[suffix]: _SIGNATURE}
@@ -65,13 +77,16 @@ def _label(text: str) -> str:
 
 
 def _fill(axes: "Axes", chart: Chart) -> None:
-    """Users' words are set with `parse_math` off, or `$x$` would be read as a formula."""
     drawn: list[Any] = []
-    for _, x, y, style in chart.series:
+    places = sorted(x for series in chart.series for x in series.x)
+    bar_width = 0.8 * min((right - left for left, right in pairwise(places)), default=1)
+    for at, (_, x, y, style) in enumerate(chart.series):
         heights = [value if math.isfinite(value) else math.nan for value in y]
-        drawn += (
-            [axes.bar(x, heights)] if style == "bars" else axes.plot(x, heights, **_STYLES[style])
-        )
+        if style == "bars":
+            drawn.append(axes.bar(x, heights, bar_width))
+        else:  # The colours repeat after ten curves.
+            dashes: dict[str, Any] = {"linestyle": _DASHES[at // 10 % len(_DASHES)]}
+            drawn += axes.plot(x, heights, **dashes | _STYLES[style])
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in chart.logarithmic:
@@ -79,22 +94,34 @@ def _fill(axes: "Axes", chart: Chart) -> None:
         axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     if "y" in chart.logarithmic and (limits := axes.get_ylim())[1] < 30 * limits[0]:
         axes.yaxis.set_minor_formatter(_sparse_label)
+    if chart.x_kind != "amount":
+        _set_trend_axes(axes, chart)
     has_bars = chart.series[0].style == "bars"
     if chart.ticks:
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         labels = list(map(_label, chart.ticks.values()))
-        axes.set_xticks(list(chart.ticks), labels, parse_math=False, **(slant if has_bars else {}))
+        axes.set_xticks(list(chart.ticks), labels, **(slant if has_bars else {}))
     for x_at, y_at, text in chart.notes:
-        axes.annotate(
-            _label(text), (x_at, y_at), (3, 5), textcoords="offset points", parse_math=False
-        )
+        axes.annotate(_label(text), (x_at, y_at), (3, 5), textcoords="offset points")
     axes.grid(axis="y" if has_bars else "both", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    if len(drawn) > 1 or has_bars:
+    if len(drawn) > 1 or has_bars or chart.x_kind != "amount":
         names = [_label(series.name) for series in chart.series]
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        for entry in axes.legend(drawn, names, frameon=False, **place).get_texts():
-            entry.set_parse_math(False)
+        axes.legend(drawn, names, frameon=False, **place)
+
+
+def _set_trend_axes(axes: "Axes", chart: Chart) -> None:
+    from matplotlib import ticker
+
+    axes.set_ylim(bottom=0)
+    if chart.x_kind == "date":
+        axes.xaxis_date()
+    else:
+        is_whole = all(float(x).is_integer() for x in chart.series[0].x)
+        steps = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=1)
+        axes.xaxis.set_major_locator(steps)
+        axes.xaxis.set_major_formatter(lambda value, _: f"{value:.10g}")
 
 
 def _sparse_label(value: float, position: float) -> str:
