@@ -22,6 +22,9 @@ class IngestReport:
         prose: The files whose sentences were found in running text. In the others, each line
             was a sentence.
         relabelled: Those that were already in, and now have another corpus label.
+        described: Those whose text was already in, and whose metadata has changed.
+        records: How many records were "new", "changed", "unchanged" and "removed", in the files
+            or the batch that were read as documents.
     """
 
     sentences: int = 0
@@ -37,6 +40,8 @@ class IngestReport:
     kept: list[str] = field(default_factory=list)
     prose: list[str] = field(default_factory=list)
     relabelled: list[str] = field(default_factory=list)
+    described: list[str] = field(default_factory=list)
+    records: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -63,11 +68,12 @@ class ImportReport:
 
 @dataclass
 class RemovalReport:
-    """The sources that were removed, and their sizes in all."""
+    """The sources that were removed whole, and the sizes in all, with those of single records."""
 
     sentences: int
     tokens: int
     removed: list[str]
+    documents: int = 0
 
 
 @dataclass

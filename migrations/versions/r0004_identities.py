@@ -25,6 +25,8 @@ _COLUMNS = {
         "origin": sa.Text,
         "sentence_rule": sa.Text,
         "read_options": sa.Text,
+        "metadata": sa.Text,
+        "erased": sa.LargeBinary,
     },
 }
 

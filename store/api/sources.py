@@ -33,6 +33,7 @@ class SourceMethods(StoreFile):
         self,
         *sources: SourceNames,
         corpus: Labels | None = None,
+        where: str | None = None,
         before: date | None = None,
         older_than: timedelta | None = None,
         memory: int = DEFAULT_MEMORY,
@@ -43,6 +44,7 @@ class SourceMethods(StoreFile):
         Args:
             *sources: Each is a source's name, or a path to a file or to a folder.
             corpus: Only sources with this label, or one of these.
+            where: Only the documents that meet this SQL condition, such as "author = 'x'".
             before: Only sources whose text last changed in the store before this day or time. A
                 time without a zone is local.
             older_than: The same, as an age.
@@ -59,7 +61,7 @@ class SourceMethods(StoreFile):
             now = datetime.now(UTC)
             before = now - min(older_than, timedelta(seconds=now.timestamp()))
         selection = Selection(sources or None, corpus, before)
-        return remove.remove(self._database, selection, Budget(memory), progress)
+        return remove.remove(self._database, selection, where, Budget(memory), progress)
 
     def forget(
         self, word: str, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent
@@ -115,6 +117,7 @@ class SourceMethods(StoreFile):
         *,
         sources: SourceNames | None = None,
         corpus: Labels | None = None,
+        where: str | None = None,
         min_count: int | None = None,
         max_words: int | None = None,
         vocabulary: WordList | None = None,
@@ -130,6 +133,7 @@ class SourceMethods(StoreFile):
             order: Its order, by default this store's. A higher one needs kept text.
             sources: Take only these sources, by name or path.
             corpus: Take only the sources with this label, or one of these.
+            where: Take only the documents that meet this SQL condition.
             min_count: Count rarer words as `<unk>`.
             max_words: Count all but this many of the commonest words as `<unk>`.
             vocabulary: Count all but these words as `<unk>`. A list, or a file of one a line.
@@ -146,6 +150,7 @@ class SourceMethods(StoreFile):
             os.fspath(path),
             order=order,
             selection=Selection(sources, corpus),
+            where=where,
             cut=derive.Cut(min_count, max_words, vocabulary),
             counts_only=counts_only,
             rules=rules,

@@ -27,6 +27,7 @@ _JOBS = {
         "sources": "List the files and other sources that were counted.",
         "remove": "Take sources out, as if they were never ingested.",
         "forget": "Erase a word everywhere.",
+        "metadata": "Change the metadata of documents.",
         "merge": "Add other stores to a store.",
         "derive": "Make a new store from another, without the files.",
     },

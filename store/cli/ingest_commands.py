@@ -34,6 +34,12 @@ def _tokenizer(default: str) -> Decorator:
     return click.option("--tokenizer", type=click.Choice(TOKENIZERS), help=help)
 
 
+def _names(
+    context: click.Context, option: click.Parameter, given: Sequence[str]
+) -> list[str] | None:
+    return [name for names in given for name in names.split(",") if name] if given else None
+
+
 # These go to `Store.create`. Every other option goes to the command's method, by its name.
 _SETTINGS = {
     "order": _order("3; at most 20"),
@@ -77,6 +83,25 @@ _text_files = together(
     click.option("--strip", type=click.Choice(MARKUPS), help="Take markup out of the field."),
     click.option(
         "--skip-ids/--no-skip-ids", default=None, help="Leave out each line's first word."
+    ),
+    click.option(
+        "--meta",
+        metavar="COLUMN,...",
+        multiple=True,
+        callback=_names,
+        help="Keep these fields of each record.",
+    ),
+    click.option("--id-field", metavar="FIELD", help="The field that a record is known by."),
+    click.option("--weight-field", metavar="FIELD", help="Count each record this many times."),
+    click.option("--name-pattern", metavar="REGEX", help="Take metadata from its named groups."),
+    file_option("--metadata", "A table of the files and their metadata."),
+    click.option("--date-format", metavar="FORMAT", help="How dates are written, as in %d/%m/%Y."),
+    click.option(
+        "--as-text",
+        metavar="FIELD,...",
+        multiple=True,
+        callback=_names,
+        help="Keep these fields as text.",
     ),
     _any_files,
     flag("--label-folders", "Label files by their folder's name."),
@@ -173,11 +198,12 @@ def _order_of(paths: tuple[str, ...], given: dict[str, Any]) -> int | None:
 
 
 def _ingested(report: IngestReport) -> Iterator[str]:
-    relabelled = set(report.relabelled)
+    relabelled = {*report.relabelled, *report.described}
     outcomes = {
         "Skipped, already in and unchanged": [n for n in report.unchanged if n not in relabelled],
         "Skipped, already in under another name": report.moved,
         "Already in, and given the new label": report.relabelled,
+        "Already in, and given new metadata": report.described,
         "Read as prose, so its sentences were found": report.prose,
         "Skipped, a database and not text": report.ignored,
         "Appended to, so only its new end was counted": report.appended,
@@ -187,6 +213,8 @@ def _ingested(report: IngestReport) -> Iterator[str]:
         "Note": report.notes,
     }
     yield from outcome_lines(outcomes)
+    if records := [f"{size:,} {what}" for what, size in report.records.items() if size]:
+        yield f"Records: {', '.join(records)}."
     yield f"Counted {plural(report.sentences, 'sentence')}, {plural(report.tokens, 'token')}."
 
 

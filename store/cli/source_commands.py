@@ -19,6 +19,7 @@ from .tables import outcome_lines, plural, table
 _labels = repeatable(
     "--corpus", metavar="LABEL", help="Only sources with this label. May be repeated."
 )
+_where = click.option("--where", metavar="CONDITION", help="Only documents that meet this SQL.")
 
 
 def _age(text: str) -> timedelta:
@@ -55,6 +56,7 @@ def sources(database: str, corpus: tuple[str, ...] | None) -> None:
 @command
 @path("names", "[SOURCE]...", nargs=-1)
 @_labels
+@_where
 @click.option(
     "--before",
     type=datetime.fromisoformat,
@@ -73,7 +75,27 @@ def remove(database: str, names: tuple[str, ...], **given: Any) -> None:
             held = {source.name for source in store.sources()}.intersection(names)
             names = (*held, *expanded(name for name in names if name not in held))
         report = store.remove(*names, progress=progress, **given)
-    _print_change("Took back", report, {"Removed": report.removed})
+    verb = f"Took back {plural(report.documents, 'document')}:" if given["where"] else "Took back"
+    _print_change(verb, report, {"Removed": report.removed})
+
+
+@command
+@click.argument("values", metavar="FIELD=VALUE...", nargs=-1, required=True)
+@click.option("--where", metavar="CONDITION", required=True, help="The documents, as SQL.")
+@repeatable("--as-text", metavar="FIELD", help="Keep this field as text. May be repeated.")
+def metadata(
+    database: str, values: tuple[str, ...], where: str, as_text: tuple[str, ...] | None
+) -> None:
+    """No text is read. An empty VALUE erases the old one.
+
+    Example: ngramstore metadata speeches.db party=Whig --where "speaker = 'Taylor'"
+    """
+    if not all("=" in value for value in values):
+        raise click.UsageError("Write each value as FIELD=VALUE.")
+    with Store.open(database) as store:
+        named = dict(value.split("=", 1) for value in values)
+        chosen = store.set_metadata(named, where, as_text=as_text or ())
+    print_result({"documents": chosen}, f"Set the metadata of {plural(chosen, 'document')}.")
 
 
 @command
@@ -117,6 +139,7 @@ def merge(database: str, others: tuple[str, ...], **given: Any) -> None:
     "--source", "sources", metavar="NAME", help="Only this source or folder. May be repeated."
 )
 @_labels
+@_where
 @click.option("--min-count", type=int, help="Count rarer words as <unk>.")
 @click.option("--max-words", type=int, help="Keep only this many of the commonest words.")
 @file_option("--vocabulary", "Keep only these words, one a line.")

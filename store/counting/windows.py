@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..text.marks import END_ID, NO_WORD, START_ID, Ids
-from .tallies import Tally
+from .tallies import Tally, stack
 
 
 def windows(marked: Ids, order: int) -> Ids:
@@ -26,11 +26,14 @@ class StreamWindows:
         self._order = order
         self._history = np.array([END_ID], np.int32)
 
-    def tally(self, stream: Ids, weight: int) -> Tally:
-        """Count each window `weight` times. The output is not sorted."""
+    def tally(self, stream: Ids, weight: int | Tally) -> Tally:
+        """Count each window `weight` times, or by its last token's. The output is not sorted."""
         previous = np.concatenate([self._history[-1:], stream[:-1]])
-        marked = np.insert(stream, np.flatnonzero(previous == END_ID), START_ID)
+        starts = np.flatnonzero(previous == END_ID)
+        marked = np.insert(stream, starts, START_ID)
         joined = np.concatenate([self._history, marked])
         ngrams = windows(joined, self._order)[:, len(self._history) :]
         self._history = joined[-self._order :].copy()
+        if isinstance(weight, np.ndarray):
+            return stack(ngrams, np.insert(weight, starts, weight[starts])[None])
         return np.vstack([ngrams, np.full(len(marked), weight, np.int32)])

@@ -115,6 +115,8 @@ source_records = Table(
     Column("origin", Text),
     Column("sentence_rule", Text),
     Column("read_options", Text),
+    Column("metadata", Text),
+    Column("erased", LargeBinary),
     UniqueConstraint("name", "is_file"),
     *(Index(f"source_records_by_{name}", name) for name in ("sha256", "path", "inode")),
 )
@@ -185,9 +187,13 @@ def document_columns(fields: Mapping[str, int]) -> dict[str, ColumnElement[Any]]
         "corpus": sources.corpus,
         "document": func.coalesce(rows.id, -sources.id),
     }
-    taken = {name.lower() for name in fields}
-    own = {name: column for name, column in own.items() if name not in taken}
-    return own | {name: field_column(field_id) for name, field_id in fields.items()}
+    given = {name: field_column(field_id) for name, field_id in fields.items()}
+    for field_name in list(given):
+        if field_name.lower() == "id":
+            own["id"] = func.coalesce(typed_key, given.pop(field_name), name)
+        else:
+            own.pop(field_name.lower(), None)
+    return own | given
 
 
 def select_documents(columns: Mapping[str, ColumnElement[Any]]) -> Select[Any]:

@@ -7,17 +7,23 @@ from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..database.sqlite.connection import Connection
 from ..database.tables.sources import OpenRecord
 from ..database.tables.words import token_ids
 from ..database.write.revision import Revision
 from ..runtime.worker import Worker
 from ..text.marks import Ids
+from ..text.passages import QUOTE
 
 if TYPE_CHECKING:
     from ..text.encoder import Encoder, Numbered, Vocabulary
 
 _BYTES_PER_TOKEN = 4
+# An empty quoted token, at which the encoder begins a new stream.
+RECORD_END = QUOTE * 2
 
 Batch = list[tuple[OpenRecord | None, bytearray]]
 
@@ -65,6 +71,21 @@ def _batches(texts: Iterable[NewText | None], most_bytes: int) -> Iterator[tuple
         if not text:
             yield from [(batch, False), ([], False)]
             batch, size = [], 0
+
+
+class RecordEncoder:
+    """For passages in which `RECORD_END` follows each record."""
+
+    def __init__(self, revision: Revision) -> None:
+        self._encoder = cache(lambda: _encoder(revision, revision.vocabulary))
+        self._most_bytes = revision.block_size * _BYTES_PER_TOKEN
+
+    def streams(self, passages: Iterable[bytes]) -> Iterator[tuple[Ids, NDArray[np.int64]]]:
+        """Yield token streams, each with its records' lengths. The last goes on in the next."""
+        for batch, _ in _batches([NewText(passages, None)], self._most_bytes):
+            if batch and batch[0][1]:
+                streams = self._encoder().encode([batch[0][1]])
+                yield np.concatenate(streams), np.fromiter(map(len, streams), np.int64)
 
 
 def known_ids(passages: Iterable[bytes], revision: Revision) -> Iterator[Ids]:

@@ -10,8 +10,9 @@ from typing import Any, get_args
 
 import numpy as np
 
+from ..corpus.file_metadata import checked_pattern
 from ..corpus.readers.documents import Document
-from ..corpus.readers.options import ReadOptions
+from ..corpus.readers.options import RECORD_FORMATS, ReadOptions
 from ..database.handle import Database
 from ..database.tables.sources import Source
 from ..errors import InputError, OptionError
@@ -28,12 +29,14 @@ from ..runtime.progress import Progress
 from ..text.marks import Ids
 from ..text.tails import differing_tails
 from .change_detection import ChangeDetector
+from .described_files import describe_files, shared_pattern
 from .dispatch import FileDispatcher, SharedFile, Texts
 from .encode import NewText, known_ids
-from .found_file import FoundFile, Outcome, options_of, text_size
+from .found_file import FoundFile, Outcome, options_of, text_size, with_options
 from .names import require_names, require_unlabelled
 from .pipeline import Ingest, ingest
 from .process_dispatch import ProcessDispatcher
+from .record_files import RecordFiles
 from .store_files import is_database, without_open_stores
 from .versions import CountedFile, Reused, VersionMatcher
 
@@ -49,9 +52,15 @@ class FileOptions:
     dispatcher: Callable[[Ingest], FileDispatcher[Any]] = ProcessDispatcher
     # Whether files that lie directly in a named folder are labelled with its name.
     labels_tops: bool = False
+    # A table that lists the files, with their metadata.
+    table: Input | None = None
+    # The name pattern for new files, if none was asked for.
+    shared_pattern: str | None = None
 
     def __post_init__(self) -> None:
         require_names(corpus=self.corpus, field=self.read.field)
+        if self.read.name_pattern is not None:
+            checked_pattern(self.read.name_pattern)
         if self.reused not in (None, *get_args(Reused)):
             raise OptionError(f'Cannot use reused={self.reused!r}. Give "replace" or "keep".')
 
@@ -65,11 +74,19 @@ class FileOptions:
                 self.read.require_used(
                     self._format_of(f) for f in detector.found.values() if f.size
                 )
+        if not self.read.name_pattern and (pattern := shared_pattern(detector.found.values())):
+            self = replace(self, shared_pattern=pattern)
         if not self.label_folders or self.corpus:
             return self
         tops = {os.path.dirname(file.path) for file in files if "/" not in file.below}
         # Beside the subfolders of a lone folder, its own files belong to none of them.
         return replace(self, labels_tops=len(tops) > 1 or all("/" not in f.below for f in files))
+
+    def texts_among(self, files: list[Input]) -> list[Input]:
+        """The table of metadata may lie in the folder that it describes."""
+        return [
+            f for f in without_open_stores(files) if not self.table or f.real != self.table.real
+        ]
 
     def _format_of(self, found: FoundFile) -> str:
         earlier = options_of(last.source) if (last := found.match or found.own) else ReadOptions()
@@ -131,11 +148,12 @@ class FileReader:
     ) -> None:
         self._work = work
         self._database = work.revision.database
-        self._files = without_open_stores(files)
+        self._files = options.texts_among(files)
         self._dispatcher = options.dispatcher(work)
         self.detector = ChangeDetector(work.writer.sources, self._database, self._files)
         self._options = options.settled(self._files, self.detector, self._database)
         self._versions = VersionMatcher(work.writer, self.detector, options.reused, mirrors=mirrors)
+        self._records = RecordFiles(work, self.detector.claimed, options.reused, mirrors=mirrors)
         self._outcomes: dict[FoundFile, Outcome] = {}
         self._counted: list[CountedFile] = []
         self._errors: list[InputError] = []
@@ -157,7 +175,11 @@ class FileReader:
         yield None
         self._work.writer.flush()
         self._versions.settle(self._counted)
-        for found, outcome in (self._outcomes | self._versions.outcomes).items():
+        outcomes, options = self._outcomes | self._versions.outcomes, self._options
+        changed = {found for found in outcomes if found.outcome != "unchanged"}
+        for found in describe_files(self._work, outcomes, options.read, options.table, changed):
+            self._work.report.described += [found.file.label] * (outcomes[found] == "unchanged")
+        for found, outcome in outcomes.items():
             getattr(self._work.report, outcome).append(found.file.label)
         self._work.report.kept += [found.file.label for found in self._versions.kept]
 
@@ -171,6 +193,10 @@ class FileReader:
         options, writer = self._options, self._work.writer
         if not file.status:  # A pipe cannot be read twice, so it is unnamed text.
             require_unlabelled(file.label, options.corpus)
+            if options.read.other_fields or options.read.name_pattern or options.table:
+                raise OptionError(
+                    f"Metadata, ids and weights need a file, not {file.label}. Save it first."
+                )
             yield from self._dispatcher.drain()
             document = Document(Content(file.path, None), options.read, on_read)
             if not any(other.status for other in self._files):
@@ -186,6 +212,15 @@ class FileReader:
         if options.reused and not file.below:
             source = source._replace(reused=options.reused)
         own, match = found.own, found.match
+        if options.shared_pattern and not (own or match):
+            source = with_options(
+                source, options_of(source)._replace(name_pattern=options.shared_pattern)
+            )
+        if (found.has_grown or not match) and self._has_records(found, options_of(source)):
+            yield from self._dispatcher.drain()
+            yield None
+            self._read_records(found, source, on_read)
+            return
         self.detector.free_name(found, writer)
         if not match:
             yield from self._read_whole(found, source, on_read)
@@ -197,6 +232,10 @@ class FileReader:
             source = source._replace(sentence_rule=self._rule_once_grown(found, source))
             self._report_rule(file, source.sentence_rule)
         if source != match.source or found.digest:
+            if (
+                source.read_options and options_of(source).id_field
+            ):  # An earlier file may have taken records.
+                source = source._replace(erased=writer.sources.numbered(match.id).source.erased)
             writer.sources.rewrite(match.id, source)
         if own and own.id != match.id:
             self._counted.append(CountedFile(found, match.id, partial(iter, ())))
@@ -221,9 +260,33 @@ class FileReader:
             yield NewText(tail, record)
             self._measure(found, source, digest)
 
+    def _has_records(self, found: FoundFile, options: ReadOptions) -> bool:
+        if not options.other_fields or is_ignored(found, content := found.content()):
+            return False
+        return Document(content, options).format in RECORD_FORMATS
+
+    def _read_records(self, found: FoundFile, source: Source, on_read: OnRead) -> None:
+        writer, own, options = self._work.writer, found.own, options_of(source)
+        writer.flush()
+        old = self._records.earlier(found, options)
+        if self._errors:  # All is undone, so it is read only for its errors.
+            deque(Document(found.content(), options, on_read).rows(), 0)
+            return
+        is_own = bool(old and own and old.id == own.id)
+        if not is_own:
+            self.detector.free_name(found, writer)
+        read = self._records.read(found, source, old, on_read)
+        measured = self._measure(found, read.source, read.digest)
+        writer.sources.rewrite(
+            read.id, measured.without_digest() if read.has_forgotten else measured
+        )
+        self._outcomes[found] = read.outcome
+        if not old or (own and not is_own):
+            self._counted.append(CountedFile(found, read.id, partial(iter, ())))
+
     def _read_whole(self, found: FoundFile, source: Source, on_read: OnRead) -> Texts:
         source.require_not_imported()
-        content, options = found.content(), options_of(source)
+        content, options, source = found.content(), options_of(source), source._replace(erased=None)
         if is_ignored(found, content):
             self._work.report.ignored.append(found.file.label)
             return

@@ -25,7 +25,8 @@ def options_of(source: Source) -> ReadOptions:
 
 @cache
 def _parsed(read_options: str | None) -> dict[str, Any]:
-    return {"keeps_markup": True} if read_options is None else json.loads(read_options)
+    given = {"keeps_markup": True} if read_options is None else json.loads(read_options)
+    return {name: tuple(one) if isinstance(one, list) else one for name, one in given.items()}
 
 
 def with_options(source: Source, options: ReadOptions) -> Source:

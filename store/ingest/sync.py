@@ -21,7 +21,6 @@ from .encode import NewText
 from .files import FileOptions, FileReader, is_ignored, with_progress
 from .found_file import options_of
 from .pipeline import Ingest, ingest
-from .store_files import without_open_stores
 
 
 class Folder(NamedTuple):
@@ -67,7 +66,7 @@ def plan_sync(
     """Say what a sync would do. A file both moved and edited shows as one added and one removed."""
     report, errors = IngestReport(), []
     with database.reading() as connection:
-        files = without_open_stores(folder.files())
+        files = options.texts_among(folder.files())
         detector = ChangeDetector(Sources(connection), database, files)
         options = options.settled(files, detector, database)
         for file, on_read in with_progress(files, progress):

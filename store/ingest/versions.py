@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..database.read.documents import weighted_text
 from ..database.tables.sources import Record
 from ..database.write.sources import SourceWriter, require_text
 from ..errors import InputError
@@ -50,6 +51,14 @@ def compare_versions(
     return overlap(before, after, in_order=in_order)
 
 
+def count_as_unknown(writer: SourceWriter, source_id: int, words: list[int]) -> None:
+    """Forget words in a source that has been counted with them."""
+    for part, repeats in weighted_text(writer.revision.connection, source_id):
+        writer.revision.count(part, -1, repeats)
+        writer.revision.count(np.where(np.isin(part, words), UNKNOWN_ID, part), 1, repeats)
+    writer.mask(source_id, words)
+
+
 def replace_version(writer: SourceWriter, old: Record, new_id: int) -> Outcome:
     """Take back a text whose next version has been counted. What was forgotten stays so."""
     outcome: Outcome = "replaced"
@@ -61,10 +70,7 @@ def replace_version(writer: SourceWriter, old: Record, new_id: int) -> Outcome:
             kept_text(writer, new_id),
         )
         if words := forgotten_words(before, after, revision.vocabulary.first_new_id):
-            for part, with_unknown in zip(after, masked(after, words), strict=True):
-                revision.count(part, -1)
-                revision.count(with_unknown, 1)
-            writer.mask(new_id, words)
+            count_as_unknown(writer, new_id, words)
             after = kept_text(writer, new_id)
         has_forgotten = any(UNKNOWN_ID in part for part in after)
         if np.array_equal(before.hashes, after.hashes[: old.sentences]):
@@ -78,7 +84,9 @@ def _succeed(
 ) -> Outcome:
     new = writer.sources.numbered(new_id)
     source = new.source._replace(
-        lineage=old.source.lineage, corpus=new.source.corpus or old.source.corpus
+        lineage=old.source.lineage,
+        corpus=new.source.corpus or old.source.corpus,
+        metadata=new.source.metadata or old.source.metadata,
     )
     if has_forgotten:
         source = source.without_digest()

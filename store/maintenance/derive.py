@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..corpus.wordlists import WordList, listed_words, read_words
 from ..database.handle import Database
+from ..database.read.documents import chosen_documents, numbers_in_source
 from ..database.read.point import fetch_state
 from ..database.settings import Settings
 from ..database.sqlite.pool import MEMORY
@@ -56,6 +57,7 @@ def derive(
     *,
     order: int | None,
     selection: Selection,
+    where: str | None,
     cut: Cut,
     counts_only: bool,
     rules: str | Iterable[str] | None,
@@ -75,15 +77,17 @@ def derive(
             "Rules change which words there are, so they cannot be changed together with a fixed "
             "vocabulary. Derive a store with the new rules from one without, and cut that."
         )
+    is_whole = selection.is_everything and where is None
     if name != MEMORY:
         require_free(name)
     with database.reading() as connection:
         origin = Origin(database, connection)
-        if selection.is_everything:
+        if is_whole:
             origin.require_order(settings.order)
             records, counts = origin.records, origin.word_counts
         else:
             records = selection.records(origin.sources, database.folder)
+            records = records if where is None else _meeting(origin, records, where)
             counts = _word_counts(origin, records, settings.order, budget)
         ranked = _by_frequency(origin, counts)
         vocabulary = _fixed_vocabulary(origin, ranked, counts, cut)
@@ -98,15 +102,17 @@ def derive(
                 transfer = Transfer(origin, revision, writer, imports)
                 # In the order of their first appearance, the ids would spell out the text's start.
                 transfer.learn(ranked)
-                if selection.is_everything:
+                if is_whole:
                     transfer.carry_all(named, [])
                 else:
                     transfer.carry_sources(named)
                 writer.flush()
                 imports.finish(accept=origin.is_accepted)
-                _record_unnamed(origin, revision, whole=selection.is_everything, alone=counts_only)
+                _record_unnamed(origin, revision, whole=is_whole, alone=counts_only)
                 for record in writer.sources.where() if cut.is_given else ():
                     # A digest would confirm a guess at the words that were cut.
+                    if not record.has_text:
+                        writer.drop_digests(numbers_in_source(revision.connection, record.id))
                     if not record.has_text or writer.mask(record.id, [UNKNOWN_ID]):
                         writer.sources.rewrite(record.id, record.source.without_digest())
                         revision.erase()
@@ -115,6 +121,18 @@ def derive(
     if name == MEMORY:
         return new
     return Database.open(name, readonly=False, timeout=database.pool.timeout)
+
+
+def _meeting(origin: Origin, records: list[Record], where: str) -> list[Record]:
+    """The sources that have a document that meets a condition. `origin` notes which those are."""
+    chosen = chosen_documents(origin.connection, where)
+    for source_id, own in chosen.by_source():
+        if own.stop - own.start < len(numbers_in_source(origin.connection, source_id)) - 1:
+            origin.chosen[source_id] = chosen[own]
+    ids = set(chosen.sources.tolist())
+    if not (records := [record for record in records if record.id in ids]):
+        raise OptionError(f"No document meets the condition {where}. Check it against the view.")
+    return records
 
 
 def _record_unnamed(origin: Origin, revision: Revision, *, whole: bool, alone: bool) -> None:
@@ -142,8 +160,9 @@ def _word_counts(
         if record.id not in imported:
             action = "derive a store of chosen sources"
             require_text(record, action, "Ingest them into a new store.")
-            for stream in origin.sources.text(record.id):
-                np.add.at(counts, stream, 1)
+            documents = origin.records_of(record)
+            for stream, owners in origin.text(record, documents):
+                np.add.at(counts, stream, documents.weights[owners] if documents else 1)
     return counts
 
 

@@ -1,14 +1,16 @@
-"""Taking text back out of a store: whole sources, or one word."""
+"""Taking text back out of a store: whole sources, chosen documents, or one word."""
 
 import numpy as np
 
 from ..database.handle import Database
+from ..database.read.documents import chosen_documents, counted_sizes, numbers_in_source
 from ..database.read.windows import text_windows
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_counts
 from ..database.tables.imports import KeptCounts
 from ..database.tables.source_selection import Selection
 from ..database.tables.words import find_ids
+from ..database.write.documents import DocumentWriter
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision, revise
 from ..database.write.sources import SourceWriter, require_text
@@ -20,16 +22,29 @@ from ..text.marks import FIXED_IDS, UNKNOWN_ID
 
 
 def remove(
-    database: Database, selection: Selection, budget: Budget, progress: Progress
+    database: Database, selection: Selection, where: str | None, budget: Budget, progress: Progress
 ) -> RemovalReport:
-    if selection.is_everything:
-        raise OptionError("Nothing was chosen. Name the sources to remove, a label or an age.")
+    if selection.is_everything and where is None:
+        raise OptionError(
+            "Nothing was chosen. Name the sources to remove, a label, an age or a condition."
+        )
     with revise(database, budget) as revision:
         writer, imports = SourceWriter(revision), ImportWriter(revision, progress)
         records = selection.records(writer.sources, database.folder)
+        chosen = chosen_documents(revision.connection, where)
+        chosen = chosen[np.isin(chosen.sources, [record.id for record in records])]
+        parts = chosen[(chosen.numbers > 0) & (where is not None)]
+        if where is not None:
+            wholes = set(chosen.sources[chosen.numbers < 0].tolist())
+            records = [record for record in records if record.id in wholes]
         for record in records:
             if not record.source.is_imported:
                 require_text(record, "remove it", "Ingest the other sources into a new store.")
+        counted = counted_sizes(revision.connection, records)
+        if len(parts):
+            DocumentWriter(writer).take_back(parts)
+            DocumentWriter(writer).cut(parts)
+            revision.erase()
         for record in records:
             if record.source.is_imported:
                 imports.take_back(record, writer.sources)
@@ -39,9 +54,11 @@ def remove(
         imports.finish()
         revision.write(progress)
     return RemovalReport(
-        sentences=sum(record.sentences for record in records),
-        tokens=sum(record.tokens for record in records),
+        sentences=sum(record.sentences for record in counted)
+        + int(parts.sentences @ parts.weights),
+        tokens=sum(record.tokens for record in counted) + int(parts.tokens @ parts.weights),
         removed=[record.source.name for record in records],
+        documents=len(chosen),
     )
 
 
@@ -101,6 +118,8 @@ def _mask_sources(writer: SourceWriter, word_id: int) -> None:
             had_it = any(word_id in tally[:-1] for tally in tallies)
         else:
             had_it = not record.has_text or writer.mask(record.id, [word_id])
+        if not record.has_text:
+            writer.drop_digests(numbers_in_source(writer.revision.connection, record.id))
         if had_it:
             writer.sources.rewrite(record.id, record.source.without_digest())
 

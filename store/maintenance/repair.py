@@ -6,8 +6,9 @@ from sqlalchemy import delete, func, or_, select, update
 
 from ..counting.totals import exact_sum
 from ..database.handle import Database
+from ..database.read.documents import counted_sizes, weighted_text
 from ..database.read.windows import text_windows
-from ..database.schema import OrderTables, metadata, source_records, store_info, words
+from ..database.schema import OrderTables, metadata, store_info, words
 from ..database.sqlite.connection import Connection
 from ..database.sqlite.journal import flushing
 from ..database.tables.counts import is_predicted
@@ -81,8 +82,8 @@ def _keeps_all_text(revision: Revision) -> bool:
     Unigrams and bigrams each count starts and ends. Of those four, one may be the damage.
     """
     database, connection = revision.database, revision.connection
-    in_sources = select(func.total(source_records.c.sentences)).where(source_records.c.has_text)
-    kept = connection.execute(in_sources).scalar_one()
+    sources = counted_sizes(connection, Sources(connection).where(has_text=True))
+    kept = float(sum(record.sentences for record in sources))
     witnesses = [
         (tables, place, mark)
         for tables in _orders(database)[:2]
@@ -104,8 +105,8 @@ def _keeps_all_text(revision: Revision) -> bool:
 def _count_kept_text(revision: Revision) -> None:
     sources = Sources(revision.connection)
     for record in sources.where(has_text=True):
-        for stream in sources.text(record.id):
-            revision.count(stream, 1)
+        for stream, repeats in weighted_text(revision.connection, record.id):
+            revision.count(stream, 1, repeats)
 
 
 def _count_longest_ngrams(revision: Revision) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -11,12 +12,13 @@ from sqlalchemy import select
 
 from ..counting.tallies import Tally
 from ..database.handle import Database
+from ..database.read.documents import Documents, Numbers, counted_sizes, document_text, records_of
 from ..database.read.point import fetch_total
 from ..database.read.windows import text_windows, word_counts
 from ..database.sqlite.connection import Connection
 from ..database.tables.imports import UNNAMED, KeptCounts, imported
 from ..database.tables.lineage import store_identity, unnamed_versions
-from ..database.tables.sources import Record, Source, Sources, sizes
+from ..database.tables.sources import OpenRecord, Record, Source, Sources, sizes
 from ..database.tables.words import spelled_parts
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision
@@ -24,6 +26,7 @@ from ..database.write.sources import SourceWriter
 from ..errors import OptionError
 from ..files import paths
 from ..text.marks import END_ID, UNKNOWN_ID, Ids
+from .document_copies import DocumentCopier
 from .respelling import Respelling
 
 # In place of an id, for a word that has become several tokens, or none.
@@ -38,7 +41,10 @@ class Origin:
         self.connection = connection
         self.name = database.pool.name
         self.sources = Sources(connection)
-        self.records = self.sources.where()
+        # Their sizes are those counted, which weights make larger than those of the kept text.
+        self.records = counted_sizes(connection, self.sources.where())
+        # The records to take, by source, where not all are wanted.
+        self.chosen: dict[int, Documents] = {}
         self.kept_counts = KeptCounts(database, connection)
         self.imported = imported(connection)
         self.identity = store_identity(connection)
@@ -69,6 +75,17 @@ class Origin:
         size -= sum(record.tokens + 2 * record.sentences for record in texts)
         size -= self.imported[0].total if self.imported else 0
         return unnamed_versions(self.connection, size + len(self.kept_counts.parts(UNNAMED)))
+
+    def records_of(self, record: Record) -> Documents | None:
+        return self.chosen.get(record.id) or records_of(self.connection, record.id)
+
+    def text(
+        self, record: Record, documents: Documents | None
+    ) -> Iterator[tuple[Ids, Numbers | None]]:
+        """A source's text. If it has `documents`, with each token's index into them."""
+        if documents:
+            return document_text(self.connection, documents)
+        return ((stream, None) for stream in self.sources.text(record.id))
 
     def lineage_of(self, source: Source) -> int:
         """A source from before format 0004 is known by its store and its name."""
@@ -123,6 +140,14 @@ class Origin:
         source = old._replace(lineage=self.lineage_of(old), origin=old.origin or self.identity)
         if (own := self.database.tokenizer.sentences) not in ("auto", target.tokenizer.sentences):
             source = source._replace(sentence_rule=old.sentence_rule or own)
+        if chosen := self.chosen.get(record.id):  # A part is not a version of the whole.
+            digest = hashlib.sha256(b"%d %s" % (self.lineage_of(old), chosen.numbers.tobytes()))
+            source = source._replace(
+                sha256=old.sha256 and digest.hexdigest(),
+                lineage=int.from_bytes(digest.digest()[:8], signed=True),
+                stamp=None,
+                modified=None,
+            )
         if not source.is_file:
             return source
         return source._replace(
@@ -148,6 +173,7 @@ class Transfer:
         self._respelling = Respelling(origin.name, old, new) if old.rules != new.rules else None
         # The sentences and tokens that other rules have added to the text.
         self.gained = np.zeros(2, np.int64)
+        self._copier = DocumentCopier(origin.connection, writer)
         self._several: dict[int, Ids] = {}
 
     def learn(self, ids: Tally) -> None:
@@ -175,8 +201,8 @@ class Transfer:
                 self._carry_imported(record, source)
                 continue
             opened = source and self._writer.open(source, time=record.ingested_at)
-            for stream in self._text(record):
-                self._revision.count(stream, 1)
+            for stream, repeats in self._text(record, opened):
+                self._revision.count(stream, 1, repeats)
                 self._writer.keep(stream, opened)
 
     def carry_all(self, named: list[tuple[Record, Source | None]], left_out: list[Record]) -> None:
@@ -192,8 +218,8 @@ class Transfer:
         ):
             revision.count_windows(self._translated_tally(tally), weight)
         for record in left_out:
-            for stream in self._text(record):
-                revision.count(stream, -1)
+            for stream, repeats in self._text(record, None):
+                revision.count(stream, -1, repeats)
         for record, source in named:
             if record.source.is_imported:
                 self._carry_imported(record, source)
@@ -202,10 +228,12 @@ class Transfer:
                     source, has_text=record.has_text, time=record.ingested_at
                 )
                 if opened.keeps_text:
-                    for stream in self._text(record):
+                    for stream, _ in self._text(record, opened):
                         self._writer.keep(stream, opened)
                 else:
-                    self._writer.grow(opened, record.sentences, record.tokens)
+                    kept = origin.sources.numbered(record.id)
+                    self._writer.grow(opened, kept.sentences, kept.tokens)
+                    self._copier.copy(record, opened.id, origin.records_of(record))
 
     def _carry_imported(self, record: Record, source: Source | None) -> None:
         opened = source and self._writer.open(source, has_text=False, time=record.ingested_at)
@@ -226,27 +254,42 @@ class Transfer:
             self._respelling.refuse_counts(word)
         return np.vstack([ids, tally[-1:]])
 
-    def _text(self, record: Record) -> Iterator[Ids]:
-        last = END_ID
-        for old in self._origin.sources.text(record.id):
+    def _text(
+        self, record: Record, opened: OpenRecord | None
+    ) -> Iterator[tuple[Ids, Numbers | None]]:
+        """Yield the text with its tokens' weights, and then give `opened` its documents."""
+        last, documents = END_ID, self._origin.records_of(record)
+        is_weighted = documents and (documents.weights != 1).any()
+        resized = np.zeros((2, len(documents or ())), np.int64)
+        for old, owners in self._origin.text(record, documents):
             stream = self._translated(old)
             if self._several:
-                stream = self._expanded(old, stream)
+                stream, places = self._expanded(old, stream)
                 # A sentence may have lost its only word.
-                stream = stream[(stream != END_ID) | (np.r_[last, stream[:-1]] != END_ID)]
+                stays = (stream != END_ID) | (np.r_[last, stream[:-1]] != END_ID)
+                stream = stream[stays]
+                owners = None if owners is None else owners[places[stays]]
                 self.gained += np.subtract(sizes(stream), sizes(old))
+            if self._respelling and owners is not None:
+                np.add.at(resized, ((stream != END_ID).astype(np.intp), owners), 1)
             if len(stream):
                 last = stream[-1]
-                yield stream
+                yield stream, documents.weights[owners] if documents and is_weighted else None
+        if documents and self._respelling:
+            documents = replace(documents, sentences=resized[0], tokens=resized[1])
+        if opened:
+            self._copier.copy(record, opened.id, documents)
 
-    def _expanded(self, old: Ids, stream: Ids) -> Ids:
+    def _expanded(self, old: Ids, stream: Ids) -> tuple[Ids, Numbers]:
+        """The tokens that the words have become, and the place that each came from."""
         is_split = stream == _NOT_ONE
         parts = list(map(self._several.__getitem__, old[is_split].tolist()))
         lengths = np.ones(len(stream), np.intp)
         lengths[is_split] = list(map(len, parts))
-        expanded = stream.repeat(lengths)
+        places = np.arange(len(stream)).repeat(lengths)
+        expanded = stream[places]
         expanded[expanded == _NOT_ONE] = np.concatenate([stream[:0], *parts])
-        return expanded
+        return expanded, places
 
     def _translated(self, ids: Tally) -> Ids:
         translated: Ids = self._ids.take(ids)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, tee
+from operator import itemgetter
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -19,12 +20,13 @@ from ...text.passages import sentence_parts
 from ...text.tokenizers import Tokenizer
 from ..parallel import ParallelTokenizer
 from . import annotated, markup, recognising
-from .json_records import json_texts
+from .fields import Row
+from .json_records import json_rows
 from .options import BINARY_FORMATS, PROSE_FORMATS, RECORD_FORMATS, STRIPPED_FORMATS, ReadOptions
 from .paragraphs import whole
-from .parquet import parquet_texts
+from .parquet import parquet_rows
 from .subtitles import subtitle_paragraphs
-from .tables import has_utterance_ids, table_texts, without_id
+from .tables import has_utterance_ids, table_columns, without_id
 
 _MARKUP_READERS = {
     "html": markup.html_paragraphs,
@@ -140,20 +142,33 @@ class Document:
         lines = (line.removeprefix("\ufeff") for line in self._lines())
         return map(Line, map(without_id, lines) if self._reading.skip_ids else lines)
 
+    def rows(self) -> Iterator[Row]:
+        """Yield each record's text, and the values of the other fields that were asked for."""
+        rows, again = tee(self._rows(self._reading.other_fields))
+        texts = self._noting_gaps(map(itemgetter(0), rows), keep_blank=True)
+        for text, (written, values) in zip(texts, again, strict=True):
+            yield None if written is None else text, values
+
+    def _rows(self, others: list[str]) -> Iterator[Row]:
+        name, field = self._name, self._reading.field
+        if self.format == "jsonl":
+            return json_rows(self._lines(), name, field, others)
+        if self.format == "parquet":
+            return parquet_rows(self._content, field, others)
+        if self.format == "xlsx":
+            from .spreadsheets import xlsx_rows
+
+            return xlsx_rows(self._bytes(), name, field, others)
+        return table_columns(self._lines(), name, field, others, ",\t"[self.format == "tsv"])
+
     def _read(self) -> Iterator[Text | None]:
         """None stands for a record that lacks the field."""
-        from . import pdf, spreadsheets, xml_text  # Most programs need none of them.
+        from . import pdf, xml_text  # Most programs need none of them.
 
         name, field = self._name, self._reading.field
         match self.format:
-            case "jsonl":
-                yield from json_texts(self._lines(), name, field)
-            case "csv" | "tsv":
-                yield from table_texts(self._lines(), name, field, ",\t"[self.format == "tsv"])
-            case "parquet":
-                yield from parquet_texts(self._content, field)
-            case "xlsx":
-                yield from spreadsheets.xlsx_texts(self._bytes(), name, field)
+            case format if format in RECORD_FORMATS:
+                yield from map(itemgetter(0), self._rows([]))
             case "docx":
                 yield from xml_text.docx_paragraphs(self._bytes(), name)
             case "pdf":

@@ -1,6 +1,6 @@
 """What the readers of records share: finding the field, and taking its value as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...errors import InputError
@@ -9,6 +9,9 @@ from ...text.tokenizers import checked_tokens, require_storable
 
 # Stands round records that were copied from a chat or a Markdown page.
 FENCE = "```"
+
+# A record's text, or None if it lacks that field, and the values of the other fields asked for.
+Row = tuple[Text | None, Sequence[Any]]
 
 _MOST_NAMES = 20
 # A longer item of a list is a sentence or a paragraph, and no token.
@@ -22,7 +25,7 @@ def plain_name(name: str) -> str:
 
 def matching(names: Iterable[str], field: str) -> list[str]:
     """The names that are the field's exactly, or else apart from letter case and padding."""
-    alike = [name for name in names if plain_name(name) == plain_name(field)]
+    alike = [name for name in names if plain_name(str(name)) == plain_name(field)]
     return [name for name in alike if name == field] or alike
 
 
@@ -40,6 +43,49 @@ def field_error(place: str, kind: str, field: str | None, names: Iterable[str]) 
 
 def repeated_error(place: str, columns: int, field: str) -> InputError:
     return InputError(f"{place}: {columns} columns are named {field!r}. Rename all but one.")
+
+
+def other_field_error(place: str, field: str, names: Iterable[str]) -> InputError:
+    listed = ", ".join(repr(name[:40]) for name in list(names)[:_MOST_NAMES]) or "none"
+    return InputError(f"{place}: no field is named {field!r}. Name one of {listed}.")
+
+
+def column_of(names: Sequence[str], field: str, place: str) -> int:
+    """Where another field than the text is in a table's header. It may be given by number."""
+    if len(found := matching(names, field)) > 1:
+        raise repeated_error(place, len(found), field)
+    if found:
+        return names.index(found[0])
+    if field.isdecimal() and 1 <= int(field) <= len(names):
+        return int(field) - 1
+    raise other_field_error(place, field, names)
+
+
+def object_rows(
+    objects: Iterable[tuple[int, dict[str, Any]]],
+    place: str,
+    field: str,
+    others: Sequence[str],
+    optional: Iterable[str] = (),
+) -> Iterator[Row]:
+    """The rows of numbered records. Some record must have each field but the `optional`."""
+    unseen, names = set(others).difference(optional), None
+    for number, record in objects:
+        names = names or list(map(str, record))
+        values = []
+        for other in others:
+            try:
+                values.append(nested(record, other))
+                unseen.discard(other)
+            except KeyError:
+                values.append(None)
+        try:
+            text = as_text(nested(record, field), place, number)
+        except KeyError:
+            text = None
+        yield text, values
+    if names and unseen:
+        raise other_field_error(place.rpartition(",")[0], min(unseen), names)
 
 
 def nested(record: Any, field: str) -> Any:

@@ -3,14 +3,13 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from ...text.marks import Text
-from .fields import FENCE, as_text, field_error, nested
+from .fields import FENCE, Row, field_error, object_rows
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
 
@@ -30,29 +29,30 @@ def looks_like_json(head: str) -> bool:
     return bool(_START.match(head))
 
 
-def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[Text | None]:
-    """Yield each record's text, and None for a record that lacks the field."""
-    names: dict[str, None] = {}
-    first, is_found = 0, False
-    for number, record, _ in json_records(lines, name):
-        if not isinstance(record, dict):
-            raise InputError(
-                f"{name}, line {number}: this record is no JSON object. Write each as "
-                '{"text": "…"}, or count the file as it stands with --format text.'
-            )
-        if field is None:
-            raise field_error(f"{name}, line {number}", "JSON", None, record)
-        first = first or number
-        try:
-            value = nested(record, field)
-        except KeyError:
-            names = names or dict.fromkeys(record)
-            yield None
-        else:
-            is_found = True
-            yield as_text(value, f"{name}, line", number)
+def json_rows(
+    lines: Iterator[str], name: str, field: str | None, others: Sequence[str]
+) -> Iterator[Row]:
+    first: list[tuple[int, dict[str, Any]]] = []
+
+    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record, _ in json_records(lines, name):
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{name}, line {number}: this record is no JSON object. Write each as "
+                    '{"text": "…"}, or count the file as it stands with --format text.'
+                )
+            if field is None:
+                raise field_error(f"{name}, line {number}", "JSON", None, record)
+            if not (first and first[0][1]):
+                first[:] = [(number, record)]
+            yield number, record
+
+    is_found = False
+    for row in object_rows(objects(), f"{name}, line", field or "", others):
+        is_found = is_found or row[0] is not None
+        yield row
     if first and not is_found:
-        raise field_error(f"{name}, line {first}", "JSON", field, names)
+        raise field_error(f"{name}, line {first[0][0]}", "JSON", field, first[0][1])
 
 
 def json_records(lines: Iterator[str], name: str) -> Iterator[Record]:

@@ -19,6 +19,23 @@ MARKUPS = ("html", "markdown")
 
 # The formats that each option means something to.
 USES = {"field": FIELD_FORMATS, "strip": STRIPPED_FORMATS, "skip_ids": ("text",)}
+USES |= dict.fromkeys(("meta", "id_field", "weight_field"), RECORD_FORMATS)
+
+
+def _name(option: str, given: object) -> str | None:
+    if given is None:
+        return None
+    if not isinstance(given, str | int) or not str(given).strip() or not str(given).isprintable():
+        raise OptionError(f"Cannot use {given!r} as {option}. Give a name, or other plain text.")
+    return str(given).strip()
+
+
+def _names(option: str, given: object) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    names = filter(None, (_name(option, one) for one in several))
+    return tuple({name.lower(): name for name in names}.values())
 
 
 class ReadOptions(NamedTuple):
@@ -33,6 +50,12 @@ class ReadOptions(NamedTuple):
         sentences: "lines" if each line is a sentence, "prose" to find them, or "auto".
         keeps_markup: Whether anything but JSON, CSV and Parquet is plain text, unless `format` is
             given. A source from before store format 0004 was read so, and must be still.
+        meta: The fields of each record to keep as metadata.
+        id_field: The field that a record is known by.
+        weight_field: The field that says how many times a record counts.
+        name_pattern: A regular expression whose named groups take metadata from the path.
+        date_format: How dates are written, for `strptime`.
+        as_text: The fields that are text, even where they look like numbers or dates.
     """
 
     encoding: str | None = None
@@ -42,6 +65,23 @@ class ReadOptions(NamedTuple):
     skip_ids: bool | None = None
     sentences: str | None = None
     keeps_markup: bool | None = None
+    meta: tuple[str, ...] | None = None
+    id_field: str | None = None
+    weight_field: str | None = None
+    name_pattern: str | None = None
+    date_format: str | None = None
+    as_text: tuple[str, ...] | None = None
+
+    @property
+    def kept_meta(self) -> list[str]:
+        """A field called id that is the id needs no second column."""
+        has_id = (self.id_field or "").lower() == "id"
+        return [name for name in self.meta or () if not (has_id and name.lower() == "id")]
+
+    @property
+    def other_fields(self) -> list[str]:
+        """Those that are read besides the text. With any, each record is a document."""
+        return [*self.kept_meta, *filter(None, (self.id_field, self.weight_field))]
 
     def checked(self) -> "ReadOptions":
         """Refuse a value that means nothing, and spell each of the others in one way."""
@@ -59,6 +99,11 @@ class ReadOptions(NamedTuple):
         return self._replace(
             encoding=None if self.encoding is None else codec_name(self.encoding),
             field=str(fields[0]) if fields else None,
+            meta=_names("meta", self.meta),
+            as_text=_names("as_text", self.as_text),
+            id_field=_name("id_field", self.id_field),
+            weight_field=_name("weight_field", self.weight_field),
+            date_format=_name("date_format", self.date_format),
         )
 
     def over(self, earlier: "ReadOptions") -> "ReadOptions":
@@ -73,11 +118,18 @@ class ReadOptions(NamedTuple):
             (earlier.skip_ids if self.skip_ids is None else self.skip_ids) or None,
             self.sentences or earlier.sentences,
             earlier.keeps_markup,
+            (earlier.meta if self.meta is None else self.meta) or None,
+            self.id_field or earlier.id_field,
+            self.weight_field or earlier.weight_field,
+            self.name_pattern or earlier.name_pattern,
+            self.date_format or earlier.date_format,
+            self.as_text or earlier.as_text,
         )
 
     def used_by(self, format: str) -> list[object]:
         """The values of those options that choose the text of a file in this format."""
-        return [getattr(self, name) for name, meant in USES.items() if format in meant]
+        typing = [self.date_format, self.as_text] if self.meta and format in RECORD_FORMATS else []
+        return [getattr(self, name) for name, meant in USES.items() if format in meant] + typing
 
     def require_used(self, formats: Iterable[str]) -> None:
         """Refuse an option that means nothing to any file, reading `formats` only as needed."""

@@ -1,14 +1,14 @@
 """Parquet, through pyarrow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import tee
 from typing import Any
 
 from ...errors import InputError
 from ...files.content import Content
 from ...files.paths import label
-from ...text.marks import Text
-from .fields import as_text, field_error, matching, nested
+from .fields import Row, field_error, matching, object_rows, other_field_error
 
 # The format's mark, and the first byte of the Thrift structure that follows it.
 MAGIC = b"PAR1\x15"
@@ -41,21 +41,25 @@ def parquet_file(content: Content, kind: str = "Parquet") -> Iterator[Any]:
         ) from error
 
 
-def parquet_texts(content: Content, field: str | None) -> Iterator[Text | None]:
-    """Yield the text of each row's `field`, and None for a row that lacks it."""
+def parquet_rows(content: Content, field: str | None, others: Sequence[str]) -> Iterator[Row]:
     name = label(content.path)
     with parquet_file(content) as file:
         names = file.schema_arrow.names
-        columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
-        if field is None or not columns:
+
+        def column(field: str) -> list[str]:
+            return (matching(names, field) or matching(names, field.split(".")[0]))[:1]
+
+        if field is None or not column(field):
             raise field_error(name, "a Parquet table", field, names)
-        batches = file.iter_batches(_BATCH_ROWS, columns=columns[:1], use_threads=False)
-        rows = (row for batch in batches for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            try:
-                yield as_text(nested(row, field), f"{name}, row", number)
-            except KeyError:
-                if (outer := row[columns[0]]) is not None:
-                    inner = list(outer) if isinstance(outer, dict) else names
-                    raise field_error(name, "a Parquet table", field, inner) from None
-                yield None
+        for other in others:
+            if not column(other):
+                raise other_field_error(name, other, names)
+        columns = list(dict.fromkeys(column(one)[0] for one in (field, *others)))
+        batches = file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+        rows, again = tee(row for batch in batches for row in batch.to_pylist())
+        found = object_rows(enumerate(rows, 1), f"{name}, row", field, others)
+        for (text, values), row in zip(found, again, strict=True):
+            if text is None and (outer := row[columns[0]]) is not None:
+                inner = list(outer) if isinstance(outer, dict) else names
+                raise field_error(name, "a Parquet table", field, inner)
+            yield text, values

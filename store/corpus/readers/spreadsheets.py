@@ -3,13 +3,13 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
 from ...errors import InputError
-from .fields import field_error, matching, repeated_error
+from .fields import Row, column_of, field_error, matching, repeated_error
 from .paragraphs import office_package, optional, read_as
 
 _HEAD_ROWS = 30
@@ -17,8 +17,8 @@ _PROLOGUE_BYTES = 4096
 _PLAIN_START = re.compile(rb"[^<]*+(?:<\?.*?\?>[^<]*|<!--.*?-->[^<]*)*+<\w", re.DOTALL)
 
 
-def xlsx_texts(data: bytes, name: str, field: str | None) -> Iterator[str]:
-    """Yield one column, of every sheet that has it."""
+def xlsx_rows(data: bytes, name: str, field: str | None, others: Sequence[str]) -> Iterator[Row]:
+    """Yield the rows of every sheet that has the field."""
     names: dict[str, None] = {}
     is_found = False
     for title, values in sheets(data, name):
@@ -29,10 +29,15 @@ def xlsx_texts(data: bytes, name: str, field: str | None) -> Iterator[str]:
         names |= dict.fromkeys(next((row for row in filled if len(row) == widest), []))
         if field and (place := field_place(head, field, f"{name}, sheet {title}")):
             is_found, (start, column) = True, place
+            header = head[max(start - 1, 0)] if head else []
+            places = [
+                column_of(header, other, f"{name}, sheet {title}") for other in others if head
+            ]
             for row in chain(head[start:], rows):
                 # Tables joined end to end repeat their header.
                 if not (start and len(row) > 1 and row == head[start - 1]):
-                    yield from row[column : column + 1]
+                    row += [""] * (max(column, *places, 0) + 1 - len(row))
+                    yield row[column], [row[place] for place in places]
     if names and not is_found:
         raise field_error(name, "an Excel workbook", field, names)
 

@@ -3,14 +3,14 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from .fields import FENCE, field_error, matching, plain_name, repeated_error
+from .fields import FENCE, column_of, field_error, matching, plain_name, repeated_error
 
 MAX_CELL_CHARACTERS = 1 << 24
 
@@ -92,8 +92,10 @@ def without_id(line: str) -> str:
     return _FIRST_WORD.sub("", line)
 
 
-def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) -> Iterator[str]:
-    """Yield one column. `usual` is the separator that the file's name suggests."""
+def table_columns(
+    lines: Iterator[str], name: str, field: str | None, others: Sequence[str], usual: str
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield each row's text and other cells. `usual` is the separator that `name` suggests."""
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     head = _head(lines)
@@ -103,6 +105,7 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
     head[0] = head[0].lstrip("\ufeff")
     header, column = _layout(head, name, field, usual)
     width, repeated = len(header.names), list(map(plain_name, header.names))
+    places = [column_of(header.names, other, name) for other in others]
     body = chain(head[header.line :], lines)
     for number, row, _ in _rows(body, header, name):
         if row == [FENCE]:
@@ -120,7 +123,7 @@ def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) 
         # Tables joined end to end repeat their header.
         is_header = header.line and plain_name(row[column]) == repeated[column]
         if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
-            yield row[column]
+            yield row[column], [row[place] for place in places] if places else []
 
 
 def table_rows(

@@ -1,15 +1,16 @@
 """Choosing documents by a condition on their metadata, and reading their text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, LargeBinary, Text, func, literal_column, select
 
+from ...corpus.field_values import FieldKind
 from ...errors import InputError, OptionError
 from ...text.marks import Ids
 from ..schema import (
@@ -20,17 +21,15 @@ from ..schema import (
     source_records,
 )
 from ..sqlite.bulk import parse_integers
-from ..sqlite.connection import Connection, to_sql
-from ..tables.sources import Sources
+from ..sqlite.connection import PARAMETER, Connection, to_sql
+from ..tables.sources import Record, Sources
 from .user_sql import guarded_rows
 
 Numbers = NDArray[np.int64]
-# A date is ISO 8601 text, such as 1961-01, 1961-01-20 or 1961-01-20 12:00:00.
-FieldKind = Literal["integer", "number", "date", "text"]
 
 _rows, _sources = document_rows.c, source_records.c
 _OWN = document_columns({})
-_FIGURES: dict[str, ColumnElement[Any]] = {
+FIGURES: dict[str, ColumnElement[Any]] = {
     "_number": _OWN["document"],
     "_source": _sources.id,
     "_start": func.coalesce(_rows.start, 0),
@@ -38,6 +37,10 @@ _FIGURES: dict[str, ColumnElement[Any]] = {
     "_tokens": _OWN["tokens"],
     "_weight": _OWN["weight"],
 }
+_of_source = select(_rows.id).where(_rows.source_id == PARAMETER, _rows.id > 0)
+_NUMBERS = to_sql(_of_source)
+_ANY_NUMBER = to_sql(_of_source.limit(1))
+_ANY_WEIGHT = to_sql(_of_source.where(_rows.weight != 1).limit(1))
 _FIELDS = to_sql(select(document_fields).order_by(document_fields.c.id))
 
 
@@ -45,6 +48,10 @@ class Field(NamedTuple):
     id: int
     name: str
     kind: FieldKind
+
+    @property
+    def column(self) -> str:
+        return f"field_{self.id}"
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,9 @@ def find_field(connection: Connection, name: str) -> Field:
     """A column of the view, in any letter case. Those that are not metadata have the id 0."""
     known = {own: Field(0, own, "integer") for own in _OWN}
     known |= {own: Field(0, own, "text") for own in ("id", "source", "corpus")}
-    known |= {field.name.lower(): field for field in fields(connection)}
+    known |= {
+        field.name.lower(): field for field in fields(connection) if field.name.lower() != "id"
+    }
     if not isinstance(name, str) or name.lower() not in known:
         raise OptionError(f"The documents have no field {name!r}. {_fields_hint(connection)}")
     return known[name.lower()]
@@ -113,24 +122,24 @@ def chosen_documents(
 ) -> Documents:
     """Those that meet an SQL condition, or have these numbers, or all. With a field's values."""
     columns = view_columns(connection)
-    inner = select_documents(columns | _FIGURES)
+    inner = select_documents(columns | FIGURES)
     queries = [inner]
     if numbers is not None:
         records, wholes = [n for n in numbers if n > 0], [-n for n in numbers if n < 0]
         queries = [
-            inner.where(_rows.id.in_(_listed(records))),
-            inner.where(_sources.id.in_(_listed(wholes)), _rows.start.is_(None)),
+            inner.where(_rows.id.in_(listed(records)), _rows.source_id == _sources.id),
+            inner.where(_sources.id.in_(listed(wholes)), _rows.start.is_(None)),
         ]
     found: list[Any] = []
     for query in queries:
         view = query.subquery("documents")
         # One value a column costs far less than a row a document.
-        wanted = [func.group_concat(view.c[name], " ") for name in _FIGURES]
+        wanted: list[Any] = [func.group_concat(view.c[name], " ") for name in FIGURES]
         if field is not None:
             value = func.quote(view.c[find_field(connection, field).name])
             wanted.append(func.group_concat(value, literal_column("x'ff'")).cast(LargeBinary))
         found += [row for row in _meeting(connection, to_sql(select(*wanted)), where) if row[0]]
-    figures = [parse_integers(" ".join(row[at] for row in found)) for at in range(len(_FIGURES))]
+    figures = [parse_integers(" ".join(row[at] for row in found)) for at in range(len(FIGURES))]
     values = np.full(len(figures[0]), None, object)
     if field is not None and found:
         quoted = b"\xff".join(row[-1] for row in found).split(b"\xff")
@@ -140,7 +149,8 @@ def chosen_documents(
     return documents[np.lexsort((documents.numbers, documents.starts, documents.sources))]
 
 
-def _listed(numbers: Sequence[int]) -> list[ColumnElement[int]]:
+def listed(numbers: Sequence[int]) -> list[ColumnElement[int]]:
+    """For `in_`, however many they are."""
     return [literal_column(",".join(map(str, numbers)))]
 
 
@@ -164,24 +174,57 @@ def _meeting(connection: Connection, query: str, where: str | None) -> list[Any]
     try:
         return guarded_rows(connection, f"{query} WHERE (\n{strict}\n)")
     except InputError as error:
+        cause = str(error.__cause__).rstrip(".")
         raise InputError(
-            f"Cannot choose documents where {where}: {error.__cause__}. Give an SQL condition, "
+            f"Cannot choose documents where {where}: {cause}. Give an SQL condition, "
             f"with text in 'single quotes'. {_fields_hint(connection)}"
         ) from error
 
 
 def numbers_in_source(connection: Connection, source_id: int) -> list[int]:
-    query = select(_rows.id).where(_rows.source_id == source_id, _rows.id > 0)
-    return [-source_id, *connection.execute(query).scalars()]
+    """The number that the source has as a whole, and then those of its records."""
+    return [-source_id, *(number for (number,) in connection.rows(_NUMBERS, [source_id]))]
+
+
+def has_records(connection: Connection, source_id: int) -> bool:
+    return bool(connection.rows(_ANY_NUMBER, [source_id]))
+
+
+def records_of(connection: Connection, source_id: int) -> Documents | None:
+    """None if the source is one document."""
+    numbers = numbers_in_source(connection, source_id)[1:]
+    return chosen_documents(connection, numbers=numbers) if numbers else None
+
+
+def weighted_text(connection: Connection, source_id: int) -> Iterator[tuple[Ids, Numbers | None]]:
+    """A source's kept text, with each token's weight, or None if all are 1."""
+    records = (
+        records_of(connection, source_id) if connection.rows(_ANY_WEIGHT, [source_id]) else None
+    )
+    if records is None:
+        return ((stream, None) for stream in Sources(connection).text(source_id))
+    return ((ids, records.weights[owners]) for ids, owners in document_text(connection, records))
+
+
+def counted_sizes(connection: Connection, records: Iterable[Record]) -> list[Record]:
+    """The same sources, with their sentences and tokens as often as weights made them count."""
+    repeats = [func.sum(size * (_rows.weight - 1)) for size in (_rows.sentences, _rows.tokens)]
+    query = select(_rows.source_id, *repeats).where(_rows.weight > 1).group_by(_rows.source_id)
+    more = {row[0]: row[1:] for row in connection.rows(to_sql(query))}
+    return [
+        record._replace(sentences=record.sentences + sentences, tokens=record.tokens + tokens)
+        for record in records
+        for sentences, tokens in [more.get(record.id, [0, 0])]
+    ]
 
 
 def document_names(connection: Connection, numbers: Sequence[int]) -> dict[int, str]:
     """A source's name, and for a record `#` and its id, or else its place in the file."""
     place = func.coalesce("#" + _rows.key, "#" + _rows.ordinal.cast(Text), "")
     of_records = select(_rows.id, _sources.name + place).where(
-        _rows.source_id == _sources.id, _rows.id.in_(_listed(numbers))
+        _rows.source_id == _sources.id, _rows.id.in_(listed(numbers))
     )
-    wholes = _listed([-number for number in numbers if number < 0])
+    wholes = listed([-number for number in numbers if number < 0])
     of_sources = select(-_sources.id, _sources.name).where(_sources.id.in_(wholes))
     return dict(connection.rows(to_sql(of_records.union_all(of_sources))))
 

@@ -2,13 +2,13 @@
 
 import os
 
-from ..schema import source_records, words
+from ..schema import document_rows, source_records, words
 from . import journal
 from .connection import Connection
 from .pool import Pool
 
 
-def rewrite_tables_of_text(connection: Connection) -> None:
+def rewrite_tables_of_text(connection: Connection, *, with_documents: bool) -> None:
     """Write the tables that hold words and names afresh.
 
     `secure_delete` zeroes a row where it stands, but not the copies that it left in the unused
@@ -16,7 +16,7 @@ def rewrite_tables_of_text(connection: Connection) -> None:
     copy waits in the store's own file, since a temporary table would be held in memory.
     """
     copy = f"main.ngramstore_{os.urandom(8).hex()}"
-    for table in (words.name, source_records.name):
+    for table in (words.name, source_records.name, *[document_rows.name] * with_documents):
         connection.rows(f"CREATE TABLE {copy} AS SELECT * FROM main.{table} WHERE 0")
         for source, target in ((f"main.{table}", copy), (copy, f"main.{table}")):
             # OR FAIL needs no journal for the statement, which would be held in memory too.

@@ -17,6 +17,7 @@ from sqlalchemy import delete, func, insert, select, update
 from ...errors import DamagedStoreError, InputError
 from ...files.decoding import ZSTD_MODULE
 from ...text.marks import END_ID, Ids
+from ..schema import document_rows
 from ..schema import source_records as records
 from ..schema import source_tokens as texts
 from ..sqlite.bulk import ListedQuery
@@ -27,6 +28,10 @@ from .words import prefix_range
 NO_DIGEST = ""
 # The `format` of a source that gave counts, and no text. Its `field` is then the file's layout.
 IMPORTED = "counts"
+
+
+# Inside `Source`, `bytes` is a field.
+Packed = bytes
 
 
 class Source(NamedTuple):
@@ -56,6 +61,8 @@ class Source(NamedTuple):
     origin: str | None = None
     sentence_rule: str | None = None
     read_options: str | None = None
+    metadata: str | None = None
+    erased: Packed | None = None
 
     @property
     def last_name(self) -> str:
@@ -134,6 +141,11 @@ class _Statements:
         self.put_text = to_sql(rows.values(dict.fromkeys(texts.c, PARAMETER)))
         self.positions = to_sql(select(texts.c.position).where(own).order_by(texts.c.position))
         self.part = to_sql(select(texts.c.ids).where(own, texts.c.position == PARAMETER))
+        one = own, texts.c.position == PARAMETER
+        self.move_part = to_sql(update(texts).values(position=PARAMETER).where(*one))
+        self.drop_part = to_sql(delete(texts).where(*one))
+        self.drop_rows = to_sql(delete(document_rows).where(document_rows.c.source_id == PARAMETER))
+        self.with_ids = to_sql(_SELECT.where(func.instr(records.c.read_options, '"id_field"')))
         self.drop_text = to_sql(delete(texts).where(own, texts.c.position >= PARAMETER))
 
 
@@ -195,6 +207,10 @@ class Sources:
     def numbered(self, source_id: int) -> Record:
         return self.where(id=source_id)[0]
 
+    def with_ids(self) -> list[Record]:
+        """Those whose records are known by their ids."""
+        return list(map(_record, self._connection.rows(self._sql.with_ids)))
+
     def files_named(self, names: Sequence[str]) -> dict[str, Record]:
         found = map(_record, _FILES_NAMED.rows(self._connection, names))
         return {record.source.name: record for record in found}
@@ -245,6 +261,14 @@ class Sources:
     def part(self, source_id: int, position: int) -> Ids:
         return unpack_ids(self._connection.value(self._sql.part, [source_id, position]))
 
+    def move_part(self, source_id: int, position: int, to: int, stream: Ids | None) -> None:
+        """Give a part a lower position, and other text unless `stream` is None."""
+        if stream is None:
+            self._connection.rows(self._sql.move_part, [to, source_id, position])
+            return
+        self._connection.rows(self._sql.drop_part, [source_id, position])
+        self.keep_text([(source_id, to, pack_ids(stream))] if len(stream) else [])
+
     def extents(self, source_id: int) -> list[tuple[int, int]]:
         """Where each part begins, and where the next does."""
         rows = self._connection.rows(self._sql.positions, [source_id])
@@ -269,4 +293,5 @@ class Sources:
 
     def drop(self, record: Record) -> None:
         self._connection.rows(self._sql.drop_text, [record.id, 0])
+        self._connection.rows(self._sql.drop_rows, [record.id])
         self._connection.rows(self._sql.drop, [record.id])

@@ -79,6 +79,7 @@ class Revision:
             cleanup.callback(sorter.close)
         self.worker = cleanup.enter_context(closing(Worker()))
         self._windows = {weight: StreamWindows(order) for weight in (1, -1)}
+        self._repeated = {weight: StreamWindows(order) for weight in (1, -1)}
         self._waiting: dict[int, list[Ids]] = {1: [], -1: []}
         self._waiting_tokens = {1: 0, -1: 0}
         self._size = 0
@@ -102,8 +103,16 @@ class Revision:
         """Leave no trace in the file of what this revision deletes."""
         self._erases = True
 
-    def count(self, stream: Ids, weight: int) -> None:
-        """Add (1) or take back (-1) the next part of a token stream."""
+    def count(self, stream: Ids, weight: int, repeats: Tally | None = None) -> None:
+        """Add (1) or take back (-1) the next part of a token stream, each token `repeats` times."""
+        if repeats is not None:
+            for start in range(0, len(stream), self.block_size):
+                part = slice(start, start + self.block_size)
+                self.count_windows(
+                    self._repeated[weight].tally(stream[part], repeats[part]), weight
+                )
+                require_fitting(self._growth, f"The counts in {self.connection.name}")
+            return
         self._expect(len(stream), weight)
         self._growth += weight * (len(stream) + int(np.count_nonzero(stream == END_ID)))
         self._waiting[weight].append(stream)
@@ -153,7 +162,7 @@ class Revision:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
-                rewrite_tables_of_text(self.connection)
+                rewrite_tables_of_text(self.connection, with_documents=self._erases)
         self.is_written = True
 
     def _changes_much(self, total: int) -> bool:

@@ -4,9 +4,13 @@ from itertools import count
 from typing import NamedTuple, Self
 
 import numpy as np
+from sqlalchemy import update
 
+from ...counting.tallies import Tally
 from ...errors import InputError
-from ...text.marks import UNKNOWN_ID, Ids
+from ...text.marks import END_ID, UNKNOWN_ID, Ids
+from ..read.documents import listed, records_of, weighted_text
+from ..schema import document_rows
 from ..tables.sources import OpenRecord, Record, Source, Sources, pack_ids, sizes
 from .revision import Revision
 
@@ -54,9 +58,18 @@ class SourceWriter:
         self.revision.documents.added([-record.id])
         return record
 
-    def keep(self, stream: Ids, record: OpenRecord | None) -> None:
-        """Record the next part of a source's text. Of unnamed text, only that there was some."""
+    def keep(
+        self, stream: Ids, record: OpenRecord | None, repeats: Tally | int | None = None
+    ) -> None:
+        """Record the next part of a source's text. Of unnamed text, only that there was some.
+
+        `repeats` is how often its tokens were counted, if not once.
+        """
         self.keep_part(KeptPart.of(stream, keep_text=bool(record and record.keeps_text)), record)
+        if repeats is not None:
+            more = np.broadcast_to(np.subtract(repeats, 1), stream.shape)
+            self.sentences += int(more[stream == END_ID].sum())
+            self.tokens += int(more[stream != END_ID].sum())
 
     def keep_part(self, part: KeptPart, record: OpenRecord | None) -> None:
         self.sentences += part.sentences
@@ -87,8 +100,8 @@ class SourceWriter:
     def take_back(self, record: Record) -> None:
         """Uncount a whole source, whose text must have been kept, and drop its record."""
         self.revision.documents.changing_source(record.id)
-        for stream in self.sources.text(record.id):
-            self.revision.count(stream, -1)
+        for stream, repeats in weighted_text(self.revision.connection, record.id):
+            self.revision.count(stream, -1, repeats)
         self.sources.drop(record)
 
     def set_aside(self, record: Record) -> Record:
@@ -102,15 +115,23 @@ class SourceWriter:
 
     def mask(self, source_id: int, words: list[int]) -> bool:
         """Put `<unk>` for these words in a source's kept text. Return whether it had any."""
-        had_any = False
+        places: list[Tally] = []
         for position, stream in self.sources.parts(source_id):
             if (is_word := np.isin(stream, words)).any():
-                if not had_any:
+                if not places:
                     self.revision.documents.changing_source(source_id)
                 masked = pack_ids(np.where(is_word, UNKNOWN_ID, stream))
                 self.sources.keep_text([(source_id, position, masked)])
-                had_any = True
-        return had_any
+                places.append(position + np.flatnonzero(is_word))
+        if places and (records := records_of(self.revision.connection, source_id)):
+            holders = np.unique(records.stops.searchsorted(np.concatenate(places), "right"))
+            self.drop_digests(records.numbers[holders].tolist())
+        return bool(places)
+
+    def drop_digests(self, numbers: list[int]) -> None:
+        """A record's digest would confirm a guess at a word that it has lost."""
+        chosen = document_rows.c.id.in_(listed(numbers))
+        self.revision.connection.execute(update(document_rows).values(digest=None).where(chosen))
 
     def flush(self) -> None:
         """Write the records and text that are held back, since many at once are quicker."""
