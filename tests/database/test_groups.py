@@ -79,7 +79,9 @@ def test_an_index_follows_updates_removals_and_forgetting(first, later):
                 alive |= step
             elif isinstance(step, str):
                 store.forget(step)
-                alive = {k: r | {"text": r["text"].replace(step, "<unk>")} for k, r in alive.items()}
+                alive = {
+                    k: r | {"text": r["text"].replace(step, "<unk>")} for k, r in alive.items()
+                }
             elif any(record["year"] == step for record in alive.values()):
                 store.remove(where=f"year = {step}")
                 alive = {key: record for key, record in alive.items() if record["year"] != step}
@@ -148,7 +150,9 @@ def test_an_index_follows_a_table_of_metadata(store):
 )
 def test_dates_and_fields_name_their_views(reviews, by, name, groups):
     assert reviews.index(by) == [f"{view}_by_{name}" for view in ("unigrams", "bigrams", "totals")]
-    assert_index(reviews, name, list(zip(groups, ["a b a b", "a b\nc", "c a"], [1] * 3, strict=True)))
+    assert_index(
+        reviews, name, list(zip(groups, ["a b a b", "a b\nc", "c a"], [1] * 3, strict=True))
+    )
 
 
 def test_a_plain_client_joins_counts_to_documents(reviews):
@@ -199,7 +203,10 @@ def test_refusals_change_nothing(reviews):
         with pytest.raises(OptionError, match=reason):
             reviews.index(**arguments)
     assert reviews.sql("SELECT name FROM sqlite_master") == before
-    with Store.create(":memory:", keep_text=False) as bare, pytest.raises(OptionError, match="text"):
+    with (
+        Store.create(":memory:", keep_text=False) as bare,
+        pytest.raises(OptionError, match="text"),
+    ):
         bare.index("source")
 
 
@@ -225,8 +232,10 @@ def test_check_finds_damage_and_repair_mends_it(reviews, damage):
 
 
 def test_the_command_names_the_views(reviews, cli):
-    assert "unigrams_by_stars and totals_by_stars" in cli(*"index s.db --by stars --order 1".split())
-    assert "Dropped" in cli(*"index s.db --by stars --drop".split())
+    assert "unigrams_by_stars and totals_by_stars" in cli(
+        *["index", "s.db", "--by", "stars", "--order", "1"]
+    )
+    assert "Dropped" in cli(*["index", "s.db", "--by", "stars", "--drop"])
 
 
 BOOKS = {
@@ -256,7 +265,11 @@ def books(store):
 def test_google_books_keep_their_years(books):
     assert by_year(books) == FIRST | OTHERS
     assert books.sql("SELECT * FROM bigrams_by_year") == [("red", "fox", 1990, 3, 1)]
-    assert dict(books.sql("SELECT year, tokens FROM totals_by_year")) == {1990: 20, 1991: 11, 1992: 8}
+    assert dict(books.sql("SELECT year, tokens FROM totals_by_year")) == {
+        1990: 20,
+        1991: 11,
+        1992: 8,
+    }
     assert books.count("fox") == 12
     rows = books.trend("fox", by="year")
     assert [(row.group, row.count) for row in rows] == [(1990, 5), (1991, 7), (1992, 0)]

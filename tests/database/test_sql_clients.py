@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from datasette.app import Datasette
 
 from ngramstore import InputError, Store
 
@@ -46,12 +47,13 @@ def test_queries_that_end_are_answered(published):
 
 @pytest.mark.slow
 def test_every_view_opens_in_datasette(published):
-    app = pytest.importorskip("datasette.app")
     (path,) = (row[2] for row in published.sql("PRAGMA database_list") if row[1] == "main")
-    views = [name for (name,) in published.sql("SELECT name FROM sqlite_master WHERE type = 'view'")]
+    views = [
+        name for (name,) in published.sql("SELECT name FROM sqlite_master WHERE type = 'view'")
+    ]
 
     async def statuses():
-        site = app.Datasette([path], settings={"suggest_facets": False})
+        site = Datasette([path], settings={"suggest_facets": False})
         return {view: (await site.client.get(f"/p/{view}")).status_code for view in views}
 
     assert {"kneser_ney", "documents", "bigrams_by_year"} < set(views)

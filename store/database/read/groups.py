@@ -8,7 +8,7 @@ import numpy as np
 from ...counting.tallies import Tally
 from ...counting.windows import StreamWindows
 from ...errors import OptionError
-from ...text.marks import END_ID, NO_WORD, Ids
+from ...text.marks import NO_WORD, Ids
 from ..sqlite.connection import Connection
 from .documents import (
     Documents,
@@ -88,12 +88,9 @@ def document_windows(
     connection: Connection, documents: Documents, order: int, size: int
 ) -> Iterator[Tally]:
     """About `size` windows at a time, each followed by its document's index in `documents`."""
-    windows, last = StreamWindows(order), END_ID
+    windows = StreamWindows(order)
     for stream, owners in _in_blocks(document_text(connection, documents), size):
-        tally = windows.tally(stream, 0)
-        starts_sentence = np.r_[last, stream[:-1]] == END_ID
-        tally[-1], last = owners.repeat(1 + starts_sentence), stream[-1]
-        yield tally
+        yield windows.tally(stream, owners)
 
 
 def whole_ngrams(windows: Tally, n: int) -> Tally:
