@@ -239,7 +239,7 @@ def test_the_command_names_the_views(reviews, cli):
 
 
 BOOKS = {
-    "2020.txt": "fox\t1990,5,2\t1991,7,3\nfox_NOUN\t1990,5,2\n1,000\t1991,4,4\nred fox\t1990,3,1 \n",
+    "2020.txt": "fox\t1990,5,2\t1991,7,3\na_DET\t1990,5,2\n1,000\t1991,4,4\nred fox\t1990,3,1 \n",
     "2012.txt": "hen\t1990\t6\t2\r\n\r\nhen\t1992\t8\t3\r\n",
     "2009.txt": "owl\t1990\t9\t5\t4",
 }

@@ -30,7 +30,7 @@ def published(tmp_path_factory):
     ],
 )
 def test_an_endless_scan_is_refused(published, query):
-    with pytest.raises(InputError, match="every sequence of known words.*kneser_ney_seen"):
+    with pytest.raises(InputError, match=r"every sequence of known words.*kneser_ney_seen"):
         published.sql(query)
     assert published.sql("SELECT count(*) FROM unigrams") == [(4003,)]
 
