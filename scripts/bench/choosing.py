@@ -46,14 +46,20 @@ def _rows(bench: Bench, table: Path, path: Path, word: str) -> Iterator[Row]:
     trend = ours(lambda store: store.trend(["freedom", "United States"], by="year"))
     concordance = ours(lambda store: store.concordance(word))
     yield Row("`trend` of two phrases, no index", trend, "a `concordance`", concordance, 1 / 2)
-    with duckdb.connect() as peer, Store.open(path, readonly=True) as store:
+    peer_path = table.with_suffix(".duckdb")
+    with duckdb.connect(peer_path) as peer:
         peer.execute("CREATE TABLE records AS FROM read_csv(?)", [str(table)])
-        for n, columns in NGRAMS.items():
-            ngrams = f"SELECT {columns} FROM ({SENTENCES})"
-            query = f"SELECT *, count(*) AS n FROM ({ngrams}) GROUP BY ALL ORDER BY n DESC LIMIT 20"
-            counts = [row[-1] for row in peer.execute(query).fetchall()]
-            if counts != [row.count for row in store.top(n, where=HALF)]:
+
+    def theirs(query: str) -> list[int]:
+        with duckdb.connect(peer_path, read_only=True) as peer:
+            return [row[-1] for row in peer.execute(query).fetchall()]
+
+    for n, columns in NGRAMS.items():
+        ngrams = f"SELECT {columns} FROM ({SENTENCES})"
+        query = f"SELECT *, count(*) AS n FROM ({ngrams}) GROUP BY ALL ORDER BY n DESC LIMIT 20"
+        with Store.open(path, readonly=True) as store:
+            if theirs(query) != [row.count for row in store.top(n, where=HALF)]:
                 raise SystemExit(f"DuckDB's commonest {n}-grams are not ours")
-            theirs = bench.median(partial(seconds, lambda sql=query: peer.execute(sql).fetchall()))
-            mine = ours(partial(Store.top, order=n, where=HALF))
-            yield Row(f"`top --where` on half the records, order {n}", mine, "DuckDB", theirs, 2)
+        mine = ours(partial(Store.top, order=n, where=HALF))
+        spent = bench.median(partial(seconds, partial(theirs, query)))
+        yield Row(f"`top --where` on half the records, order {n}", mine, "DuckDB", spent, 2)

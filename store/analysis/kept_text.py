@@ -17,6 +17,7 @@ from .named import run_query
 Labels = str | Iterable[str] | None
 
 _BLOCK_TOKENS = 1 << 16
+_MOST_HELD_TOKENS = 1 << 25
 
 _sources = source_records.c
 _KEPT = to_sql(select(_sources.id, _sources.corpus).where(_sources.has_text, _sources.tokens > 0))
@@ -85,6 +86,12 @@ class KeptText:
         self.documents = chosen[np.isin(chosen.sources, sources)]
         self._ends = np.cumsum(self.documents.tokens + self.documents.sentences)
         self._is_weighted = bool((self.documents.weights != 1).any())
+        self._held: list[Ids] | None = None
+
+    def hold(self) -> None:
+        """Keep the text in memory for several passes, unless it is too large."""
+        if self._held is None and self._ends.max(initial=0) <= _MOST_HELD_TOKENS:
+            self._held = list(self.blocks())
 
     def owners(self, positions: Numbers) -> Numbers:
         """The place in `documents` of each of these positions in the stream."""
@@ -109,7 +116,7 @@ class KeptText:
     def weighted_blocks(self) -> Iterator[tuple[Ids, Numbers]]:
         """Each block, with how many times each of its tokens counts."""
         position = 0
-        for block in self.blocks():
+        for block in self._held or self.blocks():
             if self._is_weighted:
                 yield block, self.weights(np.arange(position, position + len(block)))
             else:

@@ -1,4 +1,8 @@
-"""Counting the n-grams of some documents, which the store's own counts have mixed with the rest."""
+"""Counting the n-grams of some documents, which the store's own counts have mixed with the rest.
+
+Each n-gram falls in a bucket: the sum of a random number for each of its words. No n-gram is
+commoner than its bucket, so the commonest are found by sorting those of the fullest buckets only.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,16 +14,18 @@ from numpy.typing import NDArray
 
 from ..counting.sorter import Sorter
 from ..counting.tallies import Tally, run_sums, stack, starts_run
-from ..counting.windows import StreamWindows
+from ..database.read.documents import Numbers
 from ..database.tables.words import all_words, spelled_parts
 from ..runtime.memory import Budget
-from ..text.marks import NO_WORD, START_ID
+from ..text.marks import END_ID, NO_WORD, START_ID, Ids
 from .kept_text import KeptText
 from .selection import Place, WordFilter, lowering, matching_ids, skipped_ids
 
 Rows = Iterator[tuple[Any, ...]]
 
 _BLOCK_SIZE = 1 << 18
+# One more, the last, takes the n-grams that do not fit.
+_BUCKETS = 1 << 17
 
 
 class Recount:
@@ -28,31 +34,38 @@ class Recount:
     def __init__(
         self, text: KeptText, places: Sequence[Place], allowed: WordFilter, ignore_case: bool
     ) -> None:
-        connection = text.connection
+        connection, size = text.connection, text.id_limit()
         self._text, self._order = text, len(places)
         self._lower = lowering(connection, ignore_case=ignore_case)
-        skipped = [NO_WORD, *skipped_ids(connection, allowed)]
-        # For each place, whether each id may stand there.
-        self._fitting: list[NDArray[np.bool_]] = []
-        for place in places:
-            fits = np.full(text.id_limit(), place is None)
-            if place:
-                fits[matching_ids(connection, place, ignore_case=ignore_case)] = True
+        # The one id that stands for all the cases of a word.
+        self._folded = np.arange(size, dtype=np.int32)
+        if ignore_case:
+            ids, listed = all_words(connection, START_ID)
+            firsts: dict[str, int] = {}
+            self._folded[ids] = list(map(firsts.setdefault, map(self._lower, listed), ids.tolist()))
+        self._codes = np.full((self._order, size), _BUCKETS, np.int32)
+        chance, skipped = np.random.default_rng(0), skipped_ids(connection, allowed)
+        for codes, place in zip(self._codes, places, strict=True):
+            fit = matching_ids(connection, place, ignore_case=ignore_case) if place else slice(None)
+            codes[fit] = chance.integers(_BUCKETS // self._order, size=size)[self._folded[fit]]
             if len(place or ()) != 1:
-                fits[skipped] = False
-            self._fitting.append(fits)
-        self._folded = self._one_id_for_all_cases() if ignore_case else None
+                codes[skipped] = _BUCKETS
+        self._codes[:, NO_WORD] = self._codes[:-1, END_ID] = _BUCKETS
 
     def rows(self, least: int = 1, limit: int = -1) -> Rows:
         """`(w1, …, count)`, unsorted. With a `limit`, only that many of the highest, and ties."""
-        kept = [np.zeros((self._order + 1, 0), np.int32)]
-        for tally in self._sums():
-            kept.append(tally.compress(tally[-1] >= least, axis=1))
-            if 0 < limit < sum(part.shape[1] for part in kept):
-                best = np.concatenate(kept, axis=1)
-                least = int(np.partition(best[-1], -limit)[-limit])
-                kept = [best.compress(best[-1] >= least, axis=1)]
-        return self._spelled(np.concatenate(kept, axis=1))
+        if self._order == 1 or not 0 < 4 * limit < _BUCKETS // 16:
+            return self._spelled(self._highest(least, limit))
+        self._text.hold()
+        totals = np.zeros(_BUCKETS + 1, np.int64)
+        for _, weights, buckets in self._bucketed():
+            np.add.at(totals, buckets, weights)
+        floor = max(int(np.partition(totals[:-1], -4 * limit)[-4 * limit]), least)
+        best = self._highest(least, limit, totals >= floor)
+        reached = int(best[-1].min()) if best.shape[1] >= limit else least
+        if reached < floor:  # Those buckets were full of rare n-grams.
+            best = self._highest(reached, limit, totals >= reached)
+        return self._spelled(best)
 
     def rows_of_contexts(self, least: int) -> Rows:
         """The rows whose context, which is all but the last word, occurs this often."""
@@ -71,38 +84,50 @@ class Recount:
             found.update(dict(zip(counts.tolist(), sizes.tolist(), strict=True)))
         return sorted(found.items())
 
-    def _sums(self) -> Iterator[Tally]:
-        """Ascending, each n-gram once."""
+    def _highest(self, least: int, limit: int, wanted: NDArray[np.bool_] | None = None) -> Tally:
+        kept: list[Tally] = [np.zeros((self._order + 1, 0), np.int32)]
+        for tally in self._sums(wanted):
+            kept.append(tally.compress(tally[-1] >= least, axis=1))
+            if 0 < limit < sum(part.shape[1] for part in kept):
+                best = np.concatenate(kept, axis=1)
+                least = int(np.partition(best[-1], -limit)[-limit])
+                kept = [best.compress(best[-1] >= least, axis=1)]
+        return np.concatenate(kept, axis=1)
+
+    def _sums(self, wanted: NDArray[np.bool_] | None = None) -> Iterator[Tally]:
+        """The n-grams of the wanted buckets, or of all. Ascending, each once."""
+        is_wanted = np.append(np.ones(_BUCKETS, bool) if wanted is None else wanted[:-1], False)
         sorter = Sorter(self._order, memory=Budget().sorter, block_size=_BLOCK_SIZE, folder=None)
         with closing(sorter):
-            for tally in self._occurrences():
-                is_wanted = np.logical_and.reduce(list(map(np.take, self._fitting, tally)))
-                tally = tally.compress(is_wanted, axis=1)
-                if self._folded is not None:
-                    tally[:-1] = self._folded[tally[:-1]]
-                sorter.add(tally)
+            for words, weights, buckets in self._bucketed():
+                chosen = np.flatnonzero(is_wanted.take(buckets))
+                ngrams = self._folded.take([ids.take(chosen) for ids in words])
+                sorter.add(stack(ngrams, weights[chosen][None]))
             yield from sorter.blocks()
 
-    def _occurrences(self) -> Iterator[Tally]:
+    def _bucketed(self) -> Iterator[tuple[list[Ids], Numbers, Ids]]:
+        """The words at each place of some n-grams, the n-grams' weights, and their buckets."""
+        for words, weights in self._occurrences():
+            buckets = self._codes[0].take(words[0])
+            for codes, ids in zip(self._codes[1:], words[1:], strict=True):
+                buckets += codes.take(ids)
+            yield words, weights, np.minimum(buckets, _BUCKETS, out=buckets)
+
+    def _occurrences(self) -> Iterator[tuple[list[Ids], Numbers]]:
+        """Those that cross a sentence's end are among them, but fit no pattern."""
         if self._order == 1:
             counts = self._text.word_counts()
-            ids = np.flatnonzero(counts)
-            yield np.stack([ids, counts[ids]])
+            ids = np.flatnonzero(counts).astype(np.int32)
+            yield [ids], counts[ids]
             return
-        windows = StreamWindows(self._order)
+        carried = np.array([*[NO_WORD] * (self._order - 2), START_ID], np.int32)
         for block, weights in self._text.weighted_blocks():
-            tally = windows.tally(block, 1)
-            if weights.max() > 1:
-                # Those that end in <s> are too short to count. That leaves one for each token.
-                tally = stack(tally[:-1].compress(tally[-2] != START_ID, axis=1), weights[None])
-            yield tally
-
-    def _one_id_for_all_cases(self) -> Tally:
-        ids, listed = all_words(self._text.connection, START_ID)
-        firsts: dict[str, int] = {}
-        folded = np.zeros(self._text.id_limit(), np.int32)
-        folded[ids] = list(map(firsts.setdefault, map(self._lower, listed), ids.tolist()))
-        return folded
+            if self._codes[0, START_ID] < _BUCKETS:
+                starts = np.flatnonzero(block == END_ID) + 1
+                block, weights = np.insert(block, starts, START_ID), np.insert(weights, starts, 0)
+            stream = np.concatenate([carried, block])
+            yield [stream[at : at + len(block)] for at in range(self._order)], weights
+            carried = stream[len(block) :]
 
     def _spelled(self, tally: Tally) -> Rows:
         words = np.empty(self._text.id_limit(), object)

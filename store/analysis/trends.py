@@ -155,10 +155,9 @@ def _from_text(
 ) -> tuple[list[Any], Numbers]:
     """As `_from_index`, from one pass over the text."""
     documents = in_periods(text.documents, period) if period else text.documents
-    places: dict[Any, int] = {}
-    group_of = np.array(
-        [places.setdefault(value, len(places)) for value in documents.values], np.intp
-    )
+    values = documents.values.tolist()
+    places = {value: at for at, value in enumerate(dict.fromkeys(values))}
+    group_of = np.fromiter(map(places.__getitem__, values), np.intp, len(values))
     figures = np.zeros((1 + len(phrases), len(places)), np.int64)
     np.add.at(figures[0], group_of, documents.tokens * documents.weights)
     for hits in find(text.blocks(), phrases):

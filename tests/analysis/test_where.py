@@ -119,6 +119,15 @@ def test_a_condition_answers_as_a_store_of_those_documents(store, small_blocks, 
         assert store.count(ngram, where=where) == alone.count(ngram)
 
 
+@pytest.mark.parametrize("limit", [1, 3, 9])
+def test_the_top_is_found_where_rare_ngrams_fill_the_buckets(monkeypatch, limit):
+    monkeypatch.setattr(recounting, "_BUCKETS", 1024)
+    chance = random.Random(limit)
+    store = Store.create(":memory:", order=2)
+    store.ingest([[f"w{chance.randrange(300)}" for _ in range(9)] for _ in range(2000)], "flat")
+    assert store.top(2, limit=limit, where="tokens > 0") == store.top(2, limit=limit)
+
+
 def test_weights_count_without_a_condition(store):
     alone = only(RECORDS)
     assert store.tokens_without_text() == 0

@@ -163,7 +163,11 @@ def unpack_ids(packed: bytes) -> Ids:
         raise DamagedStoreError(
             f"The text kept in this store is damaged ({error}). Restore a copy."
         ) from error
-    return np.frombuffer(planes.T.tobytes(), "<i4").astype(np.int32, copy=False)
+    ids = planes[3].astype(np.int32)
+    for plane in planes[2::-1]:  # Several times as fast as transposing bytes.
+        ids <<= 8
+        ids |= plane
+    return ids
 
 
 def sizes(stream: Ids) -> tuple[int, int]:
