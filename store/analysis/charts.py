@@ -136,7 +136,11 @@ def trend(names: Sequence[str], by: str, found: GroupCounts, smooth: int) -> Cha
     _require(groups)
     size, smooth = len(groups), whole(smooth, "smoothing", least=0)
     tokens, *counts = _pooled(np.vstack([found.tokens, found.counts])[:, :size], min(smooth, size))
-    rates = dict(zip(names, (1e6 * np.array(counts) / tokens).tolist(), strict=True))
+    rates = dict(
+        zip(
+            names, (1e6 * np.array(counts) / np.where(tokens, tokens, np.nan)).tolist(), strict=True
+        )
+    )
     title, y_label = f"Frequency by {by}", "per million tokens"
     if found.are_dates or not isinstance(groups[-1], str):
         x = _days(groups) if found.are_dates else list(map(float, groups))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Written into each picture, so that a plot replaces an earlier one and nothing else.
 _SIGNATURE = "Plotted by ngramstore"
 _SIGNATURE_FIELDS = {".png": "Software", ".svg": "Creator"}
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 41
 _DASHES = ("-", "--", ":", "-.")
 _STYLES: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 2},
@@ -64,7 +64,9 @@ def draw(chart: Chart, path: Path, store: Path | None) -> None:
     with rc_context({**settings, "font.family": fonts}), warnings.catch_warnings():
         # `families_for` has said it once, with the remedy.
         warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
-        figure = Figure(figsize=(max(7.5, 0.22 * len(chart.ticks)), 4.2), layout="constrained")
+        longest = max(map(len, map(_label, chart.ticks.values())), default=0)
+        size = max(7.5, 0.22 * len(chart.ticks)), max(4.2, 3.4 + 0.06 * longest)
+        figure = Figure(figsize=size, layout="constrained")
         _fill(figure.subplots(), chart)
         signed = {_SIGNATURE_FIELDS[suffix]: _SIGNATURE}
         with replacing(path, access=access_of(store)) as file:
@@ -72,7 +74,8 @@ def draw(chart: Chart, path: Path, store: Path | None) -> None:
 
 
 def _label(text: str) -> str:
-    text = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    if len(text) > _LONGEST_LABEL:  # Paths differ at their ends.
+        text = f"{text[: _LONGEST_LABEL // 2]}…{text[-(_LONGEST_LABEL // 2) :]}"
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 

@@ -1,13 +1,15 @@
 """How often phrases occur in each group of documents: by year, by author, by source."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import func, select
 
 from ..database.handle import Database
-from ..database.read.documents import Field, Numbers, document_names
+from ..database.read.documents import Numbers, document_names, rows_meeting
 from ..database.read.groups import field_and_period, in_periods
 from ..database.sqlite.connection import Connection, to_sql
 from ..database.tables.groups import (
@@ -97,44 +99,56 @@ def count_by_group(
     """Count some phrases in each group of the documents that meet a condition."""
     with database.reading() as connection:
         phrases = [Phrase(connection, places, ignore_case=ignore_case) for places in patterns]
-        imports = index_of_imports(connection, by) if where is None else None
-        if imports:
-            field, period = Field(0, imports.field, "integer"), imports.period
-        else:
-            field, period = field_and_period(connection, by)
-        index = imports or find_grouping(connection, field.name, period)
         longest = max(map(len, patterns))
-        if imports and longest > imports.order:
-            raise OptionError(
-                f"Cannot follow a phrase of {longest} tokens: imported counts have no text, and "
-                f"are kept by year up to order {imports.order}. Use a shorter phrase."
-            )
+        if imports := imported_years(connection, by, where):
+            index, years = imports
+            if longest > index.order:
+                raise OptionError(
+                    f"Cannot follow a phrase of {longest} tokens: imported counts have no text, "
+                    f"and are kept by year up to order {index.order}. Use a shorter phrase."
+                )
+            return _ascending(*_from_index(connection, index, phrases, years), are_dates=False)
+        field, period = field_and_period(connection, by)
+        found = find_grouping(connection, field.name, period) if where is None else None
         # Where any word will do, the text is quicker to search than most of the index.
-        is_quick = index and longest <= index.order and all(map(all, patterns))
-        if index and (imports or (is_quick and where is None)):
-            values, figures = _from_index(connection, index, phrases)
+        if found and longest <= found.order and all(map(all, patterns)):
+            values, figures = _from_index(connection, found, phrases)
         else:
-            values, figures = _from_text(
-                KeptText(connection, where, None, field.name), period, phrases
-            )
+            text = KeptText(connection, where, field=field.name)
+            values, figures = _from_text(text, period, phrases)
         if field[:2] == (0, "document"):
             values = list(map(document_names(connection, values).get, values))
+    return _ascending(values, figures, are_dates=field.kind == "date" and period != YEAR)
+
+
+def _ascending(values: list[Any], figures: Numbers, *, are_dates: bool) -> GroupCounts:
     ranked = sorted(range(len(values)), key=lambda at: _rank(values[at]))
     groups, sums = [values[at] for at in ranked], figures[:, ranked]
-    return GroupCounts(groups, sums[0], sums[1:], field.kind == "date" and period != "year")
+    return GroupCounts(groups, sums[0], sums[1:], are_dates)
 
 
-def index_of_imports(connection: Connection, by: str) -> Grouping | None:
-    """The index by year, if that is what is asked for and it holds imported counts."""
+def imported_years(
+    connection: Connection, by: str, where: str | None
+) -> tuple[Grouping, set[Group]] | None:
+    """The index by year, if it is asked for and holds imported counts, and the chosen years.
+
+    Imported counts have only a year, so a condition on anything else chooses among documents.
+    """
     for index in groupings(connection):
-        if index.takes_imports and str(by).lower() in (YEAR, f"{index.field}:{YEAR}".lower()):
-            imported = select(func.max(index.tables.groups.c.imported))
-            return index if connection.value(to_sql(imported)) else None
+        groups = index.tables.groups.c
+        is_asked = index.takes_imports and str(by).lower() in (YEAR, f"{index.field.lower()}:year")
+        if is_asked and connection.value(to_sql(select(func.max(groups.imported)))):
+            years = select(select(groups.value.label(YEAR)).subquery("documents"))
+            with suppress(InputError):
+                return index, {year for (year,) in rows_meeting(connection, to_sql(years), where)}
     return None
 
 
 def _from_index(
-    connection: Connection, index: Grouping, phrases: Sequence[Phrase]
+    connection: Connection,
+    index: Grouping,
+    phrases: Sequence[Phrase],
+    only: set[Group] | None = None,
 ) -> tuple[list[Any], Numbers]:
     """Each group's value; and a row of their tokens, then one of counts for each phrase."""
     sizes = {value: size.tokens for value, size in group_sizes(connection, index).items()}
@@ -146,7 +160,8 @@ def _from_index(
         )
         places = [[START_ID]] * phrase.opens + [ids.tolist() for ids in choices]
         rows.append(group_counts(connection, index, places + [[END_ID]] * phrase.closes))
-    values = [value for value, tokens in sizes.items() if tokens]
+    values = [value for value in sizes if any(row.get(value) for row in rows)]
+    values = values if only is None else [value for value in values if value in only]
     return values, np.array([[row.get(value, 0) for value in values] for row in rows], np.int64)
 
 
@@ -171,17 +186,22 @@ def _rank(group: Group) -> tuple[bool, bool, Group]:
     return group is None, isinstance(group, str), group
 
 
+def _rate(count: int, tokens: int) -> float:
+    """A year of imported counts has no tokens until its unigrams are imported."""
+    return 1e6 * count / tokens if tokens else nan
+
+
 def frequency_rows(found: GroupCounts) -> list[Frequency]:
     """Answer `Store.frequency`, highest rate first."""
     figures = zip(found.groups, found.counts[0].tolist(), found.tokens.tolist(), strict=True)
-    rows = [Frequency(name, count, size, 1e6 * count / size) for name, count, size in figures]
+    rows = [Frequency(name, count, size, _rate(count, size)) for name, count, size in figures]
     return sorted(rows, key=lambda row: -row.per_million)
 
 
 def trend_rows(names: Sequence[str], found: GroupCounts) -> list[Trend]:
     """Answer `Store.trend`."""
     return [
-        Trend(name, group, count, 1e6 * count / size)
+        Trend(name, group, count, _rate(count, size))
         for name, counts in zip(names, found.counts.tolist(), strict=True)
         for group, count, size in zip(found.groups, counts, found.tokens.tolist(), strict=True)
     ]

@@ -10,7 +10,7 @@ import click
 from ..analysis.association import MEASURES, Collocate, Collocation, Keyword
 from ..analysis.concordance import Line
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
-from ..analysis.trends import Frequency, Trend, index_of_imports
+from ..analysis.trends import Frequency, Trend, imported_years
 from ..api.analysis import PLOTS
 from ..api.store import Store
 from ..corpus.reading import read_lines
@@ -85,9 +85,9 @@ def _shown(store: Store, row: tuple[Any, ...]) -> Iterable[object]:
 
 def _searches_text(store: Store, row: Any, given: dict[str, Any]) -> bool:
     if row not in (Frequency, Trend):
-        return row in (Line, Collocate)
+        return row in (Line, Collocate) or given["where"] is not None
     with store._database.reading() as connection:
-        return not index_of_imports(connection, given["by"])
+        return not imported_years(connection, given["by"], given["where"])
 
 
 def _note_unsearched(store: Store) -> None:
@@ -115,7 +115,7 @@ def _listing(
                 columns = ("document", *columns[1:])  # Its name begins with the source's.
                 rows = (_shown(store, line._replace(source=line.document)) for line in found)
             print_rows(columns, rows, right=["left"])
-            if given["where"] is not None or _searches_text(store, row, given):
+            if _searches_text(store, row, given):
                 _note_unsearched(store)
 
     name = method.__name__

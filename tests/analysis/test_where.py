@@ -204,6 +204,19 @@ def test_trends_equal_plain_counts_with_and_without_the_index(store, small_block
     assert found == Counter({row[1]: row[2] for row in plain(["w0"], RECORDS)})
 
 
+def test_a_trend_of_google_books():
+    with Store.create("g.db", order=2) as store:
+        pairs = write("2-00000.txt", "the fox\t1990,3,2\t1992,1,1\n")
+        words = write("1-00000.txt", "fox\t1990,5,2\t1991,8,2\nthe\t1990,95,9\t1991,192,9\n")
+        store.import_counts([words, pairs], keep_years=True)
+        assert store.trend("fox") == [("fox", 1990, 5, 50_000), ("fox", 1991, 8, 40_000)]
+        assert store.trend("fox", where="year > 1990") == [("fox", 1991, 8, 40_000)]
+        rates = [row.per_million for row in store.trend("* fox")]
+        assert rates == approx([30_000, 0, float("nan")], nan_ok=True)
+        with pytest.raises(NgramStoreError, match="up to order 2"):
+            store.trend("the fox ran")
+
+
 def test_no_document_fits(store):
     nowhere = {"where": "stars = 3"}
     assert store.top(2, **nowhere) == store.uncertain(**nowhere) == []

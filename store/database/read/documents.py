@@ -129,7 +129,7 @@ def chosen_documents(
         if field is not None:
             value = func.quote(view.c[find_field(connection, field).name])
             wanted.append(func.group_concat(value, literal_column("x'ff'")).cast(LargeBinary))
-        found += [row for row in _meeting(connection, to_sql(select(*wanted)), where) if row[0]]
+        found += [row for row in rows_meeting(connection, to_sql(select(*wanted)), where) if row[0]]
     figures = [parse_integers(" ".join(row[at] for row in found)) for at in range(len(_FIGURES))]
     values = np.full(len(figures[0]), None, object)
     if field is not None and found:
@@ -150,7 +150,7 @@ def _unquoted(literal: str) -> str | float | None:
     return None if literal == "NULL" else float(literal) if "." in literal else int(literal)
 
 
-def _meeting(connection: Connection, query: str, where: str | None) -> list[Any]:
+def rows_meeting(connection: Connection, query: str, where: str | None) -> list[Any]:
     if where is None:
         return connection.rows(query)
     if not isinstance(where, str) or not where.strip():
