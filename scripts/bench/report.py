@@ -10,6 +10,7 @@ from pathlib import Path
 from analysing import analysis
 from best import best
 from building import build, grow
+from choosing import where
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
@@ -32,6 +33,7 @@ GROUPS = {
     "spelling": spelling,
     "living": living,
     "analysis": analysis,
+    "where": where,
     "frozen": frozen,
     "scale": scale,
 }

@@ -41,7 +41,8 @@ _JOBS = {
         "collocates": "List the words that occur near a phrase.",
         "keywords": "List the words that mark one text out from another.",
         "concordance": "Show each occurrence of a phrase in its context.",
-        "frequency": "Count a phrase in each source or corpus.",
+        "frequency": "Count a phrase in each source, document or group.",
+        "trend": "Follow phrases by year or any other field, or plot them.",
         "uncertain": "List the contexts whose next word is hardest to guess.",
         "stats": "Print tokens, types, hapaxes and the top words' coverage.",
         "plot": "Draw a chart of a store or a model.",
@@ -50,7 +51,7 @@ _JOBS = {
         "sql": "Run a query that only reads.",
         "publish": "Show a model's probabilities to any SQLite client.",
         "unpublish": "Drop a published model's views.",
-        "index": "Speed up searches by an n-gram's last words.",
+        "index": "Keep counts by year, author or another field.",
     },
     ("Score text", "scoring_commands"): {
         "prob": "Print the probability of a word after a context.",

@@ -14,6 +14,7 @@ from ..database.tables.word_classes import damaged_classes
 from ..errors import DamagedStoreError
 from ..runtime.progress import Progress
 from ..text.marks import START_ID, UNKNOWN_ID
+from .check_groups import damaged_groups
 from .check_imports import damaged_imports, loose_chain_faults
 from .checksums import MalformedError, OrderChecksums
 
@@ -65,6 +66,7 @@ def _wrong_figures(database: Database, connection: Connection, progress: Progres
     yield from _damaged_texts(connection)
     yield from damaged_imports(database, connection)
     yield from damaged_classes(connection)
+    yield from damaged_groups(database, connection, progress)
 
 
 def _found(connection: Connection, faults: Iterable[Fault]) -> Iterator[str]:

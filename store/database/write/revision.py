@@ -19,7 +19,7 @@ from ...text.marks import END_ID, Ids
 from ..handle import Database
 from ..read.point import fetch_total
 from ..read.windows import stored_windows
-from ..schema import count_buckets, store_info
+from ..schema import count_buckets, document_rows, store_info
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..sqlite.journal import flushing
 from ..sqlite.pool import larger_cache
@@ -28,6 +28,7 @@ from ..tables.imports import imported
 from ..tables.word_classes import drop_lost_words
 from .counts import SortedChanges, write_counts
 from .document_changes import DocumentChanges
+from .groups import GroupIndexes
 from .words import VocabularyWriter
 
 _THREADED_TOKENS = 5000
@@ -89,6 +90,7 @@ class Revision:
         self._takes_back = False
         self._erases = False
         self.documents = DocumentChanges(connection)
+        self.groups = GroupIndexes(database, connection, budget, self.documents, cleanup)
         self.adds_unnamed = False
         self.remote: RemoteCounts | None = None
         self.is_written = False
@@ -152,7 +154,9 @@ class Revision:
 
     def write(self, progress: Progress) -> None:
         """Apply all that was counted to the tables, with every derived figure."""
+        self.groups.follow_renames()
         self.documents.finish()
+        self.groups.write(progress)
         self._reading.close()
         if self.remote:
             self.worker.start()
@@ -164,7 +168,8 @@ class Revision:
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
                 drop_lost_words(self.connection)
-                rewrite_tables_of_text(self.connection, with_documents=self._erases)
+                others = [*self.groups.tables_of_text, *[document_rows.name] * self._erases]
+                rewrite_tables_of_text(self.connection, others)
         self.is_written = True
 
     def _changes_much(self, total: int) -> bool:
