@@ -9,7 +9,7 @@ from .connection import Connection
 from .pool import Pool
 
 
-def rewrite_tables_of_text(connection: Connection, others: Sequence[str] = ()) -> None:
+def rewrite_tables_of_text(connection: Connection, others: Sequence[str]) -> None:
     """Write the tables that hold words and names afresh.
 
     `secure_delete` zeroes a row where it stands, but not the copies that it left in the unused

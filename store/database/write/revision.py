@@ -168,7 +168,7 @@ class Revision:
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
                 drop_lost_words(self.connection)
-                others = [*self.groups.tables_of_text, *[document_rows.name] * self._erases]
+                others = [document_rows.name] * self._erases + self.groups.tables_of_text
                 rewrite_tables_of_text(self.connection, others)
         self.is_written = True
 
