@@ -1,18 +1,16 @@
 """`trend` beside a concordance, and `top --where` beside DuckDB, on a table of dated records."""
 
-import csv
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import duckdb
-import numpy as np
 from analysing import rare_word
 from harness import Bench, Row, seconds
+from recording import write_records
 
 from ngramstore import Store
 
-RECORDS = 100_000
 HALF = "year >= 1950"
 # A record has a sentence a line, and no n-gram crosses from one to the next.
 SENTENCES = f"""
@@ -23,12 +21,7 @@ NGRAMS = {1: "unnest(words) AS w1", 2: "unnest(words[:-2]) AS w1, unnest(words[2
 
 def where(bench: Bench) -> Iterator[Row]:
     table, path = bench.folder / "dated.csv", bench.folder / "dated.db"
-    lines = np.array(bench.lines("mixed.train"), object)
-    with table.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "year", "text"])
-        for number, own in enumerate(np.array_split(lines, RECORDS)):
-            writer.writerow([number, 1900 + number % 100, "\n".join(own)])
+    write_records(bench, table)
     with Store.create(path, order=3, tokenizer="whitespace") as store:
         store.ingest_files([table], field="text", meta=["year"], id_field="id")
         word = rare_word(store)

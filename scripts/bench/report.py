@@ -20,6 +20,7 @@ from living import living
 from peers import CACHE
 from querying import query
 from reading import reading
+from recording import records
 from scaling import scale
 
 GROUPS = {
@@ -33,6 +34,7 @@ GROUPS = {
     "spelling": spelling,
     "living": living,
     "analysis": analysis,
+    "records": records,
     "where": where,
     "frozen": frozen,
     "scale": scale,

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
+import numpy as np
 from sqlalchemy import Select, func, select, union_all
 
 from ..database.handle import Database
+from ..database.read.documents import chosen_documents
 from ..database.schema import OrderTables, count_buckets, source_records, store_info, words
 from ..database.sqlite.connection import Connection, to_sql
 from ..database.tables.imports import imported
@@ -64,6 +66,7 @@ def _wrong_figures(database: Database, connection: Connection, progress: Progres
         lower = checksums
     progress("Checking sources", None)
     yield from _damaged_texts(connection)
+    yield from _misplaced_documents(connection)
     yield from damaged_imports(database, connection)
     yield from damaged_classes(connection)
     yield from damaged_groups(database, connection, progress)
@@ -124,3 +127,12 @@ def _damaged_texts(connection: Connection) -> Iterator[str]:
         parts = [(0, 0), *map(sizes, sources.text(record.id))]
         if tuple(map(sum, zip(*parts, strict=True))) != (record.sentences, record.tokens):
             yield f"the kept text of {record.name} is not of the recorded size"
+
+
+def _misplaced_documents(connection: Connection) -> Iterator[str]:
+    sources, documents = Sources(connection), chosen_documents(connection)
+    for source_id, own in documents.by_source():
+        record, parts = sources.numbered(source_id), documents[own]
+        edges = np.r_[0, parts.stops], np.r_[parts.starts, record.sentences + record.tokens]
+        if not np.array_equal(*edges) or (parts.weights < 1).any():
+            yield f"the documents of {record.source.name} do not cover its text"

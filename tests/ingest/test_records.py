@@ -77,6 +77,8 @@ def test_any_changes_leave_the_counts_of_the_surviving_records(store, seed):
 
     held, owner, options = {}, {}, READING | {"weight_field": "times"}
     for step in range(12):
+        if step == 3:
+            store.index("year", 2)
         action, author = chance.choice(["export", "export", "batch", "remove", "set"]), "x"
         numbers = chance.sample(range(14), chance.randint(1, 9))
         batch = [edited(held[n]) if n in held else fresh(n) for n in numbers]
@@ -108,8 +110,13 @@ def test_any_changes_leave_the_counts_of_the_surviving_records(store, seed):
         ]
     store.check()
     for year in {one["year"] for one in held.values()}:
+        own = [one for one in held.values() if one["year"] == year]
+        grouped = store.sql("SELECT w1, w2, count FROM bigrams_by_year WHERE year = ?", [year])
+        assert {(w1, w2): count for w1, w2, count in grouped} == plain_bigrams(own)
+        words = sum(one["text"].split().count("a") * one["times"] for one in own)
+        assert store.count("a", where=f"year = {year}") == words
         with store.derive(":memory:", where=f"year = {year}") as part:
-            assert bigrams(part) == plain_bigrams(r for r in held.values() if r["year"] == year)
+            assert bigrams(part) == plain_bigrams(own)
 
 
 @pytest.mark.slow
