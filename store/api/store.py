@@ -11,10 +11,11 @@ from .analysis import Analysis
 from .count_files import CountFiles
 from .indexing import Indexing
 from .ingesting import Ingesting
+from .similar import SimilarWords
 from .sources import SourceMethods
 
 
-class Store(Ingesting, SourceMethods, CountFiles, Indexing, Analysis):
+class Store(Ingesting, SourceMethods, CountFiles, Indexing, Analysis, SimilarWords):
     """N-gram counts in a SQLite file. Make one with `create` or `open`. Threads may share it."""
 
     def tokenize(self, text: Text) -> list[str]:

@@ -119,6 +119,15 @@ def test_a_condition_answers_as_a_store_of_those_documents(store, small_blocks, 
         assert store.count(ngram, where=where) == alone.count(ngram)
 
 
+@pytest.mark.parametrize("limit", [1, 3, 9])
+def test_the_top_is_found_where_rare_ngrams_fill_the_buckets(monkeypatch, limit):
+    monkeypatch.setattr(recounting, "_BUCKETS", 1024)
+    chance = random.Random(limit)
+    store = Store.create(":memory:", order=2)
+    store.ingest([[f"w{chance.randrange(300)}" for _ in range(9)] for _ in range(2000)], "flat")
+    assert store.top(2, limit=limit, where="tokens > 0") == store.top(2, limit=limit)
+
+
 def test_weights_count_without_a_condition(store):
     alone = only(RECORDS)
     assert store.tokens_without_text() == 0
@@ -193,6 +202,19 @@ def test_trends_equal_plain_counts_with_and_without_the_index(store, small_block
         store.index(by=by, order=2)
     found = Counter({row.name: row.count for row in store.frequency("w0", by)})
     assert found == Counter({row[1]: row[2] for row in plain(["w0"], RECORDS)})
+
+
+def test_a_trend_of_google_books():
+    with Store.create("g.db", order=2) as store:
+        pairs = write("2-00000.txt", "the fox\t1990,3,2\t1992,1,1\n")
+        words = write("1-00000.txt", "fox\t1990,5,2\t1991,8,2\nthe\t1990,95,9\t1991,192,9\n")
+        store.import_counts([words, pairs], keep_years=True)
+        assert store.trend("fox") == [("fox", 1990, 5, 50_000), ("fox", 1991, 8, 40_000)]
+        assert store.trend("fox", where="year > 1990") == [("fox", 1991, 8, 40_000)]
+        rates = [row.per_million for row in store.trend("* fox")]
+        assert rates == approx([30_000, 0, float("nan")], nan_ok=True)
+        with pytest.raises(NgramStoreError, match="up to order 2"):
+            store.trend("the fox ran")
 
 
 def test_no_document_fits(store):

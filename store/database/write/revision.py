@@ -25,6 +25,7 @@ from ..sqlite.journal import flushing
 from ..sqlite.pool import larger_cache
 from ..sqlite.secure_delete import empty_log, rewrite_tables_of_text
 from ..tables.imports import imported
+from ..tables.word_classes import drop_lost_words
 from .counts import SortedChanges, write_counts
 from .document_changes import DocumentChanges
 from .groups import GroupIndexes
@@ -166,6 +167,7 @@ class Revision:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
+                drop_lost_words(self.connection)
                 others = [document_rows.name] * self._erases + self.groups.tables_of_text
                 rewrite_tables_of_text(self.connection, others)
         self.is_written = True
