@@ -19,7 +19,7 @@ from ...text.marks import END_ID, Ids
 from ..handle import Database
 from ..read.point import fetch_total
 from ..read.windows import stored_windows
-from ..schema import count_buckets, store_info
+from ..schema import count_buckets, document_rows, store_info
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..sqlite.journal import flushing
 from ..sqlite.pool import larger_cache
@@ -80,6 +80,7 @@ class Revision:
             cleanup.callback(sorter.close)
         self.worker = cleanup.enter_context(closing(Worker()))
         self._windows = {weight: StreamWindows(order) for weight in (1, -1)}
+        self._repeated = {weight: StreamWindows(order) for weight in (1, -1)}
         self._waiting: dict[int, list[Ids]] = {1: [], -1: []}
         self._waiting_tokens = {1: 0, -1: 0}
         self._size = 0
@@ -104,8 +105,16 @@ class Revision:
         """Leave no trace in the file of what this revision deletes."""
         self._erases = True
 
-    def count(self, stream: Ids, weight: int) -> None:
-        """Add (1) or take back (-1) the next part of a token stream."""
+    def count(self, stream: Ids, weight: int, repeats: Tally | None = None) -> None:
+        """Add (1) or take back (-1) the next part of a token stream, each token `repeats` times."""
+        if repeats is not None:
+            for start in range(0, len(stream), self.block_size):
+                part = slice(start, start + self.block_size)
+                self.count_windows(
+                    self._repeated[weight].tally(stream[part], repeats[part]), weight
+                )
+                require_fitting(self._growth, f"The counts in {self.connection.name}")
+            return
         self._expect(len(stream), weight)
         self._growth += weight * (len(stream) + int(np.count_nonzero(stream == END_ID)))
         self._waiting[weight].append(stream)
@@ -157,7 +166,8 @@ class Revision:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
-                rewrite_tables_of_text(self.connection, self.groups.tables_of_text)
+                others = [document_rows.name] * self._erases + self.groups.tables_of_text
+                rewrite_tables_of_text(self.connection, others)
         self.is_written = True
 
     def _changes_much(self, total: int) -> bool:
