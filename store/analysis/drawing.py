@@ -94,7 +94,8 @@ def _fill(axes: "Axes", chart: Chart) -> None:
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in chart.logarithmic:
             axes.set(**{f"{name}scale": "log"})
-        axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+        if name == "y" or chart.x_kind == "amount":
+            axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     if "y" in chart.logarithmic and (limits := axes.get_ylim())[1] < 30 * limits[0]:
         axes.yaxis.set_minor_formatter(_sparse_label)
     if chart.x_kind != "amount":
@@ -117,11 +118,13 @@ def _fill(axes: "Axes", chart: Chart) -> None:
 def _set_trend_axes(axes: "Axes", chart: Chart) -> None:
     from matplotlib import ticker
 
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.03 * axes.get_ylim()[1])
+    if len(x := chart.series[0].x) == 1:
+        axes.set_xlim(x[0] - 1, x[0] + 1)
     if chart.x_kind == "date":
         axes.xaxis_date()
     else:
-        is_whole = all(float(x).is_integer() for x in chart.series[0].x)
+        is_whole = all(float(value).is_integer() for value in x)
         steps = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=1)
         axes.xaxis.set_major_locator(steps)
         axes.xaxis.set_major_formatter(lambda value, _: f"{value:.10g}")

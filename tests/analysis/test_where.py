@@ -97,6 +97,7 @@ def only(records):
     return alone
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", CONDITIONS)
 @pytest.mark.parametrize("ignore_case", [False, True])
 def test_a_condition_answers_as_a_store_of_those_documents(store, small_blocks, where, ignore_case):
@@ -231,7 +232,7 @@ def test_no_document_fits(store):
         (lambda store: store.top(where="rating > 3"), "no such column: rating.*stars"),
         (lambda store: store.top(where=""), "Give a condition"),
         (lambda store: store.trend("w0", "rating"), "no field 'rating'.*stars"),
-        (lambda store: store.trend("w0", "stars:year"), "not dates"),
+        (lambda store: store.trend("w0", "stars:year"), "not a date"),
         (lambda store: store.trend([]), "empty"),
         (lambda store: store.trend(["w0", " "]), "no words"),
         (lambda store: store.trend("w0", smooth=2), "Only a plot"),
@@ -260,7 +261,9 @@ def test_plots_of_chosen_documents(store):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("by", "label"), [("year", ">2020<"), ("author", ">O'Hara<")])
+@pytest.mark.parametrize(
+    ("by", "label"), [("year", ">2020<"), ("month", ">Jul<"), ("author", ">O'Hara<")]
+)
 def test_a_trend_is_drawn_with_its_labels_as_text(store, by, label):
     store.trend(["w0", "_$x^$"], by, plot="t.svg")
     drawn = Path("t.svg").read_text("utf-8")
@@ -280,7 +283,7 @@ def test_a_missing_font_is_named_once(store, monkeypatch):
 
 @pytest.mark.slow
 def test_commands(cli):
-    write("r.csv", "id,text,year\n7,坐船 boats,1999\n8,cafe\u0301 boats boats,2005\n")
+    write("r.csv", "id,text,year\n7,坐船 boats,1999\n8,x\u0301 boats boats,2005\n")
     cli("ingest", "r.db", "r.csv", "--field", "text", "--meta", "year", "--id-field", "id",
         "--tokenizer", "whitespace")  # fmt: skip
     assert json.loads(cli("trend", "r.db", "boats", "--where", "year < 2000", "--json")) == [
@@ -289,4 +292,8 @@ def test_commands(cli):
     (line,) = csv.DictReader(io.StringIO(cli("concordance", "r.db", "坐船", "--csv")))
     assert line["document"] == "r.csv#7"
     assert cli("count", "r.db", "boats", "--where", "year = 2005") == "2\n"
-    assert cli("top", "r.db").splitlines()[1:] == ["boats      3", "café       1", "坐船       1"]
+    assert cli("top", "r.db").splitlines()[1:] == [
+        "boats      3",
+        "x\u0301          1",
+        "坐船       1",
+    ]
