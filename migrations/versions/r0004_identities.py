@@ -1,4 +1,4 @@
-"""Identities, what tells a source by its content, the rules of reading text, and documents."""
+"""Identities, what tells a source by its content, rules for text, word classes and documents."""
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -12,6 +12,7 @@ _COLUMNS = {
         "stamp": sa.Integer,
         "unnamed_lineage": sa.Text,
         "unnamed_stamp": sa.Integer,
+        "erasure": sa.Integer,
         "rules": sa.Text,
         "sentence_rule": sa.Text,
     },
@@ -77,6 +78,21 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _add_documents()
+    op.create_table(
+        "ngramstore_classes",
+        sa.Column("model", sa.Text, primary_key=True),
+        sa.Column("word", sa.Text, primary_key=True),
+        sa.Column("class", sa.Integer, nullable=False),
+        sa.Column("label", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "ngramstore_class_tables",
+        sa.Column("model", sa.Text, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("crc32", sa.Integer, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
     identify = "UPDATE store_info SET identity = :it, unnamed_lineage = :it, stamp = random()"
     op.execute(sa.text(identify).bindparams(it=context.config.attributes["identity"]))
     # A store goes on reading text as it did when it was filled.

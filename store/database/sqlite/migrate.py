@@ -12,6 +12,7 @@ from ...runtime.forks import no_fork
 from ..schema import (
     DOCUMENT_VIEWS,
     DOCUMENTS_LABEL,
+    class_tables,
     document_columns,
     document_fields,
     document_rows,
@@ -21,6 +22,7 @@ from ..schema import (
     source_counts,
     source_records,
     store_info,
+    word_classes,
 )
 from .connection import Connection, explained, to_sql
 
@@ -31,7 +33,7 @@ CURRENT_FORMAT = "0004"
 _migrating = threading.Lock()
 
 # Each older format, with the tables that it lacks.
-_SINCE_0004 = (merged_texts, document_rows, document_fields)
+_SINCE_0004 = (merged_texts, word_classes, class_tables, document_rows, document_fields)
 _LACKING = {"0002": (source_counts, imported_orders, *_SINCE_0004), "0003": _SINCE_0004}
 
 
@@ -94,7 +96,9 @@ def set_stand_ins(connection: Connection, found: str) -> None:
     # Two files may be at one revision, so the stamp depends on the file too.
     file = connection.driver.file if connection.driver.is_wal else connection.signature
     stamp = f"revision + {hash(file) >> 2}"
-    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp}
+    given = {"identity": identity, "unnamed_lineage": identity, "stamp": stamp, "rules": "''"}
+    by_tokenizer = "CASE tokenizer WHEN 'prose' THEN 'prose' ELSE 'lines' END"
+    defaults = {store_info: {**given, "sentence_rule": by_tokenizer}}
     was_query_only = connection.value("PRAGMA query_only")
     connection.set("query_only", 0)
     try:
@@ -105,7 +109,7 @@ def set_stand_ins(connection: Connection, found: str) -> None:
             described = connection.rows(f"PRAGMA main.table_info({table.name})")
             present = set() if table in lacking else {row[1] for row in described}
             columns = ", ".join(
-                f"{name if name in present else given.get(name, 'NULL')} AS {name}"
+                f"{name if name in present else defaults.get(table, {}).get(name, 'NULL')} AS {name}"
                 for name in (column.name for column in table.c)
             )
             rows = f"FROM main.{table.name}" if present else "WHERE 0"

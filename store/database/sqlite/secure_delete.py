@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from ..schema import source_records, words
+from ..schema import source_records, word_classes, words
 from . import journal
 from .connection import Connection
 from .pool import Pool
@@ -17,7 +17,7 @@ def rewrite_tables_of_text(connection: Connection, others: Sequence[str]) -> Non
     copy waits in the store's own file, since a temporary table would be held in memory.
     """
     copy = f"main.ngramstore_{os.urandom(8).hex()}"
-    for table in (words.name, source_records.name, *others):
+    for table in (words.name, source_records.name, word_classes.name, *others):
         connection.rows(f"CREATE TABLE {copy} AS SELECT * FROM main.{table} WHERE 0")
         for source, target in ((f"main.{table}", copy), (copy, f"main.{table}")):
             # OR FAIL needs no journal for the statement, which would be held in memory too.
