@@ -6,9 +6,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from sqlalchemy import exists, select
 
 from ..database.handle import Database
 from ..database.read.documents import document_names
+from ..database.schema import document_rows
+from ..database.sqlite.connection import to_sql
 from ..estimators.options import whole
 from .kept_text import KeptText, Labels
 from .phrases import Phrase, find
@@ -64,6 +67,12 @@ def concordance(
         text = KeptText(connection, where, corpus)
         phrase = Phrase(connection, places, ignore_case=ignore_case)
         return list(islice(_lines(text, phrase, width), limit))
+
+
+def has_records(database: Database) -> bool:
+    """Whether any document is only a part of its source."""
+    with database.reading() as connection:
+        return bool(connection.value(to_sql(select(exists().where(document_rows.c.id > 0)))))
 
 
 def _lines(text: KeptText, phrase: Phrase, width: int) -> Iterator[Line]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from inspect import signature
 from itertools import islice
 from typing import Any
 
 import click
 
 from ..analysis.association import MEASURES, Collocate, Collocation, Keyword
-from ..analysis.concordance import Line
+from ..analysis.concordance import Line, has_records
 from ..analysis.frequencies import Frequent, Neighbour, Uncertainty
 from ..analysis.similarity import Similar
 from ..analysis.trends import Frequency, Trend, imported_years
@@ -86,7 +87,7 @@ def _shown(store: Store, row: tuple[Any, ...]) -> Iterable[object]:
 
 def _searches_text(store: Store, row: Any, given: dict[str, Any]) -> bool:
     if row not in (Frequency, Trend):
-        return row in (Line, Collocate) or given["where"] is not None
+        return row in (Line, Collocate) or given.get("where") is not None
     with store._database.reading() as connection:
         return not imported_years(connection, given["by"], given["where"])
 
@@ -109,10 +110,11 @@ def _listing(
         with Store.open(database, readonly=True) as store:
             found = method(store, **given)
             columns, rows = row._fields, (_shown(store, one) for one in found)
-            if row is Line and chosen_format() != "text":
+            names_records = row is Line and has_records(store._database)
+            if names_records and chosen_format() != "text":
                 columns = (*columns, "document")
                 rows = ((*_shown(store, line), line.document) for line in found)
-            elif row is Line and any(line.document != line.source for line in found):
+            elif names_records:
                 columns = ("document", *columns[1:])  # Its name begins with the source's.
                 rows = (_shown(store, line._replace(source=line.document)) for line in found)
             print_rows(columns, rows, right=["left"])
@@ -121,7 +123,8 @@ def _listing(
 
     name = method.__name__
     help = f"{note}\n\nExample: ngramstore {name} news.db {example}".lstrip()
-    declared = together(options.database, options.as_json, options.as_csv, *parameters, _where)
+    parameters += (_where,) * ("where" in signature(method).parameters)
+    declared = together(options.database, options.as_json, options.as_csv, *parameters)
     return click.command(name, help=help)(declared(run))
 
 

@@ -262,7 +262,7 @@ def test_plots_of_chosen_documents(store):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("by", "label"), [("year", ">2020<"), ("month", ">Jul<"), ("author", ">O'Hara<")]
+    ("by", "label"), [("year", ">2020<"), ("month", ">Sep<"), ("author", ">O'Hara<")]
 )
 def test_a_trend_is_drawn_with_its_labels_as_text(store, by, label):
     store.trend(["w0", "_$x^$"], by, plot="t.svg")
