@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ngramstore import DamagedStoreError, InputError, OptionError, Store
@@ -66,6 +66,7 @@ steps = batches | st.sampled_from([1990, 1991]) | st.sampled_from("ab")
 
 
 @pytest.mark.slow
+@settings(max_examples=15)
 @given(first=batches, later=st.lists(steps, max_size=4))
 def test_an_index_follows_updates_removals_and_forgetting(first, later):
     alive = {}

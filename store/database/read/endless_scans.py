@@ -26,12 +26,12 @@ def endless_scan(
     connection: Connection, query: str, values: Any, authorize: Callable[..., int]
 ) -> InputError | None:
     """The refusal that a query has earned by its plan, if any."""
-    if not (published := {name for (name,) in connection.rows(_PUBLISHED)}):
+    if not (published := {name.lower() for (name,) in connection.rows(_PUBLISHED)}):
         return None
-    read: set[str | None] = set()
+    read: set[str] = set()
 
     def noting_views(*request: Any) -> int:
-        read.add(request[-1])
+        read.add((request[-1] or "").lower())  # The view, as the query spells it.
         return authorize(*request)
 
     connection.driver.set_authorizer(noting_views)
