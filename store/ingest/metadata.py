@@ -57,7 +57,10 @@ class MetadataWriter:
     def put(self, field: Field, numbers: Sequence[int], values: Sequence[Value]) -> list[int]:
         """Give documents these values. Return those that had others."""
         rows = document_rows.c
-        held = select(rows.id, field_column(field.id)).where(rows.id.in_(listed(numbers)))
+        low, high = min(numbers, default=0), max(numbers, default=0)
+        is_dense = high - low < 2 * len(numbers)
+        chosen = rows.id.between(low, high) if is_dense else rows.id.in_(listed(numbers))
+        held = select(rows.id, field_column(field.id)).where(chosen)
         old = dict(self._work.revision.connection.rows(to_sql(held)))
         new = {n: value for n, value in zip(numbers, values, strict=True) if old.get(n) != value}
         if new:
