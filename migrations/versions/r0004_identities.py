@@ -32,7 +32,8 @@ _COLUMNS = {
 }
 
 _DOCUMENTS = """/* ngramstore documents */
-SELECT coalesce(iif(CAST(CAST(d.key AS INTEGER) AS TEXT) = d.key, CAST(d.key AS INTEGER), d.key),
+SELECT coalesce(CASE WHEN CAST(CAST(d.key AS STRING) AS TEXT) = d.key AND instr(d.key, '.') = 0
+                     THEN CAST(d.key AS STRING) ELSE d.key END,
                 s.name || coalesce('#' || d.ordinal, '')) AS id,
        s.name AS source, coalesce(d.tokens, s.tokens) AS tokens,
        coalesce(d.sentences, s.sentences) AS sentences, coalesce(d.weight, 1) AS weight,

@@ -49,6 +49,13 @@ def records(bench: Bench) -> Iterator[Row]:
     plain, described = timed(), timed(meta=["year"], id_field="id")
     name = f"ingest mixed as {RECORDS:,} records, with metadata and ids"
     yield Row(name, described, "ours, without", plain, 1 / 1.3)
+    path.replace(first)
+
+    def index() -> float:
+        with Store.open(shutil.copyfile(first, path)) as store:
+            return seconds(lambda: store.index("year", order=2))
+
+    yield Row("index them by year, to order 2", bench.median(index), "their ingest", described, 1)
     write_records(bench, table, edited=True)
-    again = timed(path.replace(first))
+    again = timed(first)
     yield Row("ingest them again, 1% changed", again, "ours, the first time", described, 3)

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    case,
     func,
     literal_column,
     select,
@@ -198,8 +199,11 @@ def field_column(field_id: int) -> ColumnElement[Any]:
 def document_columns(fields: Mapping[str, int]) -> dict[str, ColumnElement[Any]]:
     """The columns of the documents view, given the id of each field."""
     rows, sources = document_rows.c, source_records.c
-    whole_number = rows.key.cast(Integer)
-    typed_key = func.iif(whole_number.cast(Text) == rows.key, whole_number, rows.key)
+    # STRING is a number to SQLite and text to DuckDB, which allows a column only one type. If it
+    # cannot run a view itself, it takes every column for text.
+    number: ColumnElement[Any] = literal_column(f'CAST({document_rows.name}."key" AS STRING)')
+    is_whole = (number.cast(Text) == rows.key) & (func.instr(rows.key, ".") == 0)
+    typed_key = case((is_whole, number), else_=rows.key)
     name = sources.name + func.coalesce("#" + rows.ordinal.cast(Text), "")
     own: dict[str, ColumnElement[Any]] = {
         "id": func.coalesce(typed_key, name),

@@ -7,6 +7,7 @@ from copy import copy
 from sqlalchemy import (
     ColumnElement,
     FromClause,
+    Table,
     and_,
     func,
     literal,
@@ -71,7 +72,8 @@ def lookup_view(estimator: Estimator, store_order: int) -> str:
     for spelling in spellings[1:]:
         rows = rows.join(spelling, true())
     ids = [spelling.c.id for spelling in spellings]
-    return _view(estimator, store_order, rows, ids, [s.c.word.label(s.name) for s in spellings])
+    columns = [s.c.word.label(s.name) for s in spellings]
+    return _view(estimator, store_order, rows, ids, columns, joins=True)
 
 
 def seen_view(estimator: Estimator, store_order: int) -> str:
@@ -82,7 +84,9 @@ def seen_view(estimator: Estimator, store_order: int) -> str:
     for spelling in spellings:
         rows = rows.join(spelling, spelling.c.id == seen.c[spelling.name])
     columns = [*(s.c.word.label(s.name) for s in spellings), seen.c["count"].label("count")]
-    return _view(estimator, store_order, rows, [seen.c[s.name] for s in spellings], columns)
+    return _view(
+        estimator, store_order, rows, [seen.c[s.name] for s in spellings], columns, joins=False
+    )
 
 
 def _spellings(order: int) -> list[NamedFromClause]:
@@ -95,21 +99,22 @@ def _view(
     rows: FromClause,
     keys: Sequence[Expression],
     columns: Sequence[Expression],
+    *,
+    joins: bool,
 ) -> str:
+    """Joining the counts makes a lookup quicker, but SQLite runs the joins even for `count(*)`."""
     # As bare names, since SQLAlchemy would add their tables to each subquery that reads them.
     ids: list[Expression] = [literal_column(to_sql(key)) for key in keys]
     buckets = _Row("buckets")
     with _refusing(estimator):
         formula, constants = _formula(estimator, buckets)
     rows = rows.join(constants, true())
-    # These are joined inside the probability, so that a count of the view's rows leaves them out.
-    found: FromClause = select(literal(1)).subquery("one")
     evidence, levels = _Row("evidence"), []
     for n, kind in enumerate(estimator.kinds(), 1):
         tables, ngram = order_tables(n, store_order), ids[-n:]
         for table, key in ((tables.counts, ngram), (tables.contexts, ngram[:-1] or [_EMPTY])):
-            found = found.outerjoin(table, key_starts_with(table, key))
-        level = _level(tables, kind, ngram, evidence)
+            rows = rows.outerjoin(table, key_starts_with(table, key)) if joins else rows
+        level = _level(tables, kind, ngram, evidence, is_joined=joins)
         if estimator.restores_cut and n > 1:
             cut = where(_HAS_IMPORTS, context_cut(tables, ngram[:-1]), 0)
             level = level._replace(cut=evidence.add(f"cut_{n}", cut))
@@ -119,9 +124,8 @@ def _view(
         to_sql(result)
     if statistics := buckets.read_by(result):  # A smoother may hold them in a list, unhoisted.
         rows = rows.join(select(*statistics).suffix_with("LIMIT 1").subquery("buckets"), true())
-    # SQLite never merges a subquery that has an OFFSET into the query round it.
-    row = select(*evidence.read_by(result) or [literal(1)]).select_from(found)
-    figures = row.suffix_with("LIMIT 1 OFFSET 0").subquery("evidence")
+    # SQLite never merges a subquery that has no FROM into the query round it.
+    figures = select(*evidence.read_by(result)).subquery("evidence")
     probability = select(result).select_from(figures).scalar_subquery()
     return to_sql(select(*columns, probability.label("probability")).select_from(rows))
 
@@ -137,14 +141,22 @@ def _refusing(estimator: Estimator) -> Iterator[None]:
         ) from error
 
 
-def _level(tables: OrderTables, kind: Kind, ngram: list[Expression], evidence: _Row) -> Level:
+def _level(
+    tables: OrderTables, kind: Kind, ngram: list[Expression], evidence: _Row, *, is_joined: bool
+) -> Level:
+    def stored(table: Table, key: list[Expression], name: str) -> Expression:
+        if is_joined:
+            return literal_column(f"{table.name}.{name}")
+        found = select(table.c[name]).where(key_starts_with(table, key))
+        return found.correlate(None).scalar_subquery()
+
     counts, context = tables.counts, ngram[:-1]
-    count: Expression = func.coalesce(literal_column(f"{counts.name}.{kind}"), 0)
+    count: Expression = func.coalesce(stored(counts, ngram, kind), 0)
     aggregates = []
     for name, total in zip(aggregate_names(kind), summed(counts.c[kind]), strict=True):
-        stored: Expression = literal_column(f"{tables.contexts.name}.{name}")
+        kept = stored(tables.contexts, context or [_EMPTY], name)
         scanned = select(total).where(key_starts_with(counts, context), is_predicted(tables))
-        figure = func.coalesce(stored, scanned.correlate(None).scalar_subquery(), 0)
+        figure = func.coalesce(kept, scanned.correlate(None).scalar_subquery(), 0)
         aggregates.append(evidence.add(f"{name}_{tables.n}", figure))
     # Words before a sentence's start are padding.
     present = and_(*(word != START_ID for word in context[1:])) if context[1:] else True
@@ -171,7 +183,7 @@ def _formula(estimator: Estimator, buckets: _Row) -> tuple[Formula, FromClause]:
     formula.uniform = constants.add("uniform", formula.uniform)
     formula.smoothers = [hoisted(n, smoother) for n, smoother in enumerate(formula.smoothers, 1)]
     source = select(*buckets.read_by(*constants.figures)).subquery("buckets")
-    # SQLite merges no subquery that has a LIMIT into a join.
+    # Nor does it merge one that has a LIMIT into a join.
     row = select(*constants.figures).select_from(source).suffix_with("LIMIT 1")
     return formula, row.subquery("constants")
 
