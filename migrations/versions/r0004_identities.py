@@ -39,7 +39,7 @@ SELECT coalesce(CASE WHEN CAST(CAST(d.key AS STRING) AS TEXT) = d.key AND instr(
        coalesce(d.sentences, s.sentences) AS sentences, coalesce(d.weight, 1) AS weight,
        s.corpus AS corpus, coalesce(d.id, -s.id) AS document
 FROM source_records AS s LEFT JOIN ngramstore_document_rows AS d ON d.source_id = s.id
-WHERE d.id IS NOT NULL OR s.tokens > 0 AND s.format IS NOT 'counts'"""
+WHERE d.id IS NOT NULL OR s.tokens > 0 AND coalesce(s.format, '') != 'counts'"""
 
 
 def _add_documents() -> None:
