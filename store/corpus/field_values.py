@@ -3,10 +3,11 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Literal
 
@@ -19,6 +20,7 @@ Value = str | float | None
 
 # Among numbers or dates, these stand for an empty cell.
 _GAPS = {"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "unknown", "n.d.", "-", "?"}
+_GAPS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _GROUPING = r"[ '’\xa0\u202f]"
 _NUMBER = {
     point: re.compile(
@@ -46,6 +48,9 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s")
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _PARTS = re.compile(rf"{_PART}([-/._, ]+){_PART}(?:[-/._, ]+{_PART})?\.?")
 _YEAR = re.compile(r"[1-9]\d{3}")
+# A date that has lost its cell's format is a number of days, which only its column's name tells.
+_DATE_NAME = re.compile(r"(?i:(?:^|[\W_])date(?:$|[\W_])|^day$|_at$|_on$)|[a-z]Date$")
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 class _NoCenturyError(Exception):
@@ -55,7 +60,7 @@ class _NoCenturyError(Exception):
 def cell_text(value: object) -> str:
     """Any value as a table would show it. Empty if it is missing."""
     if isinstance(value, str):
-        return value.strip()
+        return value.strip() if value.isascii() else unicodedata.normalize("NFC", value.strip())
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     text = "" if value is None else str(value)
@@ -85,7 +90,7 @@ def typed(
         kind, values = _best_reading(name, filled, known, date_format)
         fitting = sum(map(counts.__getitem__, values))
         if (stray := next((cell for cell in filled if cell not in values), None)) is not None:
-            if known or 4 * fitting >= 3 * sum(map(counts.__getitem__, filled)):
+            if known or 3 * fitting >= 2 * sum(map(counts.__getitem__, filled)):
                 are_dates = known == "date" or (not known and kind == "date")
                 raise InputError(
                     f"The field {name} holds {'dates' if are_dates else 'numbers'}, but "
@@ -107,6 +112,12 @@ def _best_reading(
     numbers = _read(partial(_number, "."), cells)
     if len(numbers) < len(cells):
         numbers = max(numbers, _read(partial(_number, ","), cells), key=len)
+    days = [number for number in numbers.values() if not isinstance(number, str | None)]
+    is_dated = known == "date" or (not known and _DATE_NAME.search(name))
+    if is_dated and days and all(10_000 <= day < 80_000 for day in days):
+        moments = (_DAY_ZERO + timedelta(seconds=round(day * 86_400)) for day in days)
+        serials = dict(zip(numbers, map(_iso, moments), strict=True))
+        return "date", _dates(name, [cell for cell in cells if cell not in numbers]) | serials
     if known == "date" or len(numbers) < len(cells):
         dates = _dates(name, cells)
         if known == "date" or (len(dates) > len(numbers) and known != "number"):
@@ -121,7 +132,7 @@ def _read(reader: Callable[[str], Value], cells: Collection[str]) -> dict[str, V
 
 def _number(point: str, cell: str) -> float | None:
     """Codes such as 007, and whole numbers too long for SQLite, are not numbers."""
-    signed = _SIGNED.fullmatch(cell)
+    signed = _SIGNED.fullmatch(unicodedata.normalize("NFKC", cell))
     if not signed or not _NUMBER[point].fullmatch(signed[2]):
         return None
     plain = re.sub(rf"[^\d{point}eE+-]", "", signed[2]).replace(",", ".")

@@ -113,9 +113,11 @@ def _table(table: Input, encoding: str | None) -> Iterator[Cells]:
 
 
 def _under_header(rows: list[list[str]], name: str) -> Iterator[Cells]:
-    """A title above the header has one cell."""
-    widths = (sum(map(bool, row)) for row in rows[:_HEAD_ROWS])
+    """A title above the header has one cell. Headings over several columns leave gaps."""
+    widths = [sum(map(bool, row)) for row in rows[:_HEAD_ROWS]]
     top = next((place for place, width in enumerate(widths) if width > 1), len(rows))
+    if top + 1 < len(widths) and not all(rows[top][1:]) and widths[top + 1] > widths[top]:
+        top += not re.search(r"[\d.]", "".join(rows[top + 1]))
     for header in rows[top : top + 1]:
         for column, count in Counter(map(plain_name, filter(None, header))).most_common(1):
             if count > 1:

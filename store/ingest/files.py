@@ -261,7 +261,10 @@ class FileReader:
             self._measure(found, source, digest)
 
     def _has_records(self, found: FoundFile, options: ReadOptions) -> bool:
-        if not options.other_fields or is_ignored(found, content := found.content()):
+        own = found.own if found.own and not found.own.source.sha256 else None
+        old = found.match or found.reread or own
+        is_split = options.other_fields or (old and old.source.erased)
+        if not is_split or is_ignored(found, content := found.content()):
             return False
         return Document(content, options).format in RECORD_FORMATS
 

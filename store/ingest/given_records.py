@@ -24,6 +24,11 @@ def digests_of(texts: Iterable[Text | None]) -> list[int | None]:
     ]
 
 
+def _as_keys(cells: list[str]) -> list[str]:
+    """A data frame may write the id 7 as 7.0."""
+    return [cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell for cell in cells]
+
+
 class GivenRecords:
     """Each list has an item for each record so far. Errors call the file or batch `name`."""
 
@@ -53,13 +58,16 @@ class GivenRecords:
                     if place + 1 not in erased and not (needs_text and text is None)
                 }
             columns = [list(map(cell_text, column)) for column in zip(*values, strict=True)]
+            for at in (at for at, text in enumerate(texts) if needs_text and text == ""):
+                if not any(column[at] for column in columns):  # A spreadsheet's empty row.
+                    taken.pop(first + at, None)
             for kept, column in zip(self.cells.values(), columns, strict=False):
                 kept += column
             if self._options.weight_field:
                 self._add_weights(columns.pop(), taken)
             else:
                 self.weights += [1] * len(batch)
-            self.keys += columns.pop() if self._options.id_field else [None] * len(batch)
+            self.keys += _as_keys(columns.pop()) if self._options.id_field else [None] * len(batch)
             yield self._without_repeats(taken) if self._options.id_field else taken
 
     def error(self, place: int, problem: str, remedy: str) -> InputError:

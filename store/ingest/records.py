@@ -273,7 +273,12 @@ class RecordReader:
         if fresh and (masked := [held for held in leaving if held[_DIGEST] is None]):
             old, new = self._chosen(masked), chosen_documents(self._connection, numbers=fresh)
             before, after = (Sentences(partial(self._text, one)) for one in (old, new))
-            if words := forgotten_words(before, after, self._work.revision.vocabulary.first_new_id):
+            words = forgotten_words(before, after, self._work.revision.vocabulary.first_new_id)
+            # `forget` took every occurrence, so it is no word that another record still has.
+            others = self._chosen(held for held in self._own if held[_DIGEST] is not None)
+            for stream in self._text(others) if words else ():
+                words = np.setdiff1d(words, stream).tolist()
+            if words:
                 count_as_unknown(self._writer, self._source_id, words)
                 self._work.revision.erase()
 

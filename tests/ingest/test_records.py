@@ -184,6 +184,7 @@ def test_erased_records_leave_no_trace_and_stay_out(store, id_field, forgets):
         rows[10]["text"] = "<unk> of the day"
     os.utime("a.csv")
     store.ingest_files("a.csv")
+    store.ingest_files("a.csv", meta=[])
     store.ingest_files("a.csv", meta=["author"])
     store.ingest_files(save("a.csv", [record("last", "the end")], "a"))
     assert bigrams(store) == plain_bigrams([*rows[::2], record("last", "the end")])
@@ -284,6 +285,33 @@ def test_each_format_of_records_gives_the_same_documents(store, suffix):
     assert store.sql("SELECT id, author, tokens FROM documents WHERE year < 2000") == [
         (2, "zebedee", 2)
     ]
+
+
+def test_a_spreadsheets_habits_change_nothing(store):
+    Path("a.csv").write_text("id;Date;price;text\n1.0;45325;#DIV/0!;a\n;;;\n2.0;45311;4,5;b\n")
+    store.ingest_files("a.csv", field="text", meta=["date", "price"], id_field="id")
+    assert store.sql("SELECT id, date, price FROM documents ORDER BY date") == [
+        (2, "2024-01-20", 4.5),
+        (1, "2024-02-03", None),
+    ]
+
+
+def test_a_word_in_the_place_of_a_forgotten_one_is_not_forgotten(store):
+    store.ingest_files(save("a.csv", PETS), **READING)
+    store.forget("dog")
+    later = [PETS[0], record(2, "a cat"), PETS[2]]
+    store.ingest_files(save("a.csv", later))
+    assert bigrams(store) == plain_bigrams(later)
+
+
+def test_without_kept_text_records_can_be_added_but_not_replaced():
+    with Store.create(":memory:", order=2, keep_text=False) as store:
+        store.ingest_files(save("a.csv", PETS[:2]), **READING)
+        store.ingest_files(save("b.csv", PETS), **READING)
+        with pytest.raises(InputError, match="keeps no text"):
+            store.ingest_documents([record(1, "other")], **READING)
+        assert bigrams(store) == plain_bigrams(PETS)
+        store.check()
 
 
 def test_a_record_without_text_changes_only_metadata(store):

@@ -1,5 +1,6 @@
 """What the readers of records share: finding the field, and taking its value as text."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -108,7 +109,7 @@ def as_text(value: Any, place: str, number: int) -> Text:
         if isinstance(value, str):
             require_storable(value)
             return value
-        if value is None:
+        if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""
         if not isinstance(value, list):
             raise InputError(

@@ -18,6 +18,7 @@ _SEPARATORS = ",\t;|"
 # Stands in where a table has one column, so that a comma is only text.
 _NO_SEPARATOR = "\x1f"
 _HEAD_LINES = 30
+_LONGEST_NAME = 256
 _NAMES = re.compile(r'\ufeff?("?)(?:[^\W\d]\w*)?\1([,;\t])(?:"?[^\W\d]\w*"?(?:\2|\n))+')
 _ID = re.compile(r"[^\s\d]*\d\S*")
 _UTTERANCE_ID = re.compile(r"(?=\S{,80}\d)(?=\S{,80}[-_])(?!\d{4}-\d\d-\d\d[\sT])[\w.-]{,80}\s")
@@ -121,7 +122,8 @@ def table_columns(
                 )
             row = (row + [""] * width)[:width]
         # Tables joined end to end repeat their header.
-        is_header = header.line and plain_name(row[column]) == repeated[column]
+        is_short = len(row[column]) < _LONGEST_NAME
+        is_header = header.line and is_short and plain_name(row[column]) == repeated[column]
         if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
             yield row[column], [row[place] for place in places] if places else []
 
