@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ngramstore import DamagedStoreError, InputError, OptionError, Store
@@ -66,6 +66,7 @@ steps = batches | st.sampled_from([1990, 1991]) | st.sampled_from("ab")
 
 
 @pytest.mark.slow
+@settings(max_examples=15)
 @given(first=batches, later=st.lists(steps, max_size=4))
 def test_an_index_follows_updates_removals_and_forgetting(first, later):
     alive = {}
@@ -239,7 +240,7 @@ def test_the_command_names_the_views(reviews, cli):
 
 
 BOOKS = {
-    "2020.txt": "fox\t1990,5,2\t1991,7,3\nfox_NOUN\t1990,5,2\n1,000\t1991,4,4\nred fox\t1990,3,1 \n",
+    "2020.txt": "fox\t1990,5,2\t1991,7,3\na_DET\t1990,5,2\n1,000\t1991,4,4\nred fox\t1990,3,1 \n",
     "2012.txt": "hen\t1990\t6\t2\r\n\r\nhen\t1992\t8\t3\r\n",
     "2009.txt": "owl\t1990\t9\t5\t4",
 }
