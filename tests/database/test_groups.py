@@ -127,6 +127,16 @@ def test_an_index_follows_files_that_grow_move_and_go(store):
     store.check()
 
 
+def test_an_index_follows_a_change_to_many_files(store):
+    texts = {f"{number}.txt": f"a w{number} b" for number in range(30)}
+    for name, text in texts.items():
+        Path(name).write_text(text)
+    store.ingest_files(list(texts))
+    store.index("source")
+    store.forget("b")
+    assert_index(store, "source", [(name, text[:-1] + "<unk>", 1) for name, text in texts.items()])
+
+
 def test_an_index_follows_a_table_of_metadata(store):
     Path("a.txt").write_text("a b\n")
     Path("b.txt").write_text("b c\n")

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.schema import DropTable
 
 from ...counting.tallies import Tally
@@ -21,6 +21,10 @@ from .group_counts import GroupCounter
 # Columns of the documents view that change when a source is renamed or labelled.
 _FROM_SOURCES = {"id", "source", "corpus"}
 _NAMES = to_sql(select(source_records.c.id, source_records.c.name, source_records.c.corpus))
+_TOKENS = to_sql(select(func.total(source_records.c.tokens)))
+# Documents leave a source at a time, and each time costs as much as counting this many tokens.
+_TOKENS_A_DEPARTURE = 10_000
+_FEW_DEPARTURES = 20
 
 
 class GroupIndexes:
@@ -42,6 +46,7 @@ class GroupIndexes:
         self.groupings = {grouping.id: grouping for grouping in groupings(connection)}
         self._counters: dict[int, GroupCounter] = {}
         self._stale: set[int] = set()
+        self._departures = 0
         self._names: set[tuple[int, str, str | None]] = set()
         if self.groupings:
             documents.followers.append(self._follow)
@@ -108,14 +113,28 @@ class GroupIndexes:
         return self._counters[grouping.id]
 
     def _follow(self, numbers: list[int], sign: int) -> None:
-        if sign < 0:
+        if self._stale == self.groupings.keys():
+            return
+        if sign < 0 and self._is_quicker_afresh():
+            for grouping in self._current():
+                self.rebuild(grouping)
+        elif sign < 0:
             leaving = chosen_documents(self._connection, numbers=numbers)
             for grouping in self._current():
                 self._counter(grouping).take_back(leaving)
-            return
-        for grouping in self._current():
-            arriving = grouped_documents(self._connection, grouping.field, grouping.period, numbers)
-            self._counter(grouping).add(arriving)
+        else:
+            for grouping in self._current():
+                field, period = grouping.field, grouping.period
+                self._counter(grouping).add(
+                    grouped_documents(self._connection, field, period, numbers)
+                )
+
+    def _is_quicker_afresh(self) -> bool:
+        """Note one more departure. Have they cost more by now than counting all the text would?"""
+        self._departures += 1
+        if self._departures % _FEW_DEPARTURES:
+            return False
+        return bool(self._departures * _TOKENS_A_DEPARTURE > self._connection.value(_TOKENS))
 
     def _drop_tables(self, grouping: Grouping) -> None:
         for table in grouping._replace(order=self._database.settings.order).tables.all:
