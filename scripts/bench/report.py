@@ -11,6 +11,7 @@ from analysing import analysis
 from best import best
 from building import build, grow
 from choosing import where
+from compacting import compact
 from correcting import spelling
 from embedding import tasks
 from estimating import estimators
@@ -21,6 +22,7 @@ from peers import CACHE
 from querying import query
 from reading import reading
 from recording import records
+from replacing import pipelines
 from scaling import scale
 
 GROUPS = {
@@ -37,7 +39,9 @@ GROUPS = {
     "records": records,
     "where": where,
     "frozen": frozen,
+    "compact": compact,
     "scale": scale,
+    "pipelines": pipelines,
 }
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 

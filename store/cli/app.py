@@ -56,6 +56,7 @@ _JOBS = {
     ("Score text", "scoring_commands"): {
         "prob": "Print the probability of a word after a context.",
         "score": "Print a log10 score for each line of a file.",
+        "select": "Keep the records that are most like a model's text.",
         "perplexity": "Measure how well a model predicts a file.",
         "explain": "Show what a sentence's probability is made of.",
         "good-turing": "Print Good-Turing counts and Katz's discounts.",
@@ -77,6 +78,10 @@ _JOBS = {
         "freeze": "Write a read-only model that scores fast.",
         "export": "Write an ARPA file, or a store's counts.",
         "mix": "Merge several models into one file.",
+        "lexicon": "Write each word with its spelling, for a speech decoder.",
+    },
+    ("Deploy", "deployment_commands"): {
+        "precompile": "Compile the inner loops now, as for a container image.",
     },
     ("Look after a store", "maintenance_commands"): {
         "info": "Print the settings and sizes of a store or model file.",
@@ -88,13 +93,15 @@ _JOBS = {
     },
 }
 _SUMMARIES = {name: summary for job in _JOBS.values() for name, summary in job.items()}
+_MAY_NEED_NO_STORE = ("scoring_commands", "prediction_commands", "deployment_commands")
 
 
 @cache
 def _load(name: str) -> click.Command:
-    # Every command needs this. From further down a chain of imports it took up to 25 ms longer.
-    import_module("..api.store", __package__)
     module = {name: module for (_, module), job in _JOBS.items() for name in job}[name]
+    if module not in _MAY_NEED_NO_STORE:
+        # From further down a chain of imports this took up to 25 ms longer.
+        import_module("..api.store", __package__)
     defined = vars(import_module(f".{module}", __package__)).values()
     (command,) = (one for one in defined if isinstance(one, click.Command) and one.name == name)
     command.help = f"{_SUMMARIES[name]}\n\n{cleandoc(command.help or '')}"

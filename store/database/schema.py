@@ -25,7 +25,6 @@ from sqlalchemy import (
 
 from ..estimators.evidence import Context, Kind
 
-MAX_ORDER = 20
 # A context with this many followers has its aggregates stored, and not summed on demand.
 HEAVY_FOLLOWERS = 32
 # Words that occur this often are indexed, so that the commonest are found without a scan.
@@ -69,6 +68,9 @@ store_info = Table(
     Column("rules", Text),
     Column("sentence_rule", Text),
 )
+
+# A row for a store of subwords. It is kept out of `store_info`, which every revision rewrites.
+subword_model = Table("ngramstore_subwords", metadata, Column("model", Text, nullable=False))
 
 # The unnamed text of other stores that this one has taken in.
 merged_texts = Table(

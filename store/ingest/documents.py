@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..corpus.field_values import cell_text
-from ..corpus.readers.fields import object_rows
+from ..corpus.readers.fields import nested, object_rows
 from ..corpus.readers.options import ReadOptions
 from ..database.handle import Database
 from ..database.read.documents import chosen_documents, has_records
@@ -53,9 +54,8 @@ def ingest_documents(
         known = [
             one for one in options.kept_meta if DocumentWriter(work.writer).find(field_name(one))
         ]
-        rows = object_rows(
-            _numbered(records), f"{name}, record", options.field or "", options.other_fields, known
-        )
+        objects = _numbered(records, options.field or "")
+        rows = object_rows(objects, f"{name}, record", options.other_fields, known)
         has_changed = reader.read(rows, database.tokenizer)
         sources.rewrite(record.id, source)
         outcome = "added" if not old else "appended" if has_changed else "unchanged"
@@ -66,14 +66,17 @@ def ingest_documents(
     return ingest(database, read, budget, progress)
 
 
-def _numbered(records: object) -> Iterator[tuple[int, dict[str, Any]]]:
+def _numbered(records: object, field: str) -> Iterator[tuple[int, dict[str, Any], Any]]:
     for number, record in enumerate(records if isinstance(records, Iterable) else [records], 1):
         if not isinstance(record, Mapping):
             raise InputError(
                 f"Record {number} is {type(record).__name__}, not a dict. Give a list such as "
                 '[{"text": "…"}], or to_dict("records") of a data frame.'
             )
-        yield number, record if isinstance(record, dict) else dict(record)
+        named, text = dict(record), ...
+        with suppress(KeyError):
+            text = nested(named, field)
+        yield number, named, text
 
 
 def set_metadata(

@@ -26,8 +26,9 @@ from .batches import rebatched
 from .class_based import ClassModel, no_class_table
 from .live.model import LiveModel
 from .live.next_words import LiveNext
-from .reading import ReadScope, Vocabulary
+from .reading import ReadScope
 from .scores import Candidates, Flags, Next, Scores, Term
+from .vocabulary import Vocabulary
 
 # Weights go by the length of the longest context that was seen, and its variety of followers.
 _LENGTHS = _VARIETIES = 6

@@ -16,8 +16,10 @@ from ..runtime.cache import BoundedCache
 from ..text.marks import BREAK, END_ID, NO_WORD, START, START_ID, UNKNOWN_ID, Ids, Text
 from ..text.sentences import context_tokens
 from ..text.tokenizers import Tokenizer
-from .reading import CountedVocabulary, Snapshot, StoreSnapshot, Vocabulary
+from .reading import Snapshot
 from .scores import Candidates, Flags, Scores, Term
+from .store_snapshot import StoreSnapshot
+from .vocabulary import CountedVocabulary, Vocabulary
 
 # The place of `<unk>` in a store's vocabulary, and what stands for one for the other two marks.
 _UNKNOWN_PLACE = 1

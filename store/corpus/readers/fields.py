@@ -6,6 +6,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...text.marks import Text
+from ...text.token_ids import Number
 from ...text.tokenizers import checked_tokens, require_storable
 
 # Stands round records that were copied from a chat or a Markdown page.
@@ -17,6 +18,7 @@ Row = tuple[Text | None, Sequence[Any]]
 _MOST_NAMES = 20
 # A longer item of a list is a sentence or a paragraph, and no token.
 _MOST_TOKEN_WORDS = 3
+_AS_TOKEN = {int: Number, float: str}
 
 
 def plain_name(name: str) -> str:
@@ -63,15 +65,17 @@ def column_of(names: Sequence[str], field: str, place: str) -> int:
 
 
 def object_rows(
-    objects: Iterable[tuple[int, dict[str, Any]]],
+    objects: Iterable[tuple[int, dict[str, Any], Any]],
     place: str,
-    field: str,
     others: Sequence[str],
     optional: Iterable[str] = (),
 ) -> Iterator[Row]:
-    """The rows of numbered records. Some record must have each field but the `optional`."""
+    """Each object is a number, a record, and the value of its text, or `...` if it has none.
+
+    Some record must have each of the `others`, unless that is `optional`.
+    """
     unseen, names = set(others).difference(optional), None
-    for number, record in objects:
+    for number, record, value in objects:
         names = names or list(map(str, record))
         values = []
         for other in others:
@@ -80,11 +84,7 @@ def object_rows(
                 unseen.discard(other)
             except KeyError:
                 values.append(None)
-        try:
-            text = as_text(nested(record, field), place, number)
-        except KeyError:
-            text = None
-        yield text, values
+        yield None if value is ... else as_text(value, place, number), values
     if names and unseen:
         raise other_field_error(place.rpartition(",")[0], min(unseen), names)
 
@@ -116,7 +116,9 @@ def as_text(value: Any, place: str, number: int) -> Text:
                 f"The field holds {type(value).__name__}, not text. Name another field, or one "
                 "inside it as outer.inner."
             )
-        tokens = checked_tokens(str(one) if type(one) in (int, float) else one for one in value)
+        tokens = checked_tokens(
+            _AS_TOKEN[type(one)](one) if type(one) in _AS_TOKEN else one for one in value
+        )
         if any(token.strip().count(" ") >= _MOST_TOKEN_WORDS for token in tokens):
             raise InputError(
                 "A list is taken as tokens, but this one holds longer text. Join its items with "

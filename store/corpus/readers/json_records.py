@@ -9,7 +9,8 @@ from typing import Any
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from .fields import FENCE, Row, field_error, object_rows
+from ...text.token_ids import Number
+from .fields import FENCE, Row, field_error, nested, object_rows
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
 
@@ -17,7 +18,7 @@ _START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 # Numbers stay as they are written, and a raw tab or line end in a string is let through.
 _DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
+    parse_int=Number, parse_float=str, parse_constant=lambda name: None, strict=False
 )
 
 # The number of its first line, its value, and its text as it is written.
@@ -32,27 +33,35 @@ def looks_like_json(head: str) -> bool:
 def json_rows(
     lines: Iterator[str], name: str, field: str | None, others: Sequence[str]
 ) -> Iterator[Row]:
-    first: list[tuple[int, dict[str, Any]]] = []
+    found = json_fields(lines, name, field)
+    objects = ((number, record, value) for (number, record, _), value in found)
+    return object_rows(objects, f"{name}, line", others)
 
-    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, record, _ in json_records(lines, name):
-            if not isinstance(record, dict):
-                raise InputError(
-                    f"{name}, line {number}: this record is no JSON object. Write each as "
-                    '{"text": "…"}, or count the file as it stands with --format text.'
-                )
-            if field is None:
-                raise field_error(f"{name}, line {number}", "JSON", None, record)
-            if not (first and first[0][1]):
-                first[:] = [(number, record)]
-            yield number, record
 
-    is_found = False
-    for row in object_rows(objects(), f"{name}, line", field or "", others):
-        is_found = is_found or row[0] is not None
-        yield row
+def json_fields(lines: Iterator[str], name: str, field: str | None) -> Iterator[tuple[Record, Any]]:
+    """Yield each record with its field's value, or with `...` if it lacks the field."""
+    names: dict[str, None] = {}
+    first, is_found = 0, False
+    for found in json_records(lines, name):
+        number, record, _ = found
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{name}, line {number}: this record is no JSON object. Write each as "
+                '{"text": "…"}, or count the file as it stands with --format text.'
+            )
+        if field is None:
+            raise field_error(f"{name}, line {number}", "JSON", None, record)
+        first = first or number
+        try:
+            value = nested(record, field)
+        except KeyError:
+            names = names or dict.fromkeys(record)
+            yield found, ...
+        else:
+            is_found = True
+            yield found, value
     if first and not is_found:
-        raise field_error(f"{name}, line {first[0][0]}", "JSON", field, first[0][1])
+        raise field_error(f"{name}, line {first}", "JSON", field, names)
 
 
 def json_records(lines: Iterator[str], name: str) -> Iterator[Record]:

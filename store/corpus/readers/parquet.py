@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import tee
 from typing import Any
 
 from ...errors import InputError
 from ...files.content import Content
 from ...files.paths import label
-from .fields import Row, field_error, matching, object_rows, other_field_error
+from .fields import Row, column_of, field_error, matching, nested, object_rows
 
 # The format's mark, and the first byte of the Thrift structure that follows it.
 MAGIC = b"PAR1\x15"
@@ -45,21 +44,44 @@ def parquet_rows(content: Content, field: str | None, others: Sequence[str]) -> 
     name = label(content.path)
     with parquet_file(content) as file:
         names = file.schema_arrow.names
+        column = field_column(names, field, name)
+        wanted = [
+            (_columns(names, other) or [names[column_of(names, other, name)]])[0]
+            for other in others
+        ]
+        columns, beside = list({column, *wanted}), list(set(wanted))
+        found = (
+            pair
+            for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+            for pair in zip(
+                batch.select(beside).to_pylist() if beside else [{}] * len(batch),
+                batch_values(batch.select([column]), str(field), name, names),
+                strict=True,
+            )
+        )
+        objects = ((number, *pair) for number, pair in enumerate(found, 1))
+        yield from object_rows(objects, f"{name}, row", others)
 
-        def column(field: str) -> list[str]:
-            return (matching(names, field) or matching(names, field.split(".")[0]))[:1]
 
-        if field is None or not column(field):
-            raise field_error(name, "a Parquet table", field, names)
-        for other in others:
-            if not column(other):
-                raise other_field_error(name, other, names)
-        columns = list(dict.fromkeys(column(one)[0] for one in (field, *others)))
-        batches = file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
-        rows, again = tee(row for batch in batches for row in batch.to_pylist())
-        found = object_rows(enumerate(rows, 1), f"{name}, row", field, others)
-        for (text, values), row in zip(found, again, strict=True):
-            if text is None and (outer := row[columns[0]]) is not None:
+def _columns(names: list[str], field: str) -> list[str]:
+    return matching(names, field) or matching(names, field.split(".")[0])
+
+
+def field_column(names: list[str], field: str | None, name: str) -> str:
+    """The column that is the field, or holds it."""
+    columns = field and _columns(names, field)
+    if not columns:
+        raise field_error(name, "a Parquet table", field, names)
+    return columns[0]
+
+
+def batch_values(batch: Any, field: str, name: str, names: list[str]) -> Iterator[Any]:
+    """The field in each row of its one column, or `...` where what should hold it is null."""
+    for row in batch.to_pylist():
+        try:
+            yield nested(row, field)
+        except KeyError:
+            if (outer := next(iter(row.values()))) is not None:
                 inner = list(outer) if isinstance(outer, dict) else names
-                raise field_error(name, "a Parquet table", field, inner)
-            yield text, values
+                raise field_error(name, "a Parquet table", field, inner) from None
+            yield ...
