@@ -79,6 +79,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _add_documents()
+    op.create_table("ngramstore_subwords", sa.Column("model", sa.Text, nullable=False))
     op.create_table(
         "ngramstore_classes",
         sa.Column("model", sa.Text, primary_key=True),

@@ -7,10 +7,12 @@ from typing import Any
 
 from sqlalchemy import Text, func, insert, literal_column, select
 
+from ..counting.windows import MAX_ORDER
 from ..errors import DamagedStoreError, OptionError
 from ..text.rules import RULES, ruleless
+from ..text.subwords import Subwords
 from ..text.tokenizers import Tokenizer
-from .schema import MAX_ORDER, store_info
+from .schema import store_info, subword_model
 from .sqlite.connection import Connection
 
 # The options whose columns have other names.
@@ -39,13 +41,14 @@ class Settings:
     fixed_vocabulary: bool = False
     sentences: str = ""
     rules: tuple[str, ...] = RULES
+    subwords: Subwords | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", checked_order(self.order, MAX_ORDER, "a store can count"))
         for option in ("keep_text", "fixed_vocabulary"):
             object.__setattr__(self, option, bool(getattr(self, option)))
         tokenizer = self.make_tokenizer()
-        for option in ("lowercase", "language", "map_digits", "drop", "sentences", "rules"):
+        for option in vars(tokenizer).keys() - {"name"}:
             object.__setattr__(self, option, getattr(tokenizer, option))
 
     def make_tokenizer(self) -> Tokenizer:
@@ -58,6 +61,7 @@ class Settings:
             self.drop,
             self.sentences,
             self.rules,
+            self.subwords,
         )
 
     def require(self, options: dict[str, Any], store_name: str) -> None:
@@ -85,12 +89,16 @@ def read_settings(connection: Connection) -> Settings:
     found: dict[str, Any] = {
         field.name: row.get(_COLUMNS.get(field.name, field.name)) for field in fields(Settings)
     }
+    if row["tokenizer"] == "subwords":
+        found["subwords"] = connection.execute(select(subword_model)).scalar()
     return Settings(**{**found, **(ruleless(row["tokenizer"]) if found["rules"] is None else {})})
 
 
 def write_settings(connection: Connection, settings: Settings) -> None:
     row = {_COLUMNS.get(name, name): value for name, value in asdict(settings).items()}
     row.update(dropped=",".join(settings.drop), rules=",".join(settings.rules))
+    if subwords := row.pop("subwords"):
+        connection.execute(insert(subword_model).values(model=subwords[:]))
     # The vocabulary starts with </s> and <unk>.
     connection.execute(
         insert(store_info).values(
