@@ -310,3 +310,6 @@ def test_a_list_has_no_years_to_keep(store):
     with pytest.raises(InputError, match="only Google Books"):
         store.import_counts("list.txt", keep_years=True)
     assert "unigrams_by_year" not in store.tables
+    store.import_counts("list.txt")
+    with pytest.raises(OptionError, match="--keep-years"):
+        store.index("year")

@@ -15,7 +15,7 @@ from ..read.groups import field_and_period, kind_of_groups
 from ..schema import words
 from ..sqlite.connection import Connection, to_sql
 from ..tables.groups import YEAR, Grouping, GroupSize, catalogue, find_grouping, groupings
-from ..tables.imports import KeptCounts
+from ..tables.imports import KeptCounts, imported
 from .revision import Revision, revise
 
 _DEFAULT_ORDER = 2
@@ -93,6 +93,11 @@ def _new_grouping(revision: Revision, by: str, *, has_years: bool) -> Grouping:
     may_give_years = any(field.kind == "date" or field.name.lower() == YEAR for field in known)
     if has_years and str(by).lower() == YEAR and not may_give_years:
         field, period = YEAR, None
+    elif str(by).lower() == YEAR and not may_give_years and imported(connection):
+        raise OptionError(
+            "Cannot index by year: the imported counts were kept without years. Import Google "
+            "Books' files again with --keep-years (keep_years=True in Python)."
+        )
     else:
         (_, field, _), period = field_and_period(connection, by)
     taken = {other.name.lower() for other in others} | {other.name.lower() for other in known}
