@@ -10,6 +10,7 @@ from pathlib import Path
 from analysing import analysis
 from best import best
 from building import build, grow
+from choosing import where
 from compacting import compact
 from completing import completing
 from correcting import spelling
@@ -21,6 +22,7 @@ from living import living
 from peers import CACHE
 from querying import query
 from reading import reading
+from recording import records
 from replacing import pipelines
 from scaling import scale
 
@@ -36,6 +38,8 @@ GROUPS = {
     "spelling": spelling,
     "living": living,
     "analysis": analysis,
+    "records": records,
+    "where": where,
     "frozen": frozen,
     "compact": compact,
     "scale": scale,

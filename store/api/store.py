@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..analysis import long_phrases
+from ..analysis import frequencies
 from ..analysis.summary import StoreInfo, summarise
 from ..database.read import ngrams
 from ..text.detokenize import detokenize
 from ..text.marks import Text
 from .analysis import Analysis
 from .count_files import CountFiles
+from .indexing import Indexing
 from .ingesting import Ingesting
 from .similar import SimilarWords
 from .sources import SourceMethods
 
 
-class Store(Ingesting, SourceMethods, CountFiles, Analysis, SimilarWords):
+class Store(Ingesting, SourceMethods, CountFiles, Indexing, Analysis, SimilarWords):
     """N-gram counts in a SQLite file. Make one with `create` or `open`. Threads may share it."""
 
     def tokenize(self, text: Text) -> list[str]:
@@ -33,18 +34,16 @@ class Store(Ingesting, SourceMethods, CountFiles, Analysis, SimilarWords):
         """
         return detokenize(tokens, self._database.tokenizer)
 
-    def count(self, ngram: Text) -> int:
+    def count(self, ngram: Text, *, where: str | None = None) -> int:
         """How often `ngram` occurs. Give it as text, or as a list of tokens.
 
-        A phrase longer than the store's order is looked up in the kept text.
+        A phrase longer than the store's order is looked up in the kept text. With `where`, an
+        SQL condition on documents, only those that meet it are counted.
 
         >>> store.count("the cat")
         2
         """
-        tokens = self.tokenize(ngram)
-        if len(tokens) > self._database.settings.order:
-            return long_phrases.count(self._database, tokens)
-        return ngrams.count_of(self._database, tokens)
+        return frequencies.count(self._database, ngram, where)
 
     def ngrams(self, order: int) -> Iterator[tuple[tuple[str, ...], int]]:
         """Every n-gram of `order` tokens, with its count.

@@ -1,18 +1,26 @@
 """The tables as today's code sees them. Only migrations create them."""
 
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Index,
     Integer,
     LargeBinary,
     MetaData,
     PrimaryKeyConstraint,
+    Select,
     Table,
     Text,
     UniqueConstraint,
+    case,
+    func,
+    literal_column,
+    select,
 )
 
 from ..estimators.evidence import Context, Kind
@@ -29,7 +37,7 @@ def _integers(*names: str) -> list[Column[int]]:
     return [Column(name, Integer, nullable=False) for name in names]
 
 
-def _keyed(name: str, owner: MetaData, key: list[str], values: list[str]) -> Table:
+def keyed_table(name: str, owner: MetaData, key: list[str], values: list[str]) -> Table:
     columns = _integers(*key, *values)
     return Table(name, owner, *columns, PrimaryKeyConstraint(*key), sqlite_with_rowid=False)
 
@@ -78,7 +86,9 @@ words = Table(
     Column("id", Integer, primary_key=True),
     Column("word", Text, nullable=False, unique=True),
 )
-count_buckets = _keyed("count_buckets", metadata, ["n", "bucket"], ["by_count", "by_continuation"])
+count_buckets = keyed_table(
+    "count_buckets", metadata, ["n", "bucket"], ["by_count", "by_continuation"]
+)
 saved_models = Table(
     "saved_models",
     metadata,
@@ -131,6 +141,8 @@ source_records = Table(
     Column("origin", Text),
     Column("sentence_rule", Text),
     Column("read_options", Text),
+    Column("metadata", Text),
+    Column("erased", LargeBinary),
     UniqueConstraint("name", "is_file"),
     *(Index(f"source_records_by_{name}", name) for name in ("sha256", "path", "inode")),
 )
@@ -140,6 +152,26 @@ source_tokens = Table(
     *_integers("source_id", "position"),
     Column("ids", LargeBinary, nullable=False),
     PrimaryKeyConstraint("source_id", "position"),
+)
+# A record of a source, or with the id `-source_id` and no span, the metadata of a whole one.
+# Each field of metadata adds a column, named by `field_column`.
+document_rows = Table(
+    "ngramstore_document_rows",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *_integers("source_id"),
+    *(Column(name, Integer) for name in ("start", "sentences", "tokens", "weight", "ordinal")),
+    Column("key", Text),
+    Column("digest", Integer),
+    Index("ngramstore_documents_by_source", "source_id"),
+)
+Index("ngramstore_documents_by_key", document_rows.c.key, sqlite_where=document_rows.c.key != None)  # noqa: E711
+document_fields = Table(
+    "ngramstore_fields",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
 )
 source_counts = Table(
     "source_counts",
@@ -157,6 +189,53 @@ imported_orders = Table(
 )
 
 
+# The view's name, and its name where a user has taken that. The label tells it from a user's own.
+DOCUMENT_VIEWS = ("documents", "ngramstore_documents")
+DOCUMENTS_LABEL = "/* ngramstore documents */"
+
+
+def field_column(field_id: int) -> ColumnElement[Any]:
+    return literal_column(f"{document_rows.name}.field_{field_id}")
+
+
+def document_columns(fields: Mapping[str, int]) -> dict[str, ColumnElement[Any]]:
+    """The columns of the documents view, given the id of each field."""
+    rows, sources = document_rows.c, source_records.c
+    # STRING is a number to SQLite and text to DuckDB, which allows a column only one type. If it
+    # cannot run a view itself, it takes every column for text.
+    number: ColumnElement[Any] = literal_column(f'CAST({document_rows.name}."key" AS STRING)')
+    is_whole = (number.cast(Text) == rows.key) & (func.instr(rows.key, ".") == 0)
+    typed_key = case((is_whole, number), else_=rows.key)
+    name = sources.name + func.coalesce("#" + rows.ordinal.cast(Text), "")
+    own: dict[str, ColumnElement[Any]] = {
+        "id": func.coalesce(typed_key, name),
+        "source": sources.name,
+        "tokens": func.coalesce(rows.tokens, sources.tokens),
+        "sentences": func.coalesce(rows.sentences, sources.sentences),
+        "weight": func.coalesce(rows.weight, 1),
+        "corpus": sources.corpus,
+        "document": func.coalesce(rows.id, -sources.id),
+    }
+    given = {name: field_column(field_id) for name, field_id in fields.items()}
+    for field_name in list(given):
+        if field_name.lower() == "id":
+            own["id"] = func.coalesce(typed_key, given.pop(field_name), name)
+        else:
+            own.pop(field_name.lower(), None)
+    return own | given
+
+
+def select_documents(columns: Mapping[str, ColumnElement[Any]]) -> Select[Any]:
+    """A source that has text and no rows is one document, so plain files cost no rows."""
+    rows, sources = document_rows.c, source_records.c
+    is_text = (sources.tokens > 0) & (func.coalesce(sources.format, "") != "counts")
+    return (
+        select(*(column.label(name) for name, column in columns.items()))
+        .select_from(source_records.outerjoin(document_rows, rows.source_id == sources.id))
+        .where(rows.id.is_not(None) | is_text)
+    )
+
+
 def aggregate_names(kind: Kind) -> list[str]:
     prefix = "" if kind == "count" else "continuation_"
     return [prefix + name for name in Context._fields]
@@ -171,9 +250,9 @@ class OrderTables:
         key = [f"w{place}" for place in range(1, n + 1)]
         aggregates = [name for kind in self.kinds for name in aggregate_names(kind)]
         owner = MetaData()
-        self.counts = _keyed(f"counts_{n}", owner, key, list(self.kinds))
+        self.counts = keyed_table(f"counts_{n}", owner, key, list(self.kinds))
         # The empty context has the key `w0 = 0`, since a table needs one.
-        self.contexts = _keyed(f"contexts_{n}", owner, key[:-1] or ["w0"], aggregates)
+        self.contexts = keyed_table(f"contexts_{n}", owner, key[:-1] or ["w0"], aggregates)
         self.key = list(self.counts.primary_key)
         if n == 1:
             is_frequent = self.counts.c["count"] >= FREQUENT_WORD

@@ -3,15 +3,14 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from ...text.marks import Text
 from ...text.token_ids import Number
-from .fields import FENCE, as_text, field_error, nested
+from .fields import FENCE, Row, field_error, nested, object_rows
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
 
@@ -31,10 +30,12 @@ def looks_like_json(head: str) -> bool:
     return bool(_START.match(head))
 
 
-def json_texts(lines: Iterator[str], name: str, field: str | None) -> Iterator[Text | None]:
-    """Yield each record's text, and None for a record that lacks the field."""
-    for (number, _, _), value in json_fields(lines, name, field):
-        yield None if value is ... else as_text(value, f"{name}, line", number)
+def json_rows(
+    lines: Iterator[str], name: str, field: str | None, others: Sequence[str]
+) -> Iterator[Row]:
+    found = json_fields(lines, name, field)
+    objects = ((number, record, value) for (number, record, _), value in found)
+    return object_rows(objects, f"{name}, line", others)
 
 
 def json_fields(lines: Iterator[str], name: str, field: str | None) -> Iterator[tuple[Record, Any]]:

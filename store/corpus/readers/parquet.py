@@ -1,14 +1,13 @@
 """Parquet, through pyarrow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from ...errors import InputError
 from ...files.content import Content
 from ...files.paths import label
-from ...text.marks import Text
-from .fields import as_text, field_error, matching, nested
+from .fields import Row, column_of, field_error, matching, nested, object_rows
 
 # The format's mark, and the first byte of the Thrift structure that follows it.
 MAGIC = b"PAR1\x15"
@@ -41,21 +40,36 @@ def parquet_file(content: Content, kind: str = "Parquet") -> Iterator[Any]:
         ) from error
 
 
-def parquet_texts(content: Content, field: str | None) -> Iterator[Text | None]:
-    """Yield the text of each row's `field`, and None for a row that lacks it."""
+def parquet_rows(content: Content, field: str | None, others: Sequence[str]) -> Iterator[Row]:
     name = label(content.path)
     with parquet_file(content) as file:
         names = file.schema_arrow.names
         column = field_column(names, field, name)
-        batches = file.iter_batches(_BATCH_ROWS, columns=[column], use_threads=False)
-        values = (one for batch in batches for one in batch_values(batch, str(field), name, names))
-        for number, value in enumerate(values, 1):
-            yield None if value is ... else as_text(value, f"{name}, row", number)
+        wanted = [
+            (_columns(names, other) or [names[column_of(names, other, name)]])[0]
+            for other in others
+        ]
+        columns, beside = list({column, *wanted}), list(set(wanted))
+        found = (
+            pair
+            for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+            for pair in zip(
+                batch.select(beside).to_pylist() if beside else [{}] * len(batch),
+                batch_values(batch.select([column]), str(field), name, names),
+                strict=True,
+            )
+        )
+        objects = ((number, *pair) for number, pair in enumerate(found, 1))
+        yield from object_rows(objects, f"{name}, row", others)
+
+
+def _columns(names: list[str], field: str) -> list[str]:
+    return matching(names, field) or matching(names, field.split(".")[0])
 
 
 def field_column(names: list[str], field: str | None, name: str) -> str:
     """The column that is the field, or holds it."""
-    columns = field and (matching(names, field) or matching(names, field.split(".")[0]))
+    columns = field and _columns(names, field)
     if not columns:
         raise field_error(name, "a Parquet table", field, names)
     return columns[0]

@@ -3,14 +3,14 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS
-from .fields import FENCE, field_error, matching, plain_name, repeated_error
+from .fields import FENCE, column_of, field_error, matching, plain_name, repeated_error
 
 MAX_CELL_CHARACTERS = 1 << 24
 
@@ -18,6 +18,7 @@ _SEPARATORS = ",\t;|"
 # Stands in where a table has one column, so that a comma is only text.
 _NO_SEPARATOR = "\x1f"
 _HEAD_LINES = 30
+_LONGEST_NAME = 256
 _NAMES = re.compile(r'\ufeff?("?)(?:[^\W\d]\w*)?\1([,;\t])(?:"?[^\W\d]\w*"?(?:\2|\n))+')
 _ID = re.compile(r"[^\s\d]*\d\S*")
 _UTTERANCE_ID = re.compile(r"(?=\S{,80}\d)(?=\S{,80}[-_])(?!\d{4}-\d\d-\d\d[\sT])[\w.-]{,80}\s")
@@ -104,9 +105,16 @@ def without_id(line: str) -> str:
     return _FIRST_WORD.sub("", line)
 
 
-def table_texts(lines: Iterator[str], name: str, field: str | None, usual: str) -> Iterator[str]:
-    """Yield one column. `usual` is the separator that the file's name suggests."""
-    yield from (row[0] for row in table_records(lines, name, field, usual).rows)
+def table_columns(
+    lines: Iterator[str], name: str, field: str | None, others: Sequence[str], usual: str
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield each row's text and other cells. `usual` is the separator that `name` suggests."""
+    table = table_records(lines, name, field, usual)
+    places: list[int] = []
+    for text, cells, _, _ in table.rows:
+        if others and not places:
+            places = [column_of(table.names or [""] * len(cells), other, name) for other in others]
+        yield text, [cells[place] for place in places] if places else []
 
 
 def table_records(lines: Iterator[str], name: str, field: str | None, usual: str) -> Table:
@@ -141,7 +149,8 @@ def _checked_rows(
                 )
             row = (row + [""] * width)[:width]
         # Tables joined end to end repeat their header.
-        is_header = header.line and plain_name(row[column]) == repeated[column]
+        is_short = len(row[column]) < _LONGEST_NAME
+        is_header = header.line and is_short and plain_name(row[column]) == repeated[column]
         if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
             yield row[column], row, "\n".join(written).lstrip("\ufeff"), is_even
 

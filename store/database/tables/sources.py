@@ -1,11 +1,13 @@
 """Named sources: their records, and their text kept as token ids."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from ...errors import DamagedStoreError, InputError
 from ...files.decoding import ZSTD_MODULE
 from ...text.marks import END_ID, Ids
 from ...text.prefixes import prefix_range
+from ..schema import document_rows
 from ..schema import source_records as records
 from ..schema import source_tokens as texts
 from ..sqlite.bulk import ListedQuery
@@ -25,6 +28,10 @@ from ..sqlite.connection import PARAMETER, Connection, to_sql
 NO_DIGEST = ""
 # The `format` of a source that gave counts, and no text. Its `field` is then the file's layout.
 IMPORTED = "counts"
+
+
+# Inside `Source`, `bytes` is a field.
+Packed = bytes
 
 
 class Source(NamedTuple):
@@ -54,6 +61,8 @@ class Source(NamedTuple):
     origin: str | None = None
     sentence_rule: str | None = None
     read_options: str | None = None
+    metadata: str | None = None
+    erased: Packed | None = None
 
     @property
     def last_name(self) -> str:
@@ -132,6 +141,11 @@ class _Statements:
         self.put_text = to_sql(rows.values(dict.fromkeys(texts.c, PARAMETER)))
         self.positions = to_sql(select(texts.c.position).where(own).order_by(texts.c.position))
         self.part = to_sql(select(texts.c.ids).where(own, texts.c.position == PARAMETER))
+        one = own, texts.c.position == PARAMETER
+        self.move_part = to_sql(update(texts).values(position=PARAMETER).where(*one))
+        self.drop_part = to_sql(delete(texts).where(*one))
+        self.drop_rows = to_sql(delete(document_rows).where(document_rows.c.source_id == PARAMETER))
+        self.with_ids = to_sql(_SELECT.where(func.instr(records.c.read_options, '"id_field"')))
         self.drop_text = to_sql(delete(texts).where(own, texts.c.position >= PARAMETER))
 
 
@@ -161,7 +175,11 @@ def unpack_ids(packed: bytes) -> Ids:
         raise DamagedStoreError(
             f"The text kept in this store is damaged ({error}). Restore a copy."
         ) from error
-    return np.frombuffer(planes.T.tobytes(), "<i4").astype(np.int32, copy=False)
+    ids = planes[3].astype(np.int32)
+    for plane in planes[2::-1]:  # Several times as fast as transposing bytes.
+        ids <<= 8
+        ids |= plane
+    return ids
 
 
 def sizes(stream: Ids) -> tuple[int, int]:
@@ -192,6 +210,10 @@ class Sources:
 
     def numbered(self, source_id: int) -> Record:
         return self.where(id=source_id)[0]
+
+    def with_ids(self) -> list[Record]:
+        """Those whose records are known by their ids."""
+        return list(map(_record, self._connection.rows(self._sql.with_ids)))
 
     def files_named(self, names: Sequence[str]) -> dict[str, Record]:
         found = map(_record, _FILES_NAMED.rows(self._connection, names))
@@ -238,10 +260,23 @@ class Sources:
         """Each part of a source's token stream, after its position."""
         positions = self._connection.rows(self._sql.positions, [source_id])
         for (position,) in reversed(positions) if backwards else positions:
-            yield (
-                position,
-                unpack_ids(self._connection.value(self._sql.part, [source_id, position])),
-            )
+            yield position, self.part(source_id, position)
+
+    def part(self, source_id: int, position: int) -> Ids:
+        return unpack_ids(self._connection.value(self._sql.part, [source_id, position]))
+
+    def move_part(self, source_id: int, position: int, to: int, stream: Ids | None) -> None:
+        """Give a part a lower position, and other text unless `stream` is None."""
+        if stream is None:
+            self._connection.rows(self._sql.move_part, [to, source_id, position])
+            return
+        self._connection.rows(self._sql.drop_part, [source_id, position])
+        self.keep_text([(source_id, to, pack_ids(stream))] if len(stream) else [])
+
+    def extents(self, source_id: int) -> list[tuple[int, int]]:
+        """Where each part begins, and where the next does."""
+        rows = self._connection.rows(self._sql.positions, [source_id])
+        return list(pairwise([*(position for (position,) in rows), sys.maxsize]))
 
     def text(self, source_id: int) -> Iterator[Ids]:
         return (stream for _, stream in self.parts(source_id))
@@ -262,4 +297,5 @@ class Sources:
 
     def drop(self, record: Record) -> None:
         self._connection.rows(self._sql.drop_text, [record.id, 0])
+        self._connection.rows(self._sql.drop_rows, [record.id])
         self._connection.rows(self._sql.drop, [record.id])

@@ -19,7 +19,7 @@ from ...text.marks import END_ID, Ids
 from ..handle import Database
 from ..read.point import fetch_total
 from ..read.windows import stored_windows
-from ..schema import count_buckets, store_info
+from ..schema import count_buckets, document_rows, store_info
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..sqlite.journal import flushing
 from ..sqlite.pool import larger_cache
@@ -27,6 +27,8 @@ from ..sqlite.secure_delete import empty_log, rewrite_tables_of_text
 from ..tables.imports import imported
 from ..tables.word_classes import drop_lost_words
 from .counts import SortedChanges, write_counts
+from .document_changes import DocumentChanges
+from .groups import GroupIndexes
 from .words import VocabularyWriter
 
 _THREADED_TOKENS = 5000
@@ -79,6 +81,7 @@ class Revision:
             cleanup.callback(sorter.close)
         self.worker = cleanup.enter_context(closing(Worker()))
         self._windows = {weight: StreamWindows(order) for weight in (1, -1)}
+        self._repeated = {weight: StreamWindows(order) for weight in (1, -1)}
         self._waiting: dict[int, list[Ids]] = {1: [], -1: []}
         self._waiting_tokens = {1: 0, -1: 0}
         self._size = 0
@@ -86,6 +89,8 @@ class Revision:
         self._had_imports = bool(imported(connection))
         self._takes_back = False
         self._erases = False
+        self.documents = DocumentChanges(connection)
+        self.groups = GroupIndexes(database, connection, budget, self.documents, cleanup)
         self.adds_unnamed = False
         self.remote: RemoteCounts | None = None
         self.is_written = False
@@ -101,8 +106,16 @@ class Revision:
         """Leave no trace in the file of what this revision deletes."""
         self._erases = True
 
-    def count(self, stream: Ids, weight: int) -> None:
-        """Add (1) or take back (-1) the next part of a token stream."""
+    def count(self, stream: Ids, weight: int, repeats: Tally | None = None) -> None:
+        """Add (1) or take back (-1) the next part of a token stream, each token `repeats` times."""
+        if repeats is not None:
+            for start in range(0, len(stream), self.block_size):
+                part = slice(start, start + self.block_size)
+                self.count_windows(
+                    self._repeated[weight].tally(stream[part], repeats[part]), weight
+                )
+                require_fitting(self._growth, f"The counts in {self.connection.name}")
+            return
         self._expect(len(stream), weight)
         self._growth += weight * (len(stream) + int(np.count_nonzero(stream == END_ID)))
         self._waiting[weight].append(stream)
@@ -141,18 +154,22 @@ class Revision:
 
     def write(self, progress: Progress) -> None:
         """Apply all that was counted to the tables, with every derived figure."""
+        self.groups.follow_renames()
+        self.documents.finish()
+        self.groups.write(progress)
         self._reading.close()
         if self.remote:
             self.worker.start()
         with flushing(self.database.pool) if self.worker.is_started else nullcontext():
             if self._size or self.remote:
                 self._write_counts(progress)
-            if self._size or self.remote or self.erases:
+            if self._size or self.remote or self.erases or self.documents.has_changed:
                 finish = _finish_sql(adds_unnamed=self.adds_unnamed)
                 self.connection.rows(finish, [self.vocabulary.growth])
             if self.erases:
                 drop_lost_words(self.connection)
-                rewrite_tables_of_text(self.connection)
+                others = [document_rows.name] * self._erases + self.groups.tables_of_text
+                rewrite_tables_of_text(self.connection, others)
         self.is_written = True
 
     def _changes_much(self, total: int) -> bool:
