@@ -175,17 +175,18 @@ for readonly in (True, False):
 @pytest.mark.parametrize("format", OLDER)
 def test_an_upgrade_keeps_the_identity_and_what_sql_sees(format):
     def seen(store):
-        views = [
-            name for (name,) in sql("s.db", "SELECT name FROM sqlite_master WHERE type='view'")
-        ]
         assert {"my_counts", "store_info", *views} <= store.tables.keys()
         with store.engine.connect() as connection:
             words = connection.execute(store.tables["unigrams"].select()).all()
             assert connection.execute(store.tables["store_info"].select()).all()
-        rows = [store.sql(f"SELECT * FROM {name} LIMIT 3") for name in ("my_counts", *views)]
+        names = "my_counts", "documents", *views
+        rows = [store.sql(f"SELECT * FROM {name} LIMIT 3") for name in names]
         return store.sql("SELECT identity FROM store_info"), words, rows
 
     with Store.open(unpack(format, "s.db"), readonly=True) as store:
+        views = [
+            name for (name,) in sql("s.db", "SELECT name FROM sqlite_master WHERE type='view'")
+        ]
         before = seen(store)
     with Store.open("s.db") as store:
         assert seen(store) == before

@@ -172,7 +172,10 @@ def test_real_text(corpus_store, monkeypatch):
     noisy = with_typos(clean)
     left = word_errors(clean, corrector.correct("\n".join(noisy)).split("\n"))
     assert left < word_errors(clean, noisy) / 3
-    assert sum(one.sure for one in corrector.suggest("\n".join(clean))) < len(" ".join(clean).split()) / 100
+    assert (
+        sum(one.sure for one in corrector.suggest("\n".join(clean)))
+        < len(" ".join(clean).split()) / 100
+    )
 
 
 @pytest.mark.parametrize(
@@ -295,7 +298,11 @@ def english(corpus_store):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
-    ["Buy oat milk, kale and tofu.", "Bake the salmon with miso and lime.", "My wifi keeps dropping."],
+    [
+        "Buy oat milk, kale and tofu.",
+        "Bake the salmon with miso and lime.",
+        "My wifi keeps dropping.",
+    ],
 )
 def test_words_newer_than_the_store_stay(english, text):
     assert english.correct(text) == text

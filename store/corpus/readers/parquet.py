@@ -50,7 +50,7 @@ def parquet_rows(content: Content, field: str | None, others: Sequence[str]) -> 
             for other in others
         ]
         columns, beside = list({column, *wanted}), list(set(wanted))
-        found = (
+        found: Iterator[tuple[Any, Any]] = (
             pair
             for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
             for pair in zip(

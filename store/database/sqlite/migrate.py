@@ -116,8 +116,9 @@ def set_stand_ins(connection: Connection, found: str) -> None:
         for table in (*lacking, store_info, source_records) if lacking else ():
             described = connection.rows(f"PRAGMA main.table_info({table.name})")
             present = set() if table in lacking else {row[1] for row in described}
+            lacked = defaults.get(table, {})
             columns = ", ".join(
-                f"{name if name in present else defaults.get(table, {}).get(name, 'NULL')} AS {name}"
+                f"{name if name in present else lacked.get(name, 'NULL')} AS {name}"
                 for name in (column.name for column in table.c)
             )
             rows = f"FROM main.{table.name}" if present else "WHERE 0"

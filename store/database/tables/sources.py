@@ -175,7 +175,7 @@ def unpack_ids(packed: bytes) -> Ids:
         raise DamagedStoreError(
             f"The text kept in this store is damaged ({error}). Restore a copy."
         ) from error
-    ids = planes[3].astype(np.int32)
+    ids: Ids = planes[3].astype(np.int32)
     for plane in planes[2::-1]:  # Several times as fast as transposing bytes.
         ids <<= 8
         ids |= plane

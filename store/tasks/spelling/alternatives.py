@@ -107,7 +107,9 @@ class Alternatives:
             found = dict(zip(new, map(self.as_typed, new), strict=True))
             misspelt = self._misspelt(filter(None, found.values()))
             for word, known in found.items():
-                self._memory.trusted[word] = None if known and known.tokens[0] in misspelt else known
+                self._memory.trusted[word] = (
+                    None if known and known.tokens[0] in misspelt else known
+                )
 
     def trusted(self, typed: str) -> Alternative | None:
         """As `as_typed`, but a misspelling that got into a store counts as unseen."""
@@ -195,7 +197,7 @@ class Alternatives:
         scored = [
             Alternative(*other[:4], self._channel(typed, other.text))
             for other in found
-            if not (known and other.tokens == known.tokens) 
+            if not (known and other.tokens == known.tokens)
             # Whether a compound has a hyphen is a matter of taste.
             and other.text.replace("-", "") != typed.replace("-", "")
         ]

@@ -112,7 +112,9 @@ class Proofreader:
         reading: list[Tokens] = [(START,)]
         for one, word in zip(typed, known, strict=True):
             tokens = self._tokens(one.token)  # The store may drop a word, such as a filler.
-            reading.append((word.tokens if word else (UNKNOWN,)) if one.is_word and tokens else tokens)
+            reading.append(
+                (word.tokens if word else (UNKNOWN,)) if one.is_word and tokens else tokens
+            )
         return _Row(sentence.line, typed, known, [*reading, (END,)])
 
     def _logprobs(self, tokens: list[str]) -> NDArray[np.float64]:
@@ -191,7 +193,9 @@ class Proofreader:
         )
         kinds = np.array([place.kind for place in places])
         evidence = Evidence(kinds, np.zeros(len(places)), words, owners, changes)
-        commoner = np.array([one.prior for place in places for one in place.options]) - priors[owners]
+        commoner = (
+            np.array([one.prior for place in places for one in place.options]) - priors[owners]
+        )
 
         def weigh(wanted: NDArray[np.bool_]) -> None:
             sides = self._gains([places[at] for at in np.flatnonzero(wanted).tolist()])
@@ -280,7 +284,9 @@ class Proofreader:
                 known = row.known[at]
                 prior += known.prior if known else self._unknown
                 own += known.prior if known else spelling[row.typed[at].token]
-            others = strangers[row.line] - (place.kind == UNSEEN and typed.islower()) + _PRIOR_ERRORS
+            others = (
+                strangers[row.line] - (place.kind == UNSEEN and typed.islower()) + _PRIOR_ERRORS
+            )
             has_capital = typed[0].isupper()
             is_inside = has_capital and any(
                 row.typed[at].token[0].isalnum() for at in range(place.first)

@@ -14,7 +14,9 @@ from ..letters import plain
 
 _VOWELS = frozenset("aeiouyαεηιουωаеиоуыэюя")
 _SIMILAR = "bp bv ck cq cs cz dt fv gj gk kq mn sx sz vw"
-_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm qaz wsx edc rfv tgb yhn ujm ik ol wa es rd tf yg uh ij ok pl"
+_KEYBOARD = (
+    "qwertyuiop asdfghjkl zxcvbnm qaz wsx edc rfv tgb yhn ujm ik ol wa es rd tf yg uh ij ok pl"
+)
 # Spellings of one sound. `^` and `$` are a word's ends.
 _ONE_SOUND = (
     "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch kw/qu x/ks x/cs x/ct "
