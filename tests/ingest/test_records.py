@@ -156,6 +156,22 @@ def test_a_new_export_counts_only_the_changed_records(store):
     assert bigrams(store) == plain_bigrams(later)
 
 
+@pytest.mark.parametrize("id_field", ["id", None])
+def test_a_sync_follows_a_table_that_is_edited_and_renamed(store, id_field):
+    Path("in").mkdir()
+    rows = [record(n, f"note {n} of the day", times=1 + n % 3) for n in range(30)]
+    options = READING | {"id_field": id_field, "weight_field": "times"}
+    for name in ("a", "a", "b", "c"):
+        for old in Path("in").iterdir():
+            old.unlink()
+        rows = [*rows[2:], rows[0] | {"text": f"{rows[0]['text']} again"}]
+        save(f"in/{name}.csv", rows)
+        store.sync("in", **options)
+        assert bigrams(store) == plain_bigrams(rows)
+        assert store.sql("SELECT count(*) FROM documents") == [(len(rows),)]
+    store.check()
+
+
 def test_another_table_with_the_same_ids_replaces_nothing(store):
     store.ingest_files(save("a.csv", PETS), **READING)
     other = [record(1, "red"), record(2, "blue")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from ...errors import InputError
@@ -50,15 +51,14 @@ def parquet_rows(content: Content, field: str | None, others: Sequence[str]) -> 
             for other in others
         ]
         columns, beside = list({column, *wanted}), list(set(wanted))
-        found: Iterator[tuple[Any, Any]] = (
-            pair
-            for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
-            for pair in zip(
-                batch.select(beside).to_pylist() if beside else [{}] * len(batch),
-                batch_values(batch.select([column]), str(field), name, names),
-                strict=True,
-            )
-        )
+
+        def pairs(batch: Any) -> Iterator[tuple[Any, Any]]:
+            records = batch.select(beside).to_pylist() if beside else [{}] * len(batch)
+            values = batch_values(batch.select([column]), str(field), name, names)
+            return zip(records, values, strict=True)
+
+        batches = file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+        found = chain.from_iterable(map(pairs, batches))
         objects = ((number, *pair) for number, pair in enumerate(found, 1))
         yield from object_rows(objects, f"{name}, row", others)
 
