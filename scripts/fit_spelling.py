@@ -174,7 +174,9 @@ def fitted(kinds, stray, words, owners, changes, right, wrong, edits, weights):
         return value, np.concatenate(gradient) + 2 * pull * away
 
     start = np.concatenate([odds.WEIGHTS.ravel(), odds.ELSE_WEIGHTS.ravel(), costs])
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 700, "maxcor": 40})
+    found = minimize(
+        loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 700, "maxcor": 40}
+    )
     print(f"{size:,} places, loss {found.fun:.1f}")
     return parts(found.x)
 

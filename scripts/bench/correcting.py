@@ -52,7 +52,10 @@ def _seeded(bench: Bench) -> Iterator[Row]:
 
 def _real(bench: Bench, model: KneserNey) -> Iterator[Row]:
     """Each line is corrected alone. No constant was fitted on these lines."""
-    score, corrector = runpy.run_path(SHARED / "spelling/score.py")["score"], SpellingCorrector(model)
+    score, corrector = (
+        runpy.run_path(SHARED / "spelling/score.py")["score"],
+        SpellingCorrector(model),
+    )
     for name, (most_left, most_broken) in _LIMITS.items():
         path = bench.folder / f"{name}.tsv"
         path.write_text("\n".join(map("\t".join, real_lines(name, 1))), "utf-8")

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from os.path import commonprefix
 from weakref import WeakKeyDictionary
 
 from ..models.reading import Origin, Snapshot
@@ -57,7 +56,7 @@ class _CommonWords:
             alike = self._by_sound.get(code, ())
             found += [one for one in alike if distance.Indel.normalized_distance(word, one) < 0.35]
         # Another first letter or another ending mostly makes another word.
-        shared = (len(commonprefix([word, other])) for other in found)
+        shared = (distance.Prefix.similarity(word, other) for other in found)
         return [
             other
             for other, size in zip(found, shared, strict=True)

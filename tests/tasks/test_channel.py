@@ -182,5 +182,3 @@ def test_the_rank_command_tunes_and_names_bad_lines(store_t, cli):
     assert "line 2: '-1,5' is not a score" in cli(
         "rank", "s.db", "-", stdin=b"\nu -1,5 a", status=1
     )
-
-

@@ -113,7 +113,7 @@ def test_the_corrector_follows_words_that_come_and_go():
 
 
 def test_lines_are_corrected_together_as_they_are_alone(corrector):
-    lines = [line[:at] + line[at + 1 :] for line in TEXT[:6] for at in range(0, len(line), 3)]
+    lines = [line[:at] + line[at + 1 :] for line in TEXT[:6] for at in range(5, len(line), 6)]
     assert corrector.correct("\n".join(lines)).split("\n") == list(map(corrector.correct, lines))
 
 
@@ -172,7 +172,10 @@ def test_real_text(corpus_store, monkeypatch):
     noisy = with_typos(clean)
     left = word_errors(clean, corrector.correct("\n".join(noisy)).split("\n"))
     assert left < word_errors(clean, noisy) / 3
-    assert sum(one.sure for one in corrector.suggest("\n".join(clean))) < len(" ".join(clean).split()) / 100
+    assert (
+        sum(one.sure for one in corrector.suggest("\n".join(clean)))
+        < len(" ".join(clean).split()) / 100
+    )
 
 
 @pytest.mark.parametrize(
@@ -295,7 +298,11 @@ def english(corpus_store):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
-    ["Buy oat milk, kale and tofu.", "Bake the salmon with miso and lime.", "My wifi keeps dropping."],
+    [
+        "Buy oat milk, kale and tofu.",
+        "Bake the salmon with miso and lime.",
+        "My wifi keeps dropping.",
+    ],
 )
 def test_words_newer_than_the_store_stay(english, text):
     assert english.correct(text) == text

@@ -107,7 +107,9 @@ class Alternatives:
             found = dict(zip(new, map(self.as_typed, new), strict=True))
             misspelt = self._misspelt(filter(None, found.values()))
             for word, known in found.items():
-                self._memory.trusted[word] = None if known and known.tokens[0] in misspelt else known
+                self._memory.trusted[word] = (
+                    None if known and known.tokens[0] in misspelt else known
+                )
 
     def trusted(self, typed: str) -> Alternative | None:
         """As `as_typed`, but a misspelling that got into a store counts as unseen."""
@@ -192,10 +194,14 @@ class Alternatives:
         if not known and usual_apostrophe(typed):
             # An apostrophe is typed on purpose, so the word is a form that the stores lack.
             found = [other for other in found if usual_apostrophe(other.text)]
+        if (
+            typed[0] == "ı"
+        ):  # A store in lower case that does not know it is Turkish has `i` for `I`.
+            found = [other for other in found if other.text != f"i{typed[1:]}"]
         scored = [
             Alternative(*other[:4], self._channel(typed, other.text))
             for other in found
-            if not (known and other.tokens == known.tokens) 
+            if not (known and other.tokens == known.tokens)
             # Whether a compound has a hyphen is a matter of taste.
             and other.text.replace("-", "") != typed.replace("-", "")
         ]

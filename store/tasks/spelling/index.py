@@ -73,7 +73,9 @@ class _Lookup:
         first = self._hashes.searchsorted(wanted)
         sizes = self._hashes.searchsorted(wanted, "right") - first
         owners = np.arange(len(texts)).repeat(sizes)
-        return owners, self._places[np.arange(len(owners)) + (first - sizes.cumsum() + sizes)[owners]]
+        return owners, self._places[
+            np.arange(len(owners)) + (first - sizes.cumsum() + sizes)[owners]
+        ]
 
 
 class SpellingIndex:
@@ -112,7 +114,10 @@ class SpellingIndex:
         least[COMMON] = ranked[min(COMMON, len(order))]
         edges = np.flatnonzero(np.diff(lengths, prepend=-1, append=-1)).tolist()
         self._slices = {
-            (among, int(lengths[start])): (start, start + int((counts_of_all[start:end] >= n).sum()))
+            (among, int(lengths[start])): (
+                start,
+                start + int((counts_of_all[start:end] >= n).sum()),
+            )
             for start, end in pairwise(edges)
             for among, n in least.items()
         }

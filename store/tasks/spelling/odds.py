@@ -99,7 +99,10 @@ def of_change(typed: str, other: Alternative) -> tuple[float, ...]:
         edits / max(len(key), len(new)),
         _consonants(key) == _consonants(new),
         edits > 0 and sorted(key) == sorted(new),
-        edits == 1 and len(key) == len(new) <= 4 and _VOWEL.sub("a", key) == _VOWEL.sub("a", new) and sorted(key) != sorted(new),
+        edits == 1
+        and len(key) == len(new) <= 4
+        and _VOWEL.sub("a", key) == _VOWEL.sub("a", new)
+        and sorted(key) != sorted(new),
         key == f"{new}s" or new == f"{key}s",
         is_name and typed[0].islower(),
         not is_name and typed[0].isupper(),
@@ -191,7 +194,9 @@ class Evidence(NamedTuple):
         # In a text that is otherwise right, such a word may well be newer than the stores, as
         # `wifi` is beside `wife`. No context can tell, so the odds stay below even.
         is_quiet = (self.word("noise") < _QUIET) & (self.stray == 0) & (self.kinds != USUAL)
-        np.minimum(scores, -0.2, out=scores, where=is_quiet[self.owners] & (self.change("by_chance") > 0))
+        np.minimum(
+            scores, -0.2, out=scores, where=is_quiet[self.owners] & (self.change("by_chance") > 0)
+        )
         otherwise = (self.words @ ELSE_WEIGHTS * columns).sum(axis=1)
         odds, other_odds = (10 ** each.clip(-200, 200) for each in (scores, otherwise))
         totals = 1 + other_odds + np.bincount(self.owners, odds, len(self.kinds))

@@ -34,7 +34,7 @@ _PRIOR_WORDS, _PRIOR_ERRORS = 10, 0.15
 # A slip whose channel score is below this is a stray key. A text shows those from the first share
 # of its words on, and fully at the second.
 _STRAY_KEY, _FEW_STRAYS, _MANY_STRAYS = -3.6, 0.009, 0.018
-# The model of spellings has learnt from the stores' own misspellings, so it thinks too well of them.
+# The model of spellings has learnt from the stores' misspellings, and thinks too well of them.
 _LEARNT_FROM = -0.8
 _UNSET = (0,) * OfChange._fields.index("channel")
 
@@ -71,7 +71,7 @@ class Place:
         return " ".join(one.token for one in self.row.typed[self.first : self.end])
 
     def has_homophone(self) -> bool:
-        """Whether the likeliest option is about as common as the typed word, and sounds the same."""
+        """Whether the likeliest option sounds like the typed word, and is about as common."""
         best = self.options[self.confidences.index(max(self.confidences))]
         known = self.row.known[self.first]
         is_peer = known is not None and self.kind == USUAL and abs(best.prior - known.prior) < 1
@@ -112,7 +112,9 @@ class Proofreader:
         reading: list[Tokens] = [(START,)]
         for one, word in zip(typed, known, strict=True):
             tokens = self._tokens(one.token)  # The store may drop a word, such as a filler.
-            reading.append((word.tokens if word else (UNKNOWN,)) if one.is_word and tokens else tokens)
+            reading.append(
+                (word.tokens if word else (UNKNOWN,)) if one.is_word and tokens else tokens
+            )
         return _Row(sentence.line, typed, known, [*reading, (END,)])
 
     def _logprobs(self, tokens: list[str]) -> NDArray[np.float64]:
@@ -191,7 +193,9 @@ class Proofreader:
         )
         kinds = np.array([place.kind for place in places])
         evidence = Evidence(kinds, np.zeros(len(places)), words, owners, changes)
-        commoner = np.array([one.prior for place in places for one in place.options]) - priors[owners]
+        commoner = (
+            np.array([one.prior for place in places for one in place.options]) - priors[owners]
+        )
 
         def weigh(wanted: NDArray[np.bool_]) -> None:
             sides = self._gains([places[at] for at in np.flatnonzero(wanted).tolist()])
@@ -280,7 +284,9 @@ class Proofreader:
                 known = row.known[at]
                 prior += known.prior if known else self._unknown
                 own += known.prior if known else spelling[row.typed[at].token]
-            others = strangers[row.line] - (place.kind == UNSEEN and typed.islower()) + _PRIOR_ERRORS
+            others = (
+                strangers[row.line] - (place.kind == UNSEEN and typed.islower()) + _PRIOR_ERRORS
+            )
             has_capital = typed[0].isupper()
             is_inside = has_capital and any(
                 row.typed[at].token[0].isalnum() for at in range(place.first)

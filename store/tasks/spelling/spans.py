@@ -67,7 +67,8 @@ def is_spelled_on_purpose(row: list[Typed], at: int) -> bool:
         return False
     if not token.isupper():
         return True
-    is_shouted = sum(one.is_word and one.token.isupper() for one in row) > sum(
-        one.is_word and not one.token.isupper() for one in row
-    ) + 1
+    is_shouted = (
+        sum(one.is_word and one.token.isupper() for one in row)
+        > sum(one.is_word and not one.token.isupper() for one in row) + 1
+    )
     return len(token) <= (3 if is_shouted else _LONGEST_ACRONYM)

@@ -14,13 +14,15 @@ from ..letters import plain
 
 _VOWELS = frozenset("aeiouyαεηιουωаеиоуыэюя")
 _SIMILAR = "bp bv ck cq cs cz dt fv gj gk kq mn sx sz vw"
-_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm qaz wsx edc rfv tgb yhn ujm ik ol wa es rd tf yg uh ij ok pl"
+_KEYBOARD = (
+    "qwertyuiop asdfghjkl zxcvbnm qaz wsx edc rfv tgb yhn ujm ik ol wa es rd tf yg uh ij ok pl"
+)
 # Spellings of one sound. `^` and `$` are a word's ends.
 _ONE_SOUND = (
-    "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch kw/qu x/ks x/cs x/ct "
-    "s/sc s/ce sh/ti sh/ci sh/ch ch/tch j/dg g/dg u/ou u/oo u/ew o/ou o/ow o/oa or/au or/aw ow/ou "
-    "e/ea ee/ea e/ai a/ai a/ay i/igh y/ie y/ey le$/el$ le$/al$ er$/a$ er$/re$ ere/eir ere/ear "
-    "r$/'re$"
+    "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch "
+    "kw/qu x/ks x/cs x/ct s/sc s/ce sh/ti sh/ci sh/ch ch/tch j/dg g/dg u/ou u/oo u/ew o/ou o/ow "
+    "o/oa or/au or/aw ow/ou e/ea ee/ea e/ai a/ai a/ay i/igh y/ie y/ey le$/el$ le$/al$ er$/a$ "
+    "er$/re$ ere/eir ere/ear r$/'re$ "
 )
 _NEIGHBOURS = {pair for keys in _KEYBOARD.split() for pair in pairwise(f"{keys} {keys[::-1]}")}
 _SIMILAR_PAIRS = set(pairwise(f"{_SIMILAR} {_SIMILAR[::-1]}"))
