@@ -3,8 +3,8 @@
     .venv/bin/python scripts/fit_spelling.py FOLDER
 
 FOLDER has the stores `mixed.db`, made with default settings, and `brown.db` and `spanish.db`, made
-with the whitespace tokenizer. Only the even lines of the sets in ../shared/spelling are used, so
-that the benchmark can measure on the odd ones. The evidence depends a little on the constants, so
+with the whitespace tokenizer. Every fourth line of the sets in ../shared/spelling is left out, so
+that the benchmark can measure on those. The evidence depends a little on the constants, so
 run it twice. It needs SciPy.
 """
 
@@ -54,7 +54,7 @@ def corpus(name, step):
 def with_learners_errors(lines, rate):
     """Put real misspellings, which come without context, into sentences."""
     known, chance = defaultdict(list), random.Random(0)
-    for typed, meant in real_lines("pairs", 0):
+    for typed, meant in real_lines("pairs", held_out=False):
         known[meant].append(typed)
 
     def typed(word):
@@ -67,17 +67,17 @@ def with_learners_errors(lines, rate):
 
 def training_sets():
     """Each has a store, a weight, and lines as typed and as meant."""
-    clean = real_lines("clean", 0)
-    yield "mixed", 1.5, real_lines("children", 0)
-    yield "mixed", 1.5, real_lines("web", 0)
+    clean = real_lines("clean", held_out=False)
+    yield "mixed", 1.5, real_lines("children", held_out=False)
+    yield "mixed", 1.5, real_lines("web", held_out=False)
     yield "mixed", 1.0, clean
     yield "mixed", 0.3, with_learners_errors([line for line, _ in clean], 0.2)
-    yield "brown", 0.3, real_lines("children", 0) + real_lines("web", 0)
+    yield "brown", 0.3, real_lines("children", held_out=False) + real_lines("web", held_out=False)
     yield "brown", 0.3, clean
     for name in ("brown", "spanish"):
-        lines = corpus(name, 3)
-        yield name, 0.5, list(zip(with_typos(lines, seed=1), lines, strict=True))
-        yield name, 0.15, list(zip(with_typos(lines, seed=2, rate=0.02), lines, strict=True))
+        lines = corpus(name, 4)
+        yield name, 0.7, list(zip(with_typos(lines, seed=1), lines, strict=True))
+        yield name, 0.2, list(zip(with_typos(lines, seed=2, rate=0.02), lines, strict=True))
 
 
 def meanings(lines):
@@ -175,7 +175,7 @@ def fitted(kinds, stray, words, owners, changes, right, wrong, edits, weights):
 
     start = np.concatenate([odds.WEIGHTS.ravel(), odds.ELSE_WEIGHTS.ravel(), costs])
     found = minimize(
-        loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 700, "maxcor": 40}
+        loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 450, "maxcor": 40}
     )
     print(f"{size:,} places, loss {found.fun:.1f}")
     return parts(found.x)

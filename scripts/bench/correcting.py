@@ -58,7 +58,7 @@ def _real(bench: Bench, model: KneserNey) -> Iterator[Row]:
     )
     for name, (most_left, most_broken) in _LIMITS.items():
         path = bench.folder / f"{name}.tsv"
-        path.write_text("\n".join(map("\t".join, real_lines(name, 1))), "utf-8")
+        path.write_text("\n".join(map("\t".join, real_lines(name, held_out=True))), "utf-8")
         fixed, broken = score(corrector.correct, path)
         if most_left:
             yield Row(f"{name}: errors left", 1 - fixed, "limit", most_left, 1, "%")
@@ -70,7 +70,7 @@ def _confidences(model: KneserNey) -> Iterator[Row]:
     corrector, known = SpellingCorrector(model), set(map(str.lower, model.vocabulary))
     confident, offered = [], []
     for name in _LIMITS:
-        for typed, meant in real_lines(name, 1):
+        for typed, meant in real_lines(name, held_out=True):
             found = {one.start: one for one in corrector.suggest(typed)}
             for one in found.values():
                 if one.confidence > 0.9:
@@ -101,7 +101,8 @@ def _single_errors(typed: str, meant: str) -> Iterator[tuple]:
 def _speed(model: KneserNey) -> Iterator[Row]:
     """Each set as one text, for a corrector that has indexed the store and seen nothing else."""
     for name in _LIMITS:
-        text = "\n".join(typed for half in (0, 1) for typed, _ in real_lines(name, half))
+        lines = real_lines(name, held_out=False) + real_lines(name, held_out=True)
+        text = "\n".join(typed for typed, _ in lines)
         corrector = SpellingCorrector(model)
         corrector.correct("teh")
         start = time.process_time()

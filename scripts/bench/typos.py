@@ -11,10 +11,10 @@ SHARED = Path(__file__).resolve().parents[3] / "shared"
 WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
 
-def real_lines(name: str, half: int) -> list[list[str]]:
-    """Text as typed and as meant. Half 0 is for fitting constants, and half 1 for measuring."""
+def real_lines(name: str, *, held_out: bool) -> list[list[str]]:
+    """Text as typed and as meant. Every fourth line is held out from fitting constants."""
     lines = (SHARED / "spelling" / f"{name}.tsv").read_text("utf-8").splitlines()
-    return [line.split("\t") for line in lines[half::2]]
+    return [line.split("\t") for at, line in enumerate(lines) if (at % 4 == 3) == held_out]
 
 
 def slip(word: str, alphabet: str, chance: random.Random) -> str:

@@ -25,7 +25,7 @@ PAIR = 3
 # A word is rare below this log10 share of the text, or if it was seen only once or twice.
 _RARE = -5.6
 # By those three: how many spellings the channel is asked about, and how many are kept.
-_ASKED, _KEPT = (16, 8, 6), (8, 5, 6)
+_ASKED, _KEPT = (22, 8, 6), (10, 5, 6)
 # Before the channel is asked: roughly what an edit costs, and what the same sound makes up for.
 _AN_EDIT, _SAME_SOUND = -2.0, 1.6
 # Letters are left out more often than added, and the first is seldom wrong.
@@ -49,7 +49,7 @@ class Alternative(NamedTuple):
 
     text: str
     tokens: tuple[str, ...]
-    count: int
+    seen: int
     prior: float
     channel: float = 0.0
 
@@ -76,7 +76,7 @@ def _is_elided(word: str) -> bool:
 def familiarity(known: Alternative | None) -> int:
     if not known:
         return UNSEEN
-    return RARE if known.prior < _RARE or known.count <= 2 else USUAL
+    return RARE if known.prior < _RARE or known.seen <= 2 else USUAL
 
 
 class Alternatives:
@@ -134,7 +134,7 @@ class Alternatives:
     def corrections(self, words: set[str]) -> dict[str, list[Alternative]]:
         """Each word's corrections, the likeliest first."""
         new = [word for word in words if word not in self._found]
-        nearest = {}
+        nearest: dict[str, list[str]] = {}
         for kind in (UNSEEN, RARE, USUAL):
             if some := [word for word in new if familiarity(self.trusted(word)) == kind]:
                 nearest.update(zip(some, self._nearest(some, kind), strict=True))
@@ -149,7 +149,7 @@ class Alternatives:
 
     def _misspelt(self, words: Iterable[Alternative]) -> set[str]:
         """The tokens of those words that a store has only by mistake."""
-        return self._lexicon.misspelt({word.tokens[0]: word.count for word in words})
+        return self._lexicon.misspelt({word.tokens[0]: word.seen for word in words})
 
     def joined(self, first: str, second: str) -> Alternative | None:
         whole = self.as_typed(first + second)
@@ -246,7 +246,7 @@ class Alternatives:
             first = self.as_typed(left)
             second = first and self.as_typed(right)
             if first and second and (" " in text or len(self._tokenizer.split(text)) == 2):
-                count, prior = min(first.count, second.count), first.prior + second.prior
+                count, prior = min(first.seen, second.seen), first.prior + second.prior
                 yield Alternative(text, first.tokens + second.tokens, count, prior)
 
 

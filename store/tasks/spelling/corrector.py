@@ -176,7 +176,7 @@ class SpellingCorrector:
         memory, stamps = self._memory, [snapshot.stamp for snapshot, _ in stores]
         if memory.stamps != stamps or memory.is_full():
             memory = self._memory = Memory(stamps)
-        indexes = []
+        indexes: list[SpellingIndex] = []
         for snapshot, _ in stores:
             spellings = Spellings.of(snapshot, self._spellings.get(snapshot.origin))
             self._spellings[snapshot.origin] = spellings

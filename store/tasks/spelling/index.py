@@ -20,6 +20,7 @@ _MOST_ADDED = 20_000
 _PAGE = re.compile(r"(?s).{1,200000}\S*")
 # A search may be limited to so many of the commonest words.
 FREQUENT, COMMON, ALL = 10_000, 60_000, 2**62
+_MOST_TIED = 1_000_000
 
 
 class Matches(NamedTuple):
@@ -109,9 +110,10 @@ class SpellingIndex:
         self._priors = np.log10(counts_of_all / (tokens + 1))
         self._by_key = _Lookup(hashes, np.arange(len(order), dtype=np.int32))
         ranked = np.append(np.sort(counts_of_all)[::-1], 0)
-        # In a plain word list all words tie. None of them is frequent, and all are common.
+        # In a word list all words tie. None is frequent, and all are common unless too many.
         least = {FREQUENT: ranked[min(FREQUENT, len(order))] + 1, ALL: 0}
         least[COMMON] = ranked[min(COMMON, len(order))]
+        least[COMMON] += least[COMMON] == ranked[min(_MOST_TIED, len(order))] > 0
         edges = np.flatnonzero(np.diff(lengths, prepend=-1, append=-1)).tolist()
         self._slices = {
             (among, int(lengths[start])): (

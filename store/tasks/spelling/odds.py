@@ -191,7 +191,7 @@ class Evidence(NamedTuple):
         """The probability that each correction was meant."""
         rows, columns = np.hstack([self.words[self.owners], self.changes]), self.columns()
         scores = (rows @ WEIGHTS * columns[self.owners]).sum(axis=1)
-        # In a text that is otherwise right, such a word may well be newer than the stores, as
+        # In a text that is otherwise right, a short word may be newer than the stores, as
         # `wifi` is beside `wife`. No context can tell, so the odds stay below even.
         is_quiet = (self.word("noise") < _QUIET) & (self.stray == 0) & (self.kinds != USUAL)
         np.minimum(

@@ -237,7 +237,7 @@ class Proofreader:
     def _gains(self, places: list[Place]) -> NDArray[np.float64]:
         """For each option, how much it raises its own log10 probability, and that of the rest."""
         text: list[str] = []
-        bounds, kept, options, history = [], [], [], self._history
+        bounds, kept, options, history = list[int](), list[int](), list[int](), self._history
         for place in places:
             reading, first, end = place.row.reading, place.first + 1, place.end + 1
             before = [BREAK, *chain(*reading[max(first - history, 0) : first])]
@@ -300,7 +300,7 @@ class Proofreader:
                     name=is_inside,
                     opening=has_capital and not is_inside,
                     repeated=times[row.line, typed] > 1,
-                    seen=math.log10(min(known.count, 100)) if known else 0,
+                    seen=math.log10(min(known.seen, 100)) if known else 0,
                     support=min(max(place.support, -3), 3),
                     strangers=math.log10(others / (lengths[row.line] + _PRIOR_WORDS)),
                     noise=0,
