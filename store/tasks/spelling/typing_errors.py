@@ -88,21 +88,21 @@ class TypingErrors:
     -1.48
     """
 
-    deletion: float = -1.50
+    deletion: float = -1.55
     swap: float = -2.23
-    insertion: float = -3.18
-    substitution: float = -3.44
-    doubling: float = -2.42
-    space: float = -3.18
-    accent: float = -2.05
-    apostrophe: float = -0.57
-    respelling: float = -2.02
-    single: float = 0.86
-    vowel_gap: float = 0.27
-    vowel_change: float = 0.99
-    similar: float = 1.04
-    neighbour: float = 0.08
-    first: float = -0.42
+    insertion: float = -3.12
+    substitution: float = -3.56
+    doubling: float = -2.40
+    space: float = -3.15
+    accent: float = -1.96
+    apostrophe: float = -0.45
+    respelling: float = -2.14
+    single: float = 0.90
+    vowel_gap: float = 0.39
+    vowel_change: float = 1.12
+    similar: float = 1.20
+    neighbour: float = 0.14
+    first: float = -0.51
     edits: Mapping[Edit, float] = field(default_factory=dict, repr=False, hash=False)
 
     def fit(self, pairs: Iterable[tuple[str, str]]) -> Self:
