@@ -199,7 +199,7 @@ def test_correcting_the_text_of_records(cli):
     table = write("a.csv", 'teh,body\r\n1,the cat\r\n2,"teh cat"\r\n')
     assert cli("correct", "m.db", lines, "--field", "body") == "the cat\nthe cat\n"
     listed = cli("correct", "m.db", "-", "--field", "body", "--json", stdin=table.read_bytes())
-    assert [list(row.values())[:-1] for row in json.loads(listed)] == [[2, 0, 3, "teh", "the"]]
+    assert [list(row.values())[:5] for row in json.loads(listed)] == [[2, 0, 3, "teh", "the"]]
 
 
 @pytest.mark.slow

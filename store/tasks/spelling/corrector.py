@@ -25,9 +25,9 @@ from .spans import Sentence, typed_sentences
 from .typing_errors import TypingErrors
 
 MIN_CONFIDENCE = 0.5
-# A known word is doubtful if its corrections together are this likely. An unseen one always is.
+# A known word is doubtful if its corrections together are this likely. Others need less.
 _DOUBTFUL = 0.15
-_DOUBTFUL_HOMOPHONE = 0.015
+_DOUBTFUL_HOMOPHONE, _DOUBTFUL_UNSEEN = 0.015, 1e-5
 _TOKENS_AT_A_TIME = 20_000
 # More add nothing to the model of what new words look like.
 _MOST_EXAMPLES = 200_000
@@ -236,10 +236,9 @@ def _apart(places: list[Place]) -> list[Place]:
     """The places worth showing. Two words that are likely one hide the places of each."""
     shown: list[Place] = []
     for place in places:
-        is_join = place.end - place.first > 1
         # People mix up words that sound the same, where a few words of context can barely tell.
         least = _DOUBTFUL_HOMOPHONE if place.has_homophone() else _DOUBTFUL
-        if sum(place.confidences) < least and (is_join or place.kind != UNSEEN):
+        if sum(place.confidences) < (_DOUBTFUL_UNSEEN if place.kind == UNSEEN else least):
             continue
         rivals = [other for other in shown[-2:] if other.span[1] > place.span[0]]
         if all(_claim(place) > _claim(other) for other in rivals):
