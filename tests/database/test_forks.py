@@ -112,7 +112,8 @@ threads = [threading.Thread(target=repeat, args=[job], daemon=True) for job in j
 [thread.start() for thread in threads]
 def use():
     store.ingest(["x"])
-    assert store.count("x") and model.prob("b", "a") and store.count("c d") == store.count("d")
+    assert store.count("x") and model.prob("b", "a")
+    assert store.count("c d") <= store.count("d")  # The parent may write between the two.
 for _ in range(20):
     join(fork(use))
 stop.set()

@@ -105,7 +105,12 @@ def test_one_big_file_is_cut_up_and_the_writer_only_appends(scheduler, monkeypat
 def test_a_sentence_longer_than_a_batch(scheduler, monkeypatch):
     monkeypatch.setattr(dispatch, "BATCH_NUMBERS", 1000)
     write("line.txt", " ".join(text(1, 2000).replace("</s>", "").split() * 50))
-    assert on_both(scheduler, ingesting("line.txt", memory=16 << 20), order=4).sentences == 1
+    assert (
+        on_both(
+            scheduler, ingesting("line.txt", memory=16 << 20), order=4, sentences="lines"
+        ).sentences
+        == 1
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1253"])

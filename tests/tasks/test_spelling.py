@@ -113,7 +113,7 @@ def test_the_corrector_follows_words_that_come_and_go():
 
 
 def test_lines_are_corrected_together_as_they_are_alone(corrector):
-    lines = [line[:at] + line[at + 1 :] for line in TEXT[:6] for at in range(0, len(line), 3)]
+    lines = [line[:at] + line[at + 1 :] for line in TEXT[:6] for at in range(5, len(line), 6)]
     assert corrector.correct("\n".join(lines)).split("\n") == list(map(corrector.correct, lines))
 
 

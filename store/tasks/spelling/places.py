@@ -34,7 +34,7 @@ _PRIOR_WORDS, _PRIOR_ERRORS = 10, 0.15
 # A slip whose channel score is below this is a stray key. A text shows those from the first share
 # of its words on, and fully at the second.
 _STRAY_KEY, _FEW_STRAYS, _MANY_STRAYS = -3.6, 0.009, 0.018
-# The model of spellings has learnt from the stores' own misspellings, so it thinks too well of them.
+# The model of spellings has learnt from the stores' misspellings, and thinks too well of them.
 _LEARNT_FROM = -0.8
 _UNSET = (0,) * OfChange._fields.index("channel")
 
@@ -71,7 +71,7 @@ class Place:
         return " ".join(one.token for one in self.row.typed[self.first : self.end])
 
     def has_homophone(self) -> bool:
-        """Whether the likeliest option is about as common as the typed word, and sounds the same."""
+        """Whether the likeliest option sounds like the typed word, and is about as common."""
         best = self.options[self.confidences.index(max(self.confidences))]
         known = self.row.known[self.first]
         is_peer = known is not None and self.kind == USUAL and abs(best.prior - known.prior) < 1
@@ -237,7 +237,7 @@ class Proofreader:
     def _gains(self, places: list[Place]) -> NDArray[np.float64]:
         """For each option, how much it raises its own log10 probability, and that of the rest."""
         text: list[str] = []
-        bounds, kept, options, history = [], [], [], self._history
+        bounds, kept, options, history = list[int](), list[int](), list[int](), self._history
         for place in places:
             reading, first, end = place.row.reading, place.first + 1, place.end + 1
             before = [BREAK, *chain(*reading[max(first - history, 0) : first])]
@@ -300,7 +300,7 @@ class Proofreader:
                     name=is_inside,
                     opening=has_capital and not is_inside,
                     repeated=times[row.line, typed] > 1,
-                    seen=math.log10(min(known.count, 100)) if known else 0,
+                    seen=math.log10(min(known.seen, 100)) if known else 0,
                     support=min(max(place.support, -3), 3),
                     strangers=math.log10(others / (lengths[row.line] + _PRIOR_WORDS)),
                     noise=0,

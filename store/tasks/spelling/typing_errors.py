@@ -19,10 +19,10 @@ _KEYBOARD = (
 )
 # Spellings of one sound. `^` and `$` are a word's ends.
 _ONE_SOUND = (
-    "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch kw/qu x/ks x/cs x/ct "
-    "s/sc s/ce sh/ti sh/ci sh/ch ch/tch j/dg g/dg u/ou u/oo u/ew o/ou o/ow o/oa or/au or/aw ow/ou "
-    "e/ea ee/ea e/ai a/ai a/ay i/igh y/ie y/ey le$/el$ le$/al$ er$/a$ er$/re$ ere/eir ere/ear "
-    "r$/'re$"
+    "f/ph f/gh uf/ough t/ght te/ght t$/ed$ ys$/ies$ l/le ^n/^kn ^r/^wr ^w/^wh m$/mb$ k/ck k/ch "
+    "kw/qu x/ks x/cs x/ct s/sc s/ce sh/ti sh/ci sh/ch ch/tch j/dg g/dg u/ou u/oo u/ew o/ou o/ow "
+    "o/oa or/au or/aw ow/ou e/ea ee/ea e/ai a/ai a/ay i/igh y/ie y/ey le$/el$ le$/al$ er$/a$ "
+    "er$/re$ ere/eir ere/ear r$/'re$ "
 )
 _NEIGHBOURS = {pair for keys in _KEYBOARD.split() for pair in pairwise(f"{keys} {keys[::-1]}")}
 _SIMILAR_PAIRS = set(pairwise(f"{_SIMILAR} {_SIMILAR[::-1]}"))
@@ -88,21 +88,21 @@ class TypingErrors:
     -1.48
     """
 
-    deletion: float = -1.50
+    deletion: float = -1.55
     swap: float = -2.23
-    insertion: float = -3.18
-    substitution: float = -3.44
-    doubling: float = -2.42
-    space: float = -3.18
-    accent: float = -2.05
-    apostrophe: float = -0.57
-    respelling: float = -2.02
-    single: float = 0.86
-    vowel_gap: float = 0.27
-    vowel_change: float = 0.99
-    similar: float = 1.04
-    neighbour: float = 0.08
-    first: float = -0.42
+    insertion: float = -3.12
+    substitution: float = -3.56
+    doubling: float = -2.40
+    space: float = -3.15
+    accent: float = -1.96
+    apostrophe: float = -0.45
+    respelling: float = -2.14
+    single: float = 0.90
+    vowel_gap: float = 0.39
+    vowel_change: float = 1.12
+    similar: float = 1.20
+    neighbour: float = 0.14
+    first: float = -0.51
     edits: Mapping[Edit, float] = field(default_factory=dict, repr=False, hash=False)
 
     def fit(self, pairs: Iterable[tuple[str, str]]) -> Self:
