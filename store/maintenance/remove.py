@@ -45,12 +45,12 @@ def remove(
         if len(parts):
             DocumentWriter(writer).take_back(parts)
             DocumentWriter(writer).cut(parts)
-            revision.erase()
         for record in records:
             if record.source.is_imported:
                 imports.take_back(record, writer.sources)
             else:
                 writer.take_back(record)
+        if records or len(parts):
             revision.erase()
             unlearn(revision.connection)
         imports.finish()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from ngramstore import InputError, NgramStoreError, OptionError, Store
+from ngramstore import ClassBased, InputError, NgramStoreError, OptionError, Store, save_model
 
 STORES = Path(__file__).parents[1] / "stores"
 COLUMNS = ["id", "author", "year", "times", "text"]
@@ -421,3 +421,15 @@ def test_an_older_store_keeps_a_table_of_the_users_called_documents(readonly):
             assert old.remove(where="year > 0").documents == 3
         assert old.sql("SELECT * FROM documents") == [(7,)]
         assert old.sql("SELECT count(*) FROM ngramstore_documents") == [(3,)]
+
+
+@pytest.mark.slow
+def test_erased_records_leave_no_trace_in_saved_word_classes(store):
+    notes = [{"id": n, "text": f"the cat sat on w{n % 7}", "user": "ann"} for n in range(40)]
+    notes += [{"id": 40 + n, "text": "the zanzibar sat", "user": "bob"} for n in range(5)]
+    store.ingest_documents(notes, meta=["user"], id_field="id")
+    save_model(store, "classes", ClassBased(store, classes=3))
+    store.remove(where="user = 'bob'")
+    store.check()
+    store.close()
+    assert b"zanzibar" not in Path("s.db").read_bytes()
