@@ -29,6 +29,7 @@ from .output import chosen_format, print_result
 from .prediction_commands import offsets_option, trust_options
 from .tables import plural, printable
 
+_HEADINGS = ("typed", "typo", "wrong", "error", "incorrect", "misspelling", "original")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
 
 
@@ -83,7 +84,8 @@ def _pairs(file: str) -> Iterator[tuple[str, str]]:
         separator = next(filter(line.strip().__contains__, "\t,;"), " ")
         cells = csv.reader([line.strip()], delimiter=separator, skipinitialspace=True)
         if len(words := [cell.strip() for cell in next(cells) if cell.strip()]) == 2:
-            yield words[0], words[1]
+            if words[0].lower() not in _HEADINGS:
+                yield words[0], words[1]
         elif words:
             raise InputError(
                 f"{label(file)}, line {number}: expected two columns, found {len(words)}. Give the "

@@ -87,6 +87,8 @@ def test_help_loads_no_command():
 )
 def test_csv_holds_what_json_does(filled, line):
     def text(value):
+        if value and isinstance(value, list) and isinstance(value[0], list):
+            return "|".join(word for word, _ in value)
         if isinstance(value, list):
             return " ".join(map(str, value))
         return "" if value is None else str(value)

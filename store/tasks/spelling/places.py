@@ -289,7 +289,7 @@ class Proofreader:
             )
             has_capital = typed[0].isupper()
             is_inside = has_capital and any(
-                row.typed[at].token[0].isalnum() for at in range(place.first)
+                row.typed[at].token[0].isalnum() for at in reversed(range(place.first))
             )
             words.append(
                 OfWord(
