@@ -41,6 +41,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Text, nullable=False),
         sqlite_with_rowid=False,
     )
+    op.create_table("ngramstore_subwords", sa.Column("model", sa.Text, nullable=False))
     op.create_table(
         "ngramstore_classes",
         sa.Column("model", sa.Text, primary_key=True),

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +12,7 @@ from ..errors import DamagedStoreError, OptionError
 from ..files.paths import located, portable_name
 from ..models.base import BaseModel
 from ..models.mixture import MixedModel
+from ..models.personalized import PersonalModel
 from ..text.tokenizers import first_unstorable
 from .class_models import ClassBackoff, ClassBased
 from .model import FrozenModel, Model
@@ -20,8 +22,6 @@ from .registry import estimator_names, find_estimator
 from .store_file import StoreFile
 
 _CLASSES = {make.__name__: make for make in BUILT_IN.values() if isinstance(make, type)}
-# Classes that are built on `Store`, and so above this module, with what makes each from its parts.
-OTHER_COMPOSITES: dict[type[Any], Callable[..., Model]] = {}
 
 
 class _NotRegisteredError(OptionError):
@@ -117,8 +117,10 @@ def saved_models(store: StoreFile) -> list[str]:
 
 def describe(model: BaseModel, home: StoreFile) -> dict[str, Any]:
     """A model's class and options, as they are saved."""
-    composites: list[type[Any]] = [Mixture, Cached, ClassBackoff, *OTHER_COMPOSITES]
-    for kind in composites:
+    if isinstance(model, PersonalModel):
+        parts = [describe(part, home) for part in model.models]
+        return {"class": "Personalized", "options": {"pace": model.pace}, "parts": parts}
+    for kind in (Mixture, Cached, ClassBackoff):
         if isinstance(model, kind):
             parts = [describe(part, home) for part in _parts(model)]
             return {"class": kind.__name__, "options": model.options, "parts": parts}
@@ -207,9 +209,10 @@ def _build(
     parts = [_build(part, home, opened) for part in described.get("parts", ())]
     if described["class"] == "Mixture":
         return Mixture(parts, **described["options"])
-    for kind, make in OTHER_COMPOSITES.items():
-        if described["class"] == kind.__name__:
-            return make(*parts, **described["options"])
+    if described["class"] == "Personalized":
+        # By name, since it is built on `Store`, whose methods load models through this module.
+        make: Callable[..., Model] = import_module(".personalized", __package__).Personalized
+        return make(parts[0], cast(StoreModel, parts[1]).store, **described["options"])
     if described["class"] == "Cached":
         return Cached(
             parts[0], **described["options"] | dict(zip(["classes"], parts[1:], strict=False))

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from ..api.public import Model, Personalized, Store, Suggestion
+from ..api.model import Model
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
+from ..tasks.completion import Suggestion
 from ..text.offsets import OFFSETS
 from .model_options import model_command
 from .options import as_csv, encoding, file_option, flag, path, together
@@ -57,6 +58,9 @@ def complete(model: Model, personal: str | None, no_typos: bool, **given: Any) -
     """Example: ngramstore complete news.db "the wea" -k 3"""
     with ExitStack() as stores:
         if personal is not None:
+            from ..api.personalized import Personalized  # These load SQLAlchemy.
+            from ..api.store import Store
+
             model = Personalized(model, stores.enter_context(Store.open(personal, readonly=True)))
         found = model.complete(typos=not no_typos, **given)
     rows = ([one.text, f"{one.probability:.4g}"] for one in found)

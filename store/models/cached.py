@@ -19,10 +19,11 @@ from .batches import rebatched
 from .class_based import ClassModel, no_class_table
 from .explanation import predicted
 from .joint import comparable
-from .reading import Origin, ReadScope, Vocabulary
+from .reading import Origin, ReadScope
 from .recency import Recall, Recent, after_text, along_text, worth_of, worth_of_each, worths_along
 from .scores import Candidates, Flags, Next, Scorer, Scores, Term
 from .steps import Move, Step, Steps
+from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from .class_scoring import ClassScorer

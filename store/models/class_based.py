@@ -29,7 +29,8 @@ from ..runtime.progress import Progress, silent
 from ..text.marks import END, END_ID, START, UNKNOWN, UNKNOWN_ID, Ids
 from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
-from .reading import ReadScope, StoreSnapshot
+from .reading import ReadScope
+from .store_snapshot import StoreSnapshot
 
 if TYPE_CHECKING:
     from .class_scoring import ClassScorer, Members

@@ -24,7 +24,8 @@ from ..runtime.progress import Progress
 from ..runtime.scratch import ScratchFile
 from ..text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
 from .live.freezing import Tabulator
-from .reading import CountedVocabulary, StoreSnapshot
+from .store_snapshot import StoreSnapshot
+from .vocabulary import CountedVocabulary
 
 # A rarer word has too few neighbours to be placed by them, so it goes with others of its shape.
 _LEAST_COUNT = 3

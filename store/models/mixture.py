@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, Literal, NoReturn, Self
 
@@ -18,11 +18,13 @@ from ..frozen.workspace import Workspace
 from ..text.marks import BREAK, END, START, UNKNOWN, Text
 from ..text.sentences import context_tokens
 from ..text.tokenizers import Tokenizer
+from .advancing import Advancer, Outcome, State
 from .base import BaseModel, MinCounts
 from .joint import JointVocabulary, Places, Widened, comparable, unknown_to_all
-from .reading import Origin, ReadScope, Vocabulary
+from .reading import Origin, ReadScope
 from .scores import Candidates, Flags, Next, Scores, Term
 from .steps import Move, Step, Steps
+from .vocabulary import Vocabulary
 
 # Weights by context go by the word before: none, `<s>`, then its count: 0, 1, 2 to 3, 4 to 7 …
 _BUCKETS = 18
@@ -95,6 +97,31 @@ class MixedModel(BaseModel):
             return super()._steps(reading)
         scorer = self._scorer(reading)
         return _MixedSteps(scorer, [self.models[place]._steps(reading) for place in scorer.places])
+
+    def _advancer(self, reading: ReadScope) -> Advancer:
+        scorer = self._scorer(reading)
+        parts = [self.models[place]._advancer(reading) for place in scorer.places]
+        shares, usual = [widened.part for widened in scorer.parts], scorer.weights.tolist()
+        # A copy, since a model that held itself would not be freed at once.
+        by_context, twin = bool(scorer.by_context), copy(self)
+
+        @lru_cache(10_000)
+        def weights_after(word: str) -> Any:
+            with ReadScope() as later:
+                return twin._scorer(later).weights_after([word])[:, 0].tolist()
+
+        def advance(state: State, token: str) -> Outcome:
+            found = [part(state, token) for part in parts]
+            weights = weights_after(state[-1] if state else BREAK) if by_context else usual
+            probability = sum(
+                weight * (own.probability * part if own.unknown else own.probability)
+                for own, weight, part in zip(found, weights, shares, strict=True)
+            )
+            _, unknown, matched, needed = zip(*found, strict=True)
+            longest = None if None in matched else max(matched)
+            return Outcome(probability, all(unknown), longest, max(by_context, *needed))
+
+        return advance
 
     def _fitted(self, reading: ReadScope, tokens: list[str]) -> Self:
         """A part that is still empty keeps its weight, for when it has text."""

@@ -16,6 +16,7 @@ from ..schema import (
     source_counts,
     source_records,
     store_info,
+    subword_model,
     word_classes,
 )
 from .connection import Connection, explained
@@ -27,7 +28,7 @@ CURRENT_FORMAT = "0004"
 _migrating = threading.Lock()
 
 # Each older format, with the tables that it lacks.
-_SINCE_0004 = (merged_texts, word_classes, class_tables)
+_SINCE_0004 = (merged_texts, subword_model, word_classes, class_tables)
 _LACKING = {"0002": (source_counts, imported_orders, *_SINCE_0004), "0003": _SINCE_0004}
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import LargeBinary, Text, cast, column, func, literal_column, se
 
 from ...counting.tallies import Tally
 from ...text.marks import FIXED_IDS, START_ID, UNKNOWN_ID, Ids
+from ...text.prefixes import prefix_range
 from ..schema import OrderTables, words
 from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table, parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
@@ -95,8 +96,6 @@ def _spelling_statement() -> BatchStatement:
     return BatchStatement(select(words).where(words.c.id.in_(select(batch_table(1)))))
 
 
-LAST_CHARACTER = "\U0010ffff"
-
 _predictable = words.c.id != START_ID
 _in_range = words.c.word.between(PARAMETER, PARAMETER)
 _FIRST = to_sql(
@@ -104,10 +103,6 @@ _FIRST = to_sql(
 )
 _HOW_MANY = to_sql(select(func.count()).where(_in_range))
 _AFTER = to_sql(select(func.min(words.c.word)).where(words.c.word > PARAMETER))
-
-
-def prefix_range(prefix: str) -> tuple[str, str]:
-    return prefix, prefix + LAST_CHARACTER * 2
 
 
 def first_words(connection: Connection, prefix: str, limit: int) -> list[str]:
@@ -139,7 +134,7 @@ def commonest_starting(
         # Padded, so that prepared statements are used again.
         padding = [None] * (-len(part) % 64)
         sql = _starting_sql(unigrams, len(part) + len(padding))
-        rows += connection.rows(sql, [*part, *padding, LAST_CHARACTER * 2, limit])
+        rows += connection.rows(sql, [*part, *padding, prefix_range("")[1], limit])
     return [word for word, _ in sorted(rows, key=lambda row: -row[1])[:limit]]
 
 
