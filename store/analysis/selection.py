@@ -15,7 +15,8 @@ from ..database.tables.words import all_words, find_ids
 from ..errors import InputError
 from ..text.marks import END, START, START_ID, UNKNOWN, Text
 from ..text.spelling import TURKIC, turkic_lower
-from ..text.tokenizers import Tokenizer, require_storable
+from ..text.storable import require_storable
+from ..text.tokenizers import Tokenizer
 from ..text.words import is_unspaced
 
 # In a string `*` is a wildcard and `\*` a star. In a sequence words are literal, and None is any.

@@ -13,7 +13,7 @@ from ..files.paths import located, portable_name
 from ..models.base import BaseModel
 from ..models.mixture import MixedModel
 from ..models.personalized import PersonalModel
-from ..text.tokenizers import first_unstorable
+from ..text.storable import first_unstorable
 from .class_models import ClassBackoff, ClassBased
 from .model import FrozenModel, Model
 from .models import BUILT_IN as BUILT_IN

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from ..models.class_backoff import ClassBackoffModel
-from ..models.class_based import ClassModel
+from ..models.classes.backoff import ClassBackoffModel
+from ..models.classes.model import ClassModel
 from ..runtime.memory import DEFAULT_MEMORY
 from ..runtime.progress import Progress, silent
 from .model import Model

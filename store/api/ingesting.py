@@ -12,8 +12,8 @@ from ..database.handle import Database
 from ..errors import OptionError
 from ..files.discovery import Input, Patterns, find_inputs
 from ..files.paths import PathLike
-from ..ingest.documents import ingest_documents, set_metadata
 from ..ingest.files import FileOptions, ingest_files
+from ..ingest.records.batches import ingest_documents, set_metadata
 from ..ingest.sentences import ingest_sentences
 from ..ingest.sync import Folder, plan_sync, sync
 from ..ingest.versions import Reused

@@ -21,9 +21,10 @@ from ..frozen.workspace import Workspace
 from ..models.base import BaseModel, MinCounts
 from ..models.frozen.model import TableModel
 from ..runtime.memory import DEFAULT_MEMORY, Budget
-from ..tasks import channel, completion, generation, next_tokens, prediction
+from ..tasks import channel, generation, next_tokens, prediction
 from ..tasks.channel import ChannelTuning, Decoded, Ranked, Scored
-from ..tasks.completion import Suggestion
+from ..tasks.completion import completer
+from ..tasks.completion.completer import Suggestion
 from ..tasks.prediction import State
 from ..tasks.trust import Trust
 from ..text.detokenize import detokenize
@@ -108,8 +109,8 @@ class Model(BaseModel):
         >>> model.complete("the c")[0].text
         'cat'
         """
-        wanted = completion.Wanted(k, words, line, typos, offsets)
-        return completion.complete(self, text, wanted, Trust(self, min_count, accept, block))
+        wanted = completer.Wanted(k, words, line, typos, offsets)
+        return completer.complete(self, text, wanted, Trust(self, min_count, accept, block))
 
     def generate(
         self,

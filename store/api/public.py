@@ -33,7 +33,7 @@ from ..models.explanation import Explanation
 from ..models.scores import Term
 from ..reports import ImportReport, IngestReport, MergeReport, RemovalReport
 from ..tasks.channel import ChannelTuning, Decoded, Ranked
-from ..tasks.completion import Suggestion
+from ..tasks.completion.completer import Suggestion
 from ..tasks.filtering import FilterReport
 from ..tasks.prediction import State
 from ..tasks.spelling.corrector import Correction, SpellingCorrector

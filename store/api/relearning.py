@@ -17,7 +17,7 @@ def relearn(database: Database, memory: int, progress: Progress) -> None:
         with database.reading() as connection:
             saved, whole = class_models(connection), keys_with_tables(connection)
         for key in sorted(saved.keys() - whole):
-            from ..models.class_based import ClassModel  # Most stores never need it.
+            from ..models.classes.model import ClassModel  # Most stores never need it.
 
             model = ClassModel._from_options(database, key, saved[key], memory)
             model._learn(progress)

@@ -10,7 +10,7 @@ from ..api.model import Model
 from ..corpus.nbest import read_candidates, read_references
 from ..corpus.wordlists import list_entries
 from ..errors import InputError
-from ..tasks.completion import Suggestion
+from ..tasks.completion.completer import Suggestion
 from ..text.offsets import OFFSETS
 from .model_options import model_command
 from .options import as_csv, encoding, file_option, flag, path, together

@@ -17,7 +17,7 @@ from ..files.paths import PathLike
 from ..models.base import BaseModel
 from ..models.frozen.model import TableModel
 from ..text.marks import END, START, UNKNOWN, UNKNOWN_ID
-from ..text.tokenizers import first_unstorable
+from ..text.storable import first_unstorable
 
 __all__ = [
     "ARPALoadComplain",

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Literal
 
 from ..errors import InputError
-from ..text.tokenizers import require_storable
+from ..text.storable import require_storable
 
 # A date is ISO 8601 text, such as 1961-01, 1961-01-20 or 1961-01-20 12:00:00.
 FieldKind = Literal["integer", "number", "date", "text"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.decoding import read_lines
 from ..files.paths import PathLike, label
-from ..text.tokenizers import MAX_TOKEN_CHARACTERS
+from ..text.storable import MAX_TOKEN_CHARACTERS
 
 _MOSES = "|||"
 _HEADERS = {"id score text", "id text", "id reference"}

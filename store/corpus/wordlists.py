@@ -9,7 +9,8 @@ from ..errors import InputError
 from ..files.decoding import read_lines
 from ..files.paths import PathLike, label
 from ..text.marks import FIXED_IDS
-from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens
+from ..text.storable import MAX_TOKEN_CHARACTERS, checked_tokens
+from ..text.tokenizers import Tokenizer
 
 WordList = PathLike | Iterable[str]
 

@@ -14,7 +14,7 @@ from typing import BinaryIO, cast
 
 from ..errors import InputError, OptionError
 from ..text.lines import MAX_LINE_CHARACTERS, Line, split_lines
-from ..text.tokenizers import first_unstorable
+from ..text.storable import first_unstorable
 from .content import Content, Prefix
 from .digests import Digest
 from .paths import STANDARD_INPUT, PathLike, label

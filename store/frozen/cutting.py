@@ -8,7 +8,8 @@ import numpy as np
 
 from ..text.marks import Bytes
 from ..text.sentences import marked_tokens
-from ..text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
+from ..text.storable import MAX_TOKEN_CHARACTERS
+from ..text.tokenizers import Tokenizer
 from .table import read_only
 from .word_index import ITEM_END, LINE_END, ODD, PLAIN, SPACE
 

@@ -29,14 +29,14 @@ from ..runtime.progress import Progress
 from ..text.marks import Ids
 from ..text.tails import differing_tails
 from .change_detection import ChangeDetector
-from .described_files import describe_files, shared_pattern
 from .dispatch import FileDispatcher, SharedFile, Texts
 from .encode import NewText, known_ids
 from .found_file import FoundFile, Outcome, options_of, text_size, with_options
 from .names import require_names, require_unlabelled
 from .pipeline import Ingest, ingest
 from .process_dispatch import ProcessDispatcher
-from .record_files import RecordFiles
+from .records.described_files import describe_files, shared_pattern
+from .records.files import RecordFiles
 from .store_files import is_database, without_open_stores
 from .versions import CountedFile, Reused, VersionMatcher
 

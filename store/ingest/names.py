@@ -1,7 +1,7 @@
 """Checking the names and labels that users give to sources."""
 
 from ..errors import OptionError
-from ..text.tokenizers import first_unstorable
+from ..text.storable import first_unstorable
 
 
 def require_names(**names: object) -> None:

@@ -17,8 +17,9 @@ from ..frozen.file import Provenance
 from ..frozen.table import Table
 from ..frozen.workspace import Workspace
 from ..text.marks import START, Text
+from ..text.storable import checked_tokens, first_unstorable
 from ..text.token_ids import Number
-from ..text.tokenizers import Tokenizer, checked_tokens, first_unstorable
+from ..text.tokenizers import Tokenizer
 from .advancing import Advance, Advancer, Outcome, State, StepMemory
 from .batches import Batch, batches
 from .documents import DocumentScores, Sums, document_scores, each_document, mended

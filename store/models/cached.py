@@ -16,7 +16,7 @@ from ..text.marks import BREAK, END, MARK_SPELLINGS, START, Text
 from ..text.tokenizers import Tokenizer
 from .base import BaseModel, MinCounts
 from .batches import rebatched
-from .class_based import ClassModel, no_class_table
+from .classes.model import ClassModel, no_class_table
 from .explanation import predicted
 from .joint import comparable
 from .reading import Origin, ReadScope
@@ -26,7 +26,7 @@ from .steps import Move, Step, Steps
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from .class_scoring import ClassScorer
+    from .classes.scoring import ClassScorer
 
 # The bigram cache leans on that of single words, and the class cache on the words' usual shares of
 # their classes, as much as on this many recent words.

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..estimators.search import Floats
 from ..text.marks import Text
 from ..text.passages import each_sentence
-from ..text.tokenizers import first_unstorable
+from ..text.storable import first_unstorable
 
 Counts = NDArray[np.int64]
 # For some documents: the log10 probability, the tokens, and the unknown ones among them.

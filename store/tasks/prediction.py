@@ -11,7 +11,7 @@ from ..models.base import BaseModel
 from ..models.reading import ReadScope
 from ..models.scores import Next
 from ..text.marks import END, START, Text
-from ..text.tokenizers import checked_tokens
+from ..text.storable import checked_tokens
 
 _LEAST_DEPTH = 16
 

@@ -7,9 +7,9 @@ from ..errors import OptionError
 from ..estimators.options import whole
 from ..models.base import BaseModel
 from ..models.reading import ReadScope, Snapshot
-from ..text.tokenizers import checked_tokens
+from ..text.storable import checked_tokens
+from .keystroke_cache import memory_of
 from .letters import caseless
-from .memory import memory_of
 from .near_misses import near_misses
 from .word_finder import word_finder
 

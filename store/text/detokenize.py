@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..errors import InputError
-from .tokenizers import Tokenizer, checked_tokens
+from .storable import checked_tokens
+from .tokenizers import Tokenizer
 from .words import is_unspaced
 
 # The sides on which a token touches its neighbour.

@@ -14,7 +14,8 @@ from ..errors import InputError
 from .layout import SAMPLE_CHARACTERS
 from .lines import MAX_LINE_CHARACTERS, Line, Split, line_feeds, split_lines, within_line_limit
 from .marks import Text
-from .tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer, checked_tokens, require_storable
+from .storable import MAX_TOKEN_CHARACTERS, checked_tokens, require_storable
+from .tokenizers import Tokenizer
 
 T = TypeVar("T")
 

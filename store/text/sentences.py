@@ -2,7 +2,8 @@
 
 from .lines import line_feeds
 from .marks import END, START, Text
-from .tokenizers import Tokenizer, require_storable
+from .storable import require_storable
+from .tokenizers import Tokenizer
 
 
 def marked_tokens(tokenizer: Tokenizer, text: Text, *, bos: bool, eos: bool) -> list[str]:

@@ -14,7 +14,7 @@ from support import T_BIGRAMS, all_counts, output_of, write
 
 from ngramstore import InputError, KneserNey, OptionError, read_lines
 from ngramstore.files.decoding import ZSTD_MODULE
-from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS
+from ngramstore.text.storable import MAX_TOKEN_CHARACTERS
 
 TEXT = b"a b\na c\n"
 COMPRESSORS = {"gz": gzip, "GZ": gzip, "bz2": bz2, "xz": lzma, "zst": import_module(ZSTD_MODULE)}

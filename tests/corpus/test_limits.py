@@ -14,7 +14,7 @@ from ngramstore.corpus.manuscripts import manuscripts
 from ngramstore.corpus.nbest import read_candidates
 from ngramstore.corpus.reading import TextFiles
 from ngramstore.text.lines import MAX_LINE_CHARACTERS, split_lines
-from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS
+from ngramstore.text.storable import MAX_TOKEN_CHARACTERS
 
 
 def bomb(name, unit, start=""):

@@ -16,7 +16,7 @@ from ngramstore.corpus import parallel
 from ngramstore.counting import sorter
 from ngramstore.ingest import process_dispatch
 from ngramstore.runtime import memory
-from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS
+from ngramstore.text.storable import MAX_TOKEN_CHARACTERS
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def scores_with_no_learning(path, name):
     """Those of a new process, which fails if it loads the code that learns."""
     code = (
         "import sys, json, ngramstore as ns\n"
-        "sys.modules['ngramstore.models.class_learning'] = None\n"
+        "sys.modules['ngramstore.models.classes.learning'] = None\n"
         "model = ns.load_model(ns.Store.open(sys.argv[1], readonly=True), sys.argv[2])\n"
         "print(model.score_many(json.loads(sys.argv[3])).tolist())"
     )

@@ -11,7 +11,8 @@ from support import all_counts, memory_store, write
 
 from ngramstore import InputError, KneserNey, OptionError, Store, read_lines
 from ngramstore.text.sentences import marked_tokens
-from ngramstore.text.tokenizers import MAX_TOKEN_CHARACTERS, Tokenizer
+from ngramstore.text.storable import MAX_TOKEN_CHARACTERS
+from ngramstore.text.tokenizers import Tokenizer
 
 BORGES = (
     "Con alivio, con humillación, con terror, comprendió que él también era una apariencia, "

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...errors import InputError
 from ...text.marks import Text
+from ...text.storable import checked_tokens, require_storable
 from ...text.token_ids import Number
-from ...text.tokenizers import checked_tokens, require_storable
 
 # Stands round records that were copied from a chat or a Markdown page.
 FENCE = "```"

@@ -14,7 +14,7 @@ from ...files.content import Content
 from ...files.paths import label
 from ...ingest.count_rows import Rows
 from ...runtime.memory import Budget
-from ...text.tokenizers import first_unstorable
+from ...text.storable import first_unstorable
 
 
 def _arrow() -> Any:

@@ -14,7 +14,7 @@ from ...corpus.readers.spreadsheets import sheets
 from ...errors import InputError
 from ...files.content import Content
 from ...files.decoding import OnRead
-from ...text.tokenizers import require_storable
+from ...text.storable import require_storable
 from ..spreadsheets import guarded
 
 _PAIRS = re.compile(r'[\s\ufeff]*\[\s*\[\s*(?:\[\s*)?"(?:[^"\\\n]|\\.)*"\s*[,\]]')

@@ -5,7 +5,8 @@ from ...frozen.table import Table
 from ...frozen.word_index import ids_of
 from ...text.marks import START, UNKNOWN_ID
 from ...text.sentences import context_tokens
-from ...text.tokenizers import Tokenizer, first_unstorable
+from ...text.storable import first_unstorable
+from ...text.tokenizers import Tokenizer
 from ..advancing import Outcome, State
 
 _REMEMBERED_WORDS = 200_000

@@ -19,7 +19,8 @@ from ...frozen.text_reader import BOS, EOS, SIFT, SKIP_BLANK, TextReader
 from ...runtime.lanes import in_order
 from ...text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.passages import each_sentence, rejoined
-from ...text.tokenizers import Tokenizer, first_unstorable
+from ...text.storable import first_unstorable
+from ...text.tokenizers import Tokenizer
 from ..batches import batches
 from ..documents import Sums, mended
 from ..evaluation import Evaluation, Totals

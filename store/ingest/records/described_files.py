@@ -3,14 +3,14 @@
 import os
 from collections.abc import Container, Iterable
 
-from ..corpus.file_metadata import Cells, checked_pattern, listed_cells, named_groups
-from ..corpus.readers.options import ReadOptions
-from ..errors import InputError
-from ..files import paths
-from ..files.discovery import Input
-from .found_file import FoundFile, options_of
+from ...corpus.file_metadata import Cells, checked_pattern, listed_cells, named_groups
+from ...corpus.readers.options import ReadOptions
+from ...errors import InputError
+from ...files import paths
+from ...files.discovery import Input
+from ..found_file import FoundFile, options_of
+from ..pipeline import Ingest
 from .metadata import MetadataWriter, remembered_cells
-from .pipeline import Ingest
 
 _MOST_NAMED = 3
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import select
 
-from ..corpus.field_values import Value, typed
-from ..corpus.readers.options import ReadOptions
-from ..database.read.documents import FIGURES, Field, listed, numbers_in_source
-from ..database.schema import document_rows, field_column
-from ..database.sqlite.connection import to_sql
-from ..database.tables.sources import Record
-from ..database.write.documents import DocumentWriter
-from ..errors import InputError
-from .pipeline import Ingest
+from ...corpus.field_values import Value, typed
+from ...corpus.readers.options import ReadOptions
+from ...database.read.documents import FIGURES, Field, listed, numbers_in_source
+from ...database.schema import document_rows, field_column
+from ...database.sqlite.connection import to_sql
+from ...database.tables.sources import Record
+from ...database.write.documents import DocumentWriter
+from ...errors import InputError
+from ..pipeline import Ingest
 
 # The view needs these names for itself.
 _RESERVED = {"source", "tokens", "document", *FIGURES}

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ..models.base import BaseModel
-from ..models.reading import ReadScope
-from ..text.marks import BREAK, END, MARK_SPELLINGS, START
-from .prediction import State, best_first, next_state
+from ...models.base import BaseModel
+from ...models.reading import ReadScope
+from ...text.marks import BREAK, END, MARK_SPELLINGS, START
+from ..prediction import State, best_first, next_state
 
 _LONGEST_LINE = 40
 # A likely line may start in an unlikely way, so more are followed than are asked for.

@@ -11,24 +11,24 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import OptionError
-from ..estimators.estimator import Smoother
-from ..estimators.evidence import Context, Level, Number, Statistics, where
-from ..estimators.kneser_ney import KneserNeyEstimator
-from ..estimators.options import is_list, weight_rows
-from ..estimators.search import Floats, weights_by_bucket
-from ..frozen.workspace import Workspace
-from ..text.marks import Text
-from ..text.sentences import context_tokens
-from ..text.tokenizers import Tokenizer
-from .base import BaseModel, MinCounts
-from .batches import rebatched
-from .class_based import ClassModel, no_class_table
-from .live.model import LiveModel
-from .live.next_words import LiveNext
-from .reading import ReadScope
-from .scores import Candidates, Flags, Next, Scores, Term
-from .vocabulary import Vocabulary
+from ...errors import OptionError
+from ...estimators.estimator import Smoother
+from ...estimators.evidence import Context, Level, Number, Statistics, where
+from ...estimators.kneser_ney import KneserNeyEstimator
+from ...estimators.options import is_list, weight_rows
+from ...estimators.search import Floats, weights_by_bucket
+from ...frozen.workspace import Workspace
+from ...text.marks import Text
+from ...text.sentences import context_tokens
+from ...text.tokenizers import Tokenizer
+from ..base import BaseModel, MinCounts
+from ..batches import rebatched
+from ..live.model import LiveModel
+from ..live.next_words import LiveNext
+from ..reading import ReadScope
+from ..scores import Candidates, Flags, Next, Scores, Term
+from ..vocabulary import Vocabulary
+from .model import ClassModel, no_class_table
 
 # Weights go by the length of the longest context that was seen, and its variety of followers.
 _LENGTHS = _VARIETIES = 6
@@ -100,9 +100,9 @@ class ClassBackoffModel(BaseModel):
 
 class BackoffScorer:
     def __init__(self, model: ClassBackoffModel, reading: ReadScope) -> None:
-        from . import class_scoring  # It loads numba.
+        from . import scoring  # It loads numba.
 
-        self._model, self._scoring = model, class_scoring
+        self._model, self._scoring = model, scoring
         self._words = model._words._scorer(reading)
         self._parts = [part._members_at(self._words.snapshot) for part in model.models]
         self.snapshots = self._words.snapshots

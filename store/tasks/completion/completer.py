@@ -8,24 +8,24 @@ from functools import partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from ..errors import InputError, OptionError
-from ..estimators.options import flag, whole
-from ..models.base import BaseModel
-from ..models.reading import ReadScope
-from ..models.scores import Next
-from ..text.detokenize import QUOTES, spaced
-from ..text.marks import START
-from ..text.offsets import checked_offsets, offset_counter
-from ..text.spans import Span
-from ..text.words import is_unspaced
+from ...errors import InputError, OptionError
+from ...estimators.options import flag, whole
+from ...models.base import BaseModel
+from ...models.reading import ReadScope
+from ...models.scores import Next
+from ...text.detokenize import QUOTES, spaced
+from ...text.marks import START
+from ...text.offsets import checked_offsets, offset_counter
+from ...text.spans import Span
+from ...text.words import is_unspaced
+from ..keystroke_cache import Memory
+from ..letters import in_case_of, plain, usual_apostrophe, with_apostrophe
+from ..prediction import State, best_first, next_state
+from ..trust import Trust
+from ..word_finder import known_test
 from .half_words import SHORTEST_FOR_SLIPS, mistyped, slip_chances, spellings, usual_slips
-from .letters import in_case_of, plain, usual_apostrophe, with_apostrophe
-from .memory import Memory
 from .phrases import LEAST_LINES_FOLLOWED, Phrase, PhraseSearch, is_word
-from .prediction import State, best_first, next_state
 from .recasing import readings
-from .trust import Trust
-from .word_finder import known_test
 
 # How much of a document is tokenised for each keystroke: usually, and for a model with a cache.
 _REACHES = (300, 5000)

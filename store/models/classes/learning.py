@@ -6,26 +6,26 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-from ..counting.changes import LAST_BUCKET, bucket_sizes, suffix_tally
-from ..counting.sorter import Sorter
-from ..counting.tallies import Tally, stack, without_zeros
-from ..database.read.windows import stored_windows, text_windows
-from ..database.tables.counts import count_pages
-from ..database.tables.imports import KeptCounts, imported
-from ..database.tables.word_classes import class_names
-from ..estimators.evidence import Statistics
-from ..estimators.exchange import Neighbours, exchange
-from ..estimators.kneser_ney import KneserNeyEstimator
-from ..estimators.recursion import Formula
-from ..frozen.builder import whole_contexts
-from ..frozen.table import Table
-from ..frozen.workspace import Workspace
-from ..runtime.progress import Progress
-from ..runtime.scratch import ScratchFile
-from ..text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
-from .live.freezing import Tabulator
-from .store_snapshot import StoreSnapshot
-from .vocabulary import CountedVocabulary
+from ...counting.changes import LAST_BUCKET, bucket_sizes, suffix_tally
+from ...counting.sorter import Sorter
+from ...counting.tallies import Tally, stack, without_zeros
+from ...database.read.windows import stored_windows, text_windows
+from ...database.tables.counts import count_pages
+from ...database.tables.imports import KeptCounts, imported
+from ...database.tables.word_classes import class_names
+from ...estimators.evidence import Statistics
+from ...estimators.exchange import Neighbours, exchange
+from ...estimators.kneser_ney import KneserNeyEstimator
+from ...estimators.recursion import Formula
+from ...frozen.builder import whole_contexts
+from ...frozen.table import Table
+from ...frozen.workspace import Workspace
+from ...runtime.progress import Progress
+from ...runtime.scratch import ScratchFile
+from ...text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids
+from ..live.freezing import Tabulator
+from ..store_snapshot import StoreSnapshot
+from ..vocabulary import CountedVocabulary
 
 # A rarer word has too few neighbours to be placed by them, so it goes with others of its shape.
 _LEAST_COUNT = 3

@@ -10,30 +10,30 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
-from ..database.handle import Database
-from ..database.read.point import fetch_statistics
-from ..database.sqlite.connection import Connection
-from ..database.tables.word_classes import (
+from ...database.handle import Database
+from ...database.read.point import fetch_statistics
+from ...database.sqlite.connection import Connection
+from ...database.tables.word_classes import (
     Classes,
     fetch_classes,
     fetch_era,
     fetch_labels,
     put_classes,
 )
-from ..errors import EmptyStoreError, OptionError
-from ..estimators.kneser_ney import KneserNeyEstimator
-from ..estimators.options import whole
-from ..frozen.workspace import Workspace
-from ..runtime.memory import DEFAULT_MEMORY, Budget
-from ..runtime.progress import Progress, silent
-from ..text.marks import END, END_ID, START, UNKNOWN, UNKNOWN_ID, Ids
-from ..text.tokenizers import Tokenizer
-from .base import BaseModel, MinCounts
-from .reading import ReadScope
-from .store_snapshot import StoreSnapshot
+from ...errors import EmptyStoreError, OptionError
+from ...estimators.kneser_ney import KneserNeyEstimator
+from ...estimators.options import whole
+from ...frozen.workspace import Workspace
+from ...runtime.memory import DEFAULT_MEMORY, Budget
+from ...runtime.progress import Progress, silent
+from ...text.marks import END, END_ID, START, UNKNOWN, UNKNOWN_ID, Ids
+from ...text.tokenizers import Tokenizer
+from ..base import BaseModel, MinCounts
+from ..reading import ReadScope
+from ..store_snapshot import StoreSnapshot
 
 if TYPE_CHECKING:
-    from .class_scoring import ClassScorer, Members
+    from .scoring import ClassScorer, Members
 
 # Learning keeps two tables of counts with a cell for each pair of classes.
 MOST_CLASSES = 2000
@@ -138,7 +138,7 @@ class ClassModel(BaseModel):
         return learnt
 
     def _counted(self, snapshot: StoreSnapshot, progress: Progress) -> Classes:
-        from .class_learning import class_table, learn_classes  # It loads numba.
+        from .learning import class_table, learn_classes  # It loads numba.
 
         words = snapshot.vocabulary().words
         if isinstance(self.classes, int):
@@ -154,7 +154,7 @@ class ClassModel(BaseModel):
         put_classes(connection, self.key, self._learnt, labels)
 
     def _scorer(self, reading: ReadScope) -> "ClassScorer":
-        from .class_scoring import ClassScorer  # It loads numba.
+        from .scoring import ClassScorer  # It loads numba.
 
         snapshot = reading.of_store(self._database)
         return ClassScorer(self._members_at(snapshot), snapshot, self.tokenizer)
@@ -162,7 +162,7 @@ class ClassModel(BaseModel):
     def _members_at(self, snapshot: StoreSnapshot) -> "Members":
         cached = self._members
         if not cached or cached[0] != snapshot.stamp:
-            from .class_scoring import Members
+            from .scoring import Members
 
             learnt = self._current(snapshot, silent, saved=True)
             cached = self._members = snapshot.stamp, Members(learnt, snapshot.vocabulary())

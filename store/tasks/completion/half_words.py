@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from ..models.reading import Snapshot
-from .letters import plain
-from .memory import memory_of
+from ...models.reading import Snapshot
+from ..keystroke_cache import memory_of
+from ..letters import plain
 
 # The chance that a word has this very slip. There are many letters to type by mistake, but only
 # one way to leave a letter out, double it or swap it with the next.

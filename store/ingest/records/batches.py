@@ -5,23 +5,23 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..corpus.field_values import cell_text
-from ..corpus.readers.fields import nested, object_rows
-from ..corpus.readers.options import ReadOptions
-from ..database.handle import Database
-from ..database.read.documents import chosen_documents, has_records
-from ..database.tables.sources import Source, new_lineage
-from ..database.write.documents import DocumentWriter
-from ..errors import InputError, OptionError
-from ..reports import IngestReport
-from ..runtime.memory import Budget
-from ..runtime.progress import Progress, silent
-from .encode import NewText, RecordEncoder
-from .found_file import with_options
+from ...corpus.field_values import cell_text
+from ...corpus.readers.fields import nested, object_rows
+from ...corpus.readers.options import ReadOptions
+from ...database.handle import Database
+from ...database.read.documents import chosen_documents, has_records
+from ...database.tables.sources import Source, new_lineage
+from ...database.write.documents import DocumentWriter
+from ...errors import InputError, OptionError
+from ...reports import IngestReport
+from ...runtime.memory import Budget
+from ...runtime.progress import Progress, silent
+from ..encode import NewText, RecordEncoder
+from ..found_file import with_options
+from ..names import require_names
+from ..pipeline import Ingest, ingest
+from .matching import Intake, RecordReader
 from .metadata import MetadataWriter, field_name
-from .names import require_names
-from .pipeline import Ingest, ingest
-from .records import Intake, RecordReader
 
 
 def ingest_documents(

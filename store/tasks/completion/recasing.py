@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..models.reading import Snapshot
-from ..models.scores import Scorer
-from ..text.marks import MARK_SPELLINGS, START
+from ...models.reading import Snapshot
+from ...models.scores import Scorer
+from ...text.marks import MARK_SPELLINGS, START
+from ..keystroke_cache import memory_of
+from ..letters import plain
 from .half_words import spellings
-from .letters import plain
-from .memory import memory_of
 
 # The chance of a word in the wrong case, from someone who uses both cases.
 _WRONG_CASE = 0.1

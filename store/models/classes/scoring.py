@@ -6,20 +6,20 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from ..counting.tallies import Places
-from ..counting.windows import windows
-from ..database.tables.word_classes import Classes
-from ..estimators.search import Floats
-from ..frozen import lookup
-from ..frozen.builder import power10
-from ..runtime.cache import BoundedCache
-from ..text.marks import BREAK, END_ID, NO_WORD, START, START_ID, UNKNOWN_ID, Ids, Text
-from ..text.sentences import context_tokens
-from ..text.tokenizers import Tokenizer
-from .reading import Snapshot
-from .scores import Candidates, Flags, Scores, Term
-from .store_snapshot import StoreSnapshot
-from .vocabulary import CountedVocabulary, Vocabulary
+from ...counting.tallies import Places
+from ...counting.windows import windows
+from ...database.tables.word_classes import Classes
+from ...estimators.search import Floats
+from ...frozen import lookup
+from ...frozen.builder import power10
+from ...runtime.cache import BoundedCache
+from ...text.marks import BREAK, END_ID, NO_WORD, START, START_ID, UNKNOWN_ID, Ids, Text
+from ...text.sentences import context_tokens
+from ...text.tokenizers import Tokenizer
+from ..reading import Snapshot
+from ..scores import Candidates, Flags, Scores, Term
+from ..store_snapshot import StoreSnapshot
+from ..vocabulary import CountedVocabulary, Vocabulary
 
 # The place of `<unk>` in a store's vocabulary, and what stands for one for the other two marks.
 _UNKNOWN_PLACE = 1

@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from ..corpus.readers.fields import Row, plain_name
-from ..corpus.readers.options import ReadOptions
-from ..database.read.documents import Documents, chosen_documents, document_text
-from ..database.schema import document_rows
-from ..database.sqlite.bulk import ListedQuery
-from ..database.sqlite.connection import PARAMETER, to_sql
-from ..database.tables.sources import OpenRecord
-from ..database.write.documents import DocumentWriter
-from ..errors import InputError
-from ..text.marks import END_ID, Ids, Text
-from ..text.passages import Part, sentence_parts
-from ..text.tokenizers import Tokenizer
-from .encode import RECORD_END, RecordEncoder
-from .forgotten import forgotten_words
-from .found_file import options_of
-from .given_records import GivenRecords, digests_of
+from ...corpus.readers.fields import Row, plain_name
+from ...corpus.readers.options import ReadOptions
+from ...database.read.documents import Documents, chosen_documents, document_text
+from ...database.schema import document_rows
+from ...database.sqlite.bulk import ListedQuery
+from ...database.sqlite.connection import PARAMETER, to_sql
+from ...database.tables.sources import OpenRecord
+from ...database.write.documents import DocumentWriter
+from ...errors import InputError
+from ...text.marks import END_ID, Ids, Text
+from ...text.passages import Part, sentence_parts
+from ...text.tokenizers import Tokenizer
+from ..encode import RECORD_END, RecordEncoder
+from ..forgotten import forgotten_words
+from ..found_file import options_of
+from ..pipeline import Ingest
+from ..similarity import Sentences
+from ..versions import count_as_unknown
+from .given import GivenRecords, digests_of
 from .metadata import MetadataWriter
-from .pipeline import Ingest
-from .similarity import Sentences
-from .versions import count_as_unknown
 
 # A new export that lacks more records than this, and most of them, may be only the latest batch.
 _MOST_DROPPED_UNASKED = 20

@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..corpus.readers.documents import Document
-from ..corpus.readers.fields import Row
-from ..corpus.readers.options import ReadOptions
-from ..database.read.documents import has_records, numbers_in_source
-from ..database.tables.sources import Record, Source
-from ..database.write.documents import DocumentWriter, erased_ordinals
-from ..files.decoding import OnRead
-from ..files.digests import Digest
-from .encode import RecordEncoder
-from .found_file import FoundFile, Outcome, options_of
+from ...corpus.readers.documents import Document
+from ...corpus.readers.fields import Row
+from ...corpus.readers.options import ReadOptions
+from ...database.read.documents import has_records, numbers_in_source
+from ...database.tables.sources import Record, Source
+from ...database.write.documents import DocumentWriter, erased_ordinals
+from ...files.decoding import OnRead
+from ...files.digests import Digest
+from ..encode import RecordEncoder
+from ..found_file import FoundFile, Outcome, options_of
+from ..pipeline import Ingest
+from .matching import Intake, RecordReader, digests_agree, has_lost_word
 from .metadata import MetadataWriter, field_name
-from .pipeline import Ingest
-from .records import Intake, RecordReader, digests_agree, has_lost_word
 
 
 class ReadFile(NamedTuple):

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
 
-from ..corpus.field_values import cell_text, weight_of
-from ..corpus.readers.fields import Row
-from ..corpus.readers.options import ReadOptions
-from ..errors import InputError
-from ..text.marks import Text
-from ..text.tokenizers import first_unstorable
+from ...corpus.field_values import cell_text, weight_of
+from ...corpus.readers.fields import Row
+from ...corpus.readers.options import ReadOptions
+from ...errors import InputError
+from ...text.marks import Text
+from ...text.storable import first_unstorable
 
 _BATCH_ROWS = 512
 

@@ -1,0 +1,1 @@
+"""Taking in records as documents, and the metadata of records and files."""

@@ -1,0 +1,1 @@
+"""Models over classes of words that are used alike."""

@@ -1,0 +1,1 @@
+"""Suggestions for text as a person types it."""
