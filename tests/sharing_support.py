@@ -54,7 +54,9 @@ def contents(path):
     """Every row, word ids included. Kept text is joined, since it may be cut anywhere."""
     tables = [name for (name,) in sql(path, "SELECT name FROM sqlite_master WHERE type = 'table'")]
     found = {name: sql(path, f"SELECT * FROM {name}") for name in tables}
-    found["store_info"] = [row[:-6] + row[-2:] for row in found["store_info"]]  # Four are random.
+    random_ones = {"identity", "stamp", "unnamed_lineage", "unnamed_stamp"}
+    settings = {row[1] for row in sql(path, "PRAGMA table_info(store_info)")} - random_ones
+    found["store_info"] = sql(path, f"SELECT {', '.join(sorted(settings))} FROM store_info")
     found["source_records"] = sql(
         path,
         "SELECT id, name, corpus, has_text, path, link, inode, encoding, format, field, sha256, "

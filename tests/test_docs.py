@@ -27,6 +27,7 @@ def run_console(example):
         assert doctest.OutputChecker().check_output(expected, shown, FLAGS), (command, shown)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="the examples use a POSIX shell")
 @pytest.mark.parametrize(
     "page",

@@ -36,6 +36,7 @@ def test_every_argument_is_explained():
     assert lacking == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [n for n, it in DOCUMENTED.items() if ">>>" in (it.__doc__ or "")])
 def test_example(name):
     with ngramstore.Store.create(":memory:") as store:

@@ -102,6 +102,9 @@ def _work_out(folder: Path) -> None:
     from .models import BUILT_IN
     from .store import Store
 
+    (books := folder / "books").write_text("cat\t1900\t2\t1\n")
+    with Store.create(":memory:", order=1) as store:
+        store.import_counts(books, keep_years=True)
     # Some kernels are compiled apart for low and high orders.
     for order in (3, 5):
         with Store.create(folder / f"{order}.db", order=order) as store:

@@ -34,6 +34,7 @@ def filled():
         yield store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -59,6 +60,7 @@ def test_a_published_view_follows_the_model(name, order):
                 assert found == approx(model.prob([word], context), abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kneser-ney", "context-interpolated"])
 def test_the_highest_order_can_be_published(name):
     words = [f"w{n}" for n in range(HIGHEST_PUBLISHED_ORDER)]
@@ -80,6 +82,7 @@ def test_publishing_leaves_a_users_view_alone(filled):
     assert not filled.sql("SELECT 1 FROM sqlite_master WHERE name LIKE 'mle%'")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [
@@ -142,6 +145,7 @@ def test_collocations_equal_nltks(measure, theirs):
         assert {row.ngram: row.score for row in found} == approx(expected, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_searches_of_text_cut_into_small_blocks(filled, monkeypatch):
     whole = kept_text.KeptText.blocks
     monkeypatch.setattr(

@@ -60,6 +60,7 @@ def test_a_phrase_without_spaces_may_be_of_any_length(kept):
     assert kept.before("回家") == [("船", 1, 0.5), ("车", 1, 0.5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ignore_case", [False, True])
 def test_the_kept_text_answers_as_a_higher_order_does(ignore_case):
     text = [[word.upper() if word == "w1" else word for word in s] for s in zipf_corpus(1, 60, 3)]

@@ -136,6 +136,7 @@ def test_weights_count_without_a_condition(store):
     assert store.collocates("w0") == alone.collocates("w0")
 
 
+@pytest.mark.slow
 def test_keywords_compare_any_two_groups(store):
     low, high, rest = (
         only(record for record in RECORDS if record["stars"] in stars)
@@ -173,6 +174,7 @@ def occurrences(pattern, sentences):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("by", "group"),
     [
@@ -205,6 +207,7 @@ def test_trends_equal_plain_counts_with_and_without_the_index(store, small_block
     assert found == Counter({row[1]: row[2] for row in plain(["w0"], RECORDS)})
 
 
+@pytest.mark.slow
 def test_a_trend_of_google_books():
     with Store.create("g.db", order=2) as store:
         pairs = write("2-00000.txt", "the fox\t1990,3,2\t1992,1,1\n")
@@ -226,6 +229,7 @@ def test_no_document_fits(store):
     assert store.count("w0", **nowhere) == store.stats(**nowhere).tokens == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [

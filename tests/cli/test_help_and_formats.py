@@ -56,6 +56,7 @@ def test_help_lists_every_command_under_its_job_on_one_whole_line():
     assert max(map(len, shown.splitlines())) < 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", app.commands)
 def test_a_command_explains_its_options_and_has_an_example_that_parses(name):
     command = app.commands[name]

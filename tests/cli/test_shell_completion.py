@@ -83,7 +83,7 @@ def test_candidates():
 
 @pytest.mark.parametrize("name", app.commands)
 def test_every_file_is_completed_as_one(name):
-    assert offered(f"{name} ") == ["/"]
+    assert offered(f"{name} ") == ["/"] * (name != "precompile")  # Which takes no file.
     for parameter in app.commands[name].params:
         if parameter.metavar == "FILE" or parameter.name in ("out", "file", "new", "dev", "test"):
             assert isinstance(parameter.type, click.Path)

@@ -101,6 +101,7 @@ def test_another_toolkits_file(real):
         assert list(ours.full_scores(text)) == [approx(row) for row in theirs.full_scores(text)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [

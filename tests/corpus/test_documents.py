@@ -77,6 +77,7 @@ def expected(sentences):
         return all_counts(store)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TEXTS)
 def test_only_the_text_is_counted_however_it_was_saved(name):
     wanted = expected(TWO)
@@ -85,6 +86,7 @@ def test_only_the_text_is_counted_however_it_was_saved(name):
     assert counts_of(write(f"{name.upper()}.gz", gzip.compress(TEXTS[name].encode()))) == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -97,6 +99,7 @@ def test_files_that_real_programs_saved(name):
     assert counts_of(SAVED / name) == expected(BOAT[:-1] if name.endswith("rtf") else BOAT)
 
 
+@pytest.mark.slow
 def test_pdf():
     pytest.importorskip("pypdfium2")
     with Store.create(":memory:", order=4) as store:
@@ -115,6 +118,7 @@ def test_a_scanned_pdf_is_refused(store):
         store.ingest_files("scan.pdf")
 
 
+@pytest.mark.slow
 def test_excel(store):
     pytest.importorskip("openpyxl")
     with pytest.raises(InputError, match=r"Excel.*--field.*'id', 'Text'"):
@@ -132,6 +136,7 @@ def test_a_missing_extra_is_named(store, monkeypatch, name, module):
         store.ingest_files(SAVED / name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "options", "sentences"),
     [
@@ -170,6 +175,7 @@ def test_options_choose_the_text(name, content, options, sentences):
     assert counts_of(write(name, content), **options) == expected(sentences)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -196,6 +202,7 @@ def swollen_docx():
     return saved.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

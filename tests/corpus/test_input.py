@@ -92,6 +92,7 @@ def test_an_unknown_encoding(store, encoding):
         store.ingest_files([write("t.txt", TEXT)], encoding=encoding)
 
 
+@pytest.mark.slow
 def test_the_locale_does_not_choose_the_encoding(cli, store):
     ascii_locale = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     cli("ingest", "s.db", write("t.txt", "té\n"), "-", stdin="té\n".encode(), env=ascii_locale)
@@ -131,6 +132,7 @@ def test_a_very_long_line(store):
     assert (store.count("abcdef abcdef"), store.info().sentences) == (2 * 299_999, 4)
 
 
+@pytest.mark.slow
 def test_many_distinct_words(store):
     line = " ".join(f"w{n}" for n in range(300_000))
     store.ingest([line])
@@ -139,6 +141,7 @@ def test_many_distinct_words(store):
     assert (found.tokens, found.unknown) == (300_001, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_does_not_grow_with_repeated_text(tmp_path):
     code = """

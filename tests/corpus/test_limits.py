@@ -35,12 +35,14 @@ def test_text_with_no_white_space(options):
         assert store.info().tokens == 0
 
 
+@pytest.mark.slow
 def test_words_without_end_on_one_line(store):
     with pytest.raises(InputError, match=r"t\.gz, line 2: more than 134,217,728 characters in one"):
         store.ingest_files([bomb("t", "x" * 99 + " ", "ok\n")])
     assert store.info().tokens == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "unit", "start", "limit"),
     [
@@ -57,6 +59,7 @@ def test_records_without_end(store, name, unit, start, limit):
         store.ingest_files([bomb(name, unit, start)], field="text")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("read", "limit"),
     [
@@ -71,6 +74,7 @@ def test_every_reader_of_lines_has_a_limit(read, limit):
         read(bomb("t", "x ", "\n"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_scoring_refuses_an_endless_line_within_the_memory_budget(store_t):
     code = """
@@ -84,6 +88,7 @@ except InputError:
     assert int(output_of(code, bomb("t", "x "))) < 400_000
 
 
+@pytest.mark.slow
 def test_the_token_limit_is_exact(store):
     longest = "x" * MAX_TOKEN_CHARACTERS
     store.ingest_files([write("t.txt", f"a {longest} b")])
@@ -119,6 +124,7 @@ def test_the_line_limit_is_exact():
         list(split_lines(["a\nbc", "de", "f\n"], "t", 4))
 
 
+@pytest.mark.slow
 def test_fuzzing_the_text_kernel_with_bounds_checked(tmp_path):
     # A cache of its own, since numba would take kernels compiled without the checks.
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -12,6 +12,7 @@ JSON_LINES = '{"id": 1, "text": "a b"}\n{"id": 2, "text": "a c"}\n'
 TABLE = "id,text\n1,a b\n2,a c\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "field"),
     [
@@ -42,6 +43,7 @@ def test_ways_of_saving_one_text(store, name, content, field):
     assert store.ingest_files(name).unchanged == [name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "field", "message"),
     [
@@ -87,6 +89,7 @@ def test_another_field_or_format_replaces_the_text(store):
     assert all_counts(store) == all_counts(memory_store(["1", "2"]))
 
 
+@pytest.mark.slow
 def test_standard_input(cli, store):
     assert "--field" in cli("ingest", "s.db", "-", stdin=JSON_LINES.encode(), status=1)
     for content in (JSON_LINES, TABLE):

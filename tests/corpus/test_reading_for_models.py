@@ -53,6 +53,7 @@ def model():
         yield KneserNey(store)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_perplexity_is_that_of_the_sentences_that_ingest_finds(model, name):
     content, options = FILES[name]
@@ -66,6 +67,7 @@ def test_perplexity_is_that_of_the_sentences_that_ingest_finds(model, name):
             assert found.logprob == approx(wanted.logprob)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("made_with", ["auto", "lines", "prose"])
 @pytest.mark.parametrize("asked", [None, "auto", "lines", "prose"])
 def test_the_option_outranks_the_store_as_in_ingest(made_with, asked):

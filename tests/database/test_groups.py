@@ -110,6 +110,7 @@ def test_a_document_larger_than_a_block_counts_once(store):
     store.check()
 
 
+@pytest.mark.slow
 def test_an_index_follows_files_that_grow_move_and_go(store):
     store.index("source")
     store.index("corpus")
@@ -127,6 +128,7 @@ def test_an_index_follows_files_that_grow_move_and_go(store):
     store.check()
 
 
+@pytest.mark.slow
 def test_an_index_follows_a_change_to_many_files(store):
     texts = {f"{number}.txt": f"a w{number} b" for number in range(30)}
     for name, text in texts.items():
@@ -221,6 +223,7 @@ def test_refusals_change_nothing(reviews):
         bare.index("source")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -242,6 +245,7 @@ def test_check_finds_damage_and_repair_mends_it(reviews, damage):
     assert_index(reviews, "stars", [(5, "a b a b", 1), (5, "a b\nc", 1), (1, "c a", 1)])
 
 
+@pytest.mark.slow
 def test_the_command_names_the_views(reviews, cli):
     assert "unigrams_by_stars and totals_by_stars" in cli(
         *["index", "s.db", "--by", "stars", "--order", "1"]
@@ -296,6 +300,7 @@ def test_years_follow_removal_forgetting_and_text(books):
     assert books.sql("SELECT year FROM totals_by_year ORDER BY 1") == [(1990,), (1991,)]
 
 
+@pytest.mark.slow
 def test_years_go_into_another_store(books):
     with Store.create("other.db", order=2, tokenizer="whitespace") as other:
         other.import_counts("2009.txt")

@@ -105,6 +105,7 @@ os._exit(0)
         assert dict(store.ngrams(2)) == T_BIGRAMS
 
 
+@pytest.mark.slow
 def test_a_full_disk_changes_nothing(store_t):
     with store_t._database.reading() as session:
         session.rows("PRAGMA max_page_count = 25")
@@ -165,6 +166,7 @@ def test_an_open_iterator_does_not_keep_a_writer_out(store_t):
         assert writer.ingest(["a"]).tokens == 1
 
 
+@pytest.mark.slow
 def test_a_writer_waiting_for_a_long_read_says_busy(store_t):
     store_t.close()
     with closing(sqlite3.connect("s.db")) as reader, Store.open("s.db", timeout=0.2) as writer:

@@ -16,6 +16,7 @@ def files():
     return sorted(path.name for path in Path().iterdir())
 
 
+@pytest.mark.slow
 def test_it_equals_a_store_that_was_filled_in_place(cli):
     write_every_kind("in")
     cli("ingest", "new.db", "in", "--field", "text", "--lowercase")
@@ -27,6 +28,7 @@ def test_it_equals_a_store_that_was_filled_in_place(cli):
     assert files() == ["in", "new.db", "old.db"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["ingest", "sync", "import"])
 def test_a_failure_leaves_no_store_to_fix_the_options(cli, command):
     write("in/a.txt", b"a\t1\n\xff\t1\n")
@@ -36,17 +38,20 @@ def test_a_failure_leaves_no_store_to_fix_the_options(cli, command):
     assert cli("count", "n.db", "a").strip() == "1"
 
 
+@pytest.mark.slow
 def test_a_pattern_does_not_match_the_draft(cli):
     write(".a", "a b")
     cli("ingest", "n.db", ".*")
     assert sql("n.db", "SELECT name FROM sources") == [(".a",)]
 
 
+@pytest.mark.slow
 def test_a_name_with_no_room_for_a_journal_is_refused(cli):
     assert "name too long" in cli("ingest", "n" * 250, write("a.txt", "a b"), status=1)
     assert files() == ["a.txt"]
 
 
+@pytest.mark.slow
 def test_the_folder_that_is_read_may_hold_the_store(cli):
     write("a.txt", "a b")
     assert "2 tokens" in cli("sync", "n.db", ".")
@@ -98,6 +103,7 @@ def test_commands_that_start_together_each_count_once():
     assert files() == [*names, "n.db"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("again", ["a.txt", "-"])
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
@@ -127,6 +133,7 @@ main()
     assert files() == ["a.txt", "n.db"]
 
 
+@pytest.mark.slow
 def test_a_journal_left_by_a_deleted_store_is_not_applied(cli, store_t):
     write("n.db-wal", Path("s.db-wal").read_bytes())
     cli("ingest", "n.db", write("a.txt", "x y"))

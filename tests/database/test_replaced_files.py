@@ -6,6 +6,7 @@ import sqlite3
 import stat
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -50,6 +51,7 @@ def files():
     return sorted(path.name for path in Path().iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replace", [os.replace, shutil.copyfile])
 @pytest.mark.parametrize("is_opened_first", [False, True])
 def test_a_store_put_over_a_written_one_is_intact(store_t, replace, is_opened_first):
@@ -125,6 +127,7 @@ def test_an_older_store_copied_over_another_of_its_revision_is_not_mixed_with_it
         model = KneserNey(store)
         before = model.prob("zzz")
         shutil.copyfile("new.db", "s.db")
+        time.sleep(0.01)  # A point query looks at the file once a millisecond.
         assert model.prob("zzz") == KneserNey(new).prob("zzz") != before
 
 
@@ -155,6 +158,7 @@ def test_open_handles_follow_a_restore(store_t):
     store_t.check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"order": 1}, {"order": 4}, {"lowercase": True}])
 def test_open_handles_refuse_a_restored_store_with_other_settings(store_t, options):
     model, good = KneserNey(store_t), make("new.db", ["a b A"], **options)
@@ -171,6 +175,7 @@ def test_open_handles_refuse_a_restored_store_with_other_settings(store_t, optio
     assert counts("s.db") == good
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "harm",
     [
@@ -193,6 +198,7 @@ def test_restore_mends_a_damaged_or_missing_store(harm):
     assert stat.S_IMODE(Path("s.db").stat().st_mode) == 0o600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_restore_takes_an_older_copy_and_leaves_it_alone(store_t, format):
     unpack(format, "copy.db")

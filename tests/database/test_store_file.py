@@ -167,6 +167,7 @@ def test_count(store_t):
             store_t.count(ngram)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [

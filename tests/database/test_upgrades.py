@@ -39,6 +39,7 @@ def test_a_read_only_handle_answers_and_changes_nothing(format):
     assert files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("opening", [Store.open, lambda path: Store.create(path, exist_ok=True)])
 def test_a_writable_handle_upgrades(format, opening):
@@ -54,6 +55,7 @@ def test_a_writable_handle_upgrades(format, opening):
     assert dict(sql("s.db", SCHEMA)) == dict(before) | dict(sql("new.db", SCHEMA))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", OLDER)
 def test_an_older_store_can_be_merged_derived_from_and_backed_up(format):
     content = unpack(format, "old.db").read_bytes()
@@ -172,6 +174,7 @@ for readonly in (True, False):
     assert files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", OLDER)
 def test_an_upgrade_keeps_the_identity_and_what_sql_sees(format):
     def seen(store):

@@ -146,6 +146,7 @@ def test_a_wrong_formula_is_refused(store_t, formula, message):
         load_model(store_t, "wrong")
 
 
+@pytest.mark.slow
 def test_wrong_names_and_options_are_refused(store_t):
     class Clash(smoothers.Prior):
         name: str = ""

@@ -94,6 +94,7 @@ def test_a_corpus_with_real_discounts_and_stored_aggregates():
         assert_equals_reference(store, corpus, 3, [["w0"], ["w0", "w0"], ["w30", "w1"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SMOOTHED)
 def test_sums_to_one_before_and_after_an_ingest(store_t, name):
     model = load_model(store_t, name)
@@ -190,6 +191,7 @@ def test_given_discounts(store_t):
     assert model.prob("b", "a") == approx(0.8 / 2 + 0.2 * 0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options"),
     [

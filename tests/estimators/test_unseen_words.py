@@ -28,6 +28,7 @@ def millions():
         yield store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, 3])
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_word_never_seen_is_no_likelier_than_one_seen_once(counted, name, order):

@@ -169,6 +169,7 @@ def test_a_link_is_followed_and_permissions_stay():
     assert Path("fresh").stat().st_mode == write("plain", "").stat().st_mode
 
 
+@pytest.mark.slow
 @posix
 def test_pipes_and_standard_output_are_written_into():
     os.mkfifo("pipe")
@@ -223,6 +224,7 @@ OUTPUTS = {
 }
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("make", OUTPUTS.values(), ids=OUTPUTS)
 def test_an_output_is_no_more_open_than_its_source(store_t, umask, make):
@@ -299,6 +301,7 @@ def test_a_split_leaves_only_its_parts():
     assert files() == ["t.dev.txt", "t.test.txt", "t.train.txt", "t.txt"]
 
 
+@pytest.mark.slow
 def test_a_backup_is_one_revision_in_one_file(store):
     store.ingest(zipf_corpus(0, 200), source="text")
     sql("s.db", "CREATE TABLE mine AS SELECT zeroblob(40000000) AS filler")
@@ -365,6 +368,7 @@ def test_compact_gives_back_free_space_while_another_reads(store_t):
         store.compact()
 
 
+@pytest.mark.slow
 def test_a_store_is_not_its_own_input(cli, store_t):
     assert "SQLite database, not text" in cli("ingest", "s.db", "s.db", status=1)
 

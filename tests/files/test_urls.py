@@ -52,6 +52,7 @@ def test_a_url_is_counted_as_the_file_is(store, ranges, lengths):
     assert all_counts(store) == all_counts(expected)
 
 
+@pytest.mark.slow
 def test_a_url_is_a_source_like_any_other(store):
     write("site/a.txt", "a b\n")
     with served("site") as site:
@@ -110,6 +111,7 @@ def test_credentials_are_neither_stored_nor_printed(cli):
                 assert not has_secret("".join(traceback.format_exception(raised.value)))
 
 
+@pytest.mark.slow
 def test_a_file_url_is_the_same_source_as_its_path(store):
     path = write("a b é.txt", "a b\n")
     store.ingest_files(path)
@@ -257,6 +259,7 @@ def test_a_password_does_not_follow_a_redirect_to_another_site(store):
     assert [headers["Authorization"] for _, headers in other.asked] == [None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lengths", [True, False])
 @pytest.mark.parametrize(("name", "layers"), [("a.txt", 1), ("a.txt.gz", 1), ("a.txt.gz", 2)])
 def test_a_file_that_comes_with_a_content_encoding(store, name, layers, lengths):

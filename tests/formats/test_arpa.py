@@ -83,6 +83,7 @@ DIALECTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", DIALECTS.values(), ids=DIALECTS)
 def test_dialects_score_alike(content):
     assert loaded(content).score_many(["x", "x x", "q"]) == approx([-0.4, -1.0, -2.1])
@@ -173,6 +174,7 @@ def test_a_cut_archive_is_refused(cut):
         loaded(gzip.compress(A.encode())[:-cut], "a.arpa.gz")
 
 
+@pytest.mark.slow
 def test_a_fault_deep_in_a_large_file_has_its_line():
     lines = [f"-5\tword{n}" for n in range(300_000)]
     lines[280_000] = "-5,5\tword"
@@ -201,6 +203,7 @@ def test_odd_words_survive_export_and_import():
     assert imported.score(words) == approx(model.score(words))
 
 
+@pytest.mark.slow
 def test_spaces_in_words_are_spelled_or_refused():
     model = KneserNey(memory_store(["a b", "b a b"], tokenizer="chars"))
     model.to_arpa("c.arpa")
@@ -217,6 +220,7 @@ def test_a_context_that_every_word_follows_exports_finite_figures():
     assert FrozenModel.from_arpa("k.arpa").distribution("a")[1].sum() == approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "order", "pruning"),
     [
@@ -273,6 +277,7 @@ def test_kneser_ney_equals_lmplz_entry_by_entry(corpus_store):
     assert max(abs(one - other) for one, other in pairs) < 1e-4
 
 
+@pytest.mark.slow
 def test_count_thresholds_drop_rare_ngrams_and_renormalise(zipf):
     model = KneserNey(zipf)
     model.to_arpa("whole.arpa")
@@ -291,6 +296,7 @@ def test_count_thresholds_drop_rare_ngrams_and_renormalise(zipf):
         model.freeze().freeze(min_counts=2)
 
 
+@pytest.mark.slow
 def test_entropy_pruning_drops_what_the_definition_says():
     model = KneserNey(memory_store(zipf_corpus(3, 300, words=20)))
     words, unigrams = model.distribution()
@@ -311,6 +317,7 @@ def test_entropy_pruning_drops_what_the_definition_says():
     assert 20 < sizes[1] < model.freeze().ngrams[1] - 20
 
 
+@pytest.mark.slow
 def test_pruning_to_a_size_comes_close_to_it(zipf):
     model = KneserNey(zipf)
     assert 4900 < sum(model.to_arpa("n.arpa", max_ngrams=5000)) <= 5000
@@ -339,6 +346,7 @@ def test_an_arpa_model_takes_the_tokenizer_of_the_store_that_it_is_mixed_with():
         Mixture([loaded(A, tokenizer="whitespace"), live])
 
 
+@pytest.mark.slow
 def test_a_merged_model_lists_the_mixtures_probabilities(zipf):
     other = KneserNey(
         memory_store([[f"{w}x" if len(w) > 3 else w for w in s] for s in TRAIN[:500]])
@@ -380,6 +388,7 @@ def test_the_mix_command(store_t, cli):
     assert "1.2, -0.2" in cli("mix", "x", "a.arpa", "s.db", "--weights", "1.2,-0.2", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

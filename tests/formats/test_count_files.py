@@ -21,6 +21,7 @@ def imported(content, name="c.txt", order=2, **options):
     return store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [
@@ -46,6 +47,7 @@ def test_only_spaces_and_tabs_separate_and_the_last_field_is_the_count():
     assert store.count("<unk>") == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -121,6 +123,7 @@ def test_words_are_spelled_as_the_store_spells_them():
     assert (all_counts(store), report.dropped) == ({("the",): 5, ("<unk>",): 4}, 2)
 
 
+@pytest.mark.slow
 def test_large_counts_are_exact_up_to_the_limit(store):
     assert imported("a\t3000000000\n" * 2).count("a") == 6_000_000_000
     store.import_counts(write("most.txt", f"a b\t{2**62 - 3}\nc\t2\n"))
@@ -153,6 +156,7 @@ def test_sums_past_the_limit_are_refused(store, files):
     assert all_counts(store) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.txt", "out.txt.gz", "out.parquet"])
 def test_an_export_imports_as_the_same_store(name):
     text = [*zipf_corpus(1, 3000), "#x % _ it's 007 7 nan", "a <unk> <UNK> <S> é _START_ b_NOUN"]
@@ -177,6 +181,7 @@ def test_exports_as_other_programs_read_them(store_t):
     store_t.check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", [" ", "new york", "a\tb", "a\nb", "a\rb", "\ufeffa"])
 def test_a_word_that_a_line_cannot_hold_goes_to_parquet_only(word):
     store, again = memory_store([["a", word]]), memory_store([])

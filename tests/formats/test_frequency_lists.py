@@ -57,11 +57,13 @@ LISTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", LISTS)
 def test_a_list_gives_its_counts(kind):
     assert imported(LISTS[kind]) == WANTED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "ngram", "count"),
     [
@@ -92,6 +94,7 @@ def test_words_that_look_like_something_else_are_words(content, ngram, count):
     assert imported(content)[tuple(ngram.split())] == count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "format", "count"),
     [
@@ -130,6 +133,7 @@ def test_the_end_of_a_long_list_is_read_as_its_start_is(store):
     assert report.ignored == ["l.txt, line 1", "l.txt, line 20004"]
 
 
+@pytest.mark.slow
 def test_a_workbook_is_a_list_too(store):
     book = pytest.importorskip("openpyxl").Workbook()
     for row in [["A title"], ["Rank", "Word", "Freq"], [1, "the", 1900], [2, "=", 5], [3, 1990, 2]]:

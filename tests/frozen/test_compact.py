@@ -74,6 +74,7 @@ def version(path):
     return struct.unpack_from("<I", Path(path).read_bytes(), 20)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "order"),
     [*(("kneser-ney", n) for n in (1, 2, 3, 5)), ("katz", 4), ("witten-bell", 3)],
@@ -89,6 +90,7 @@ def test_the_same_ngrams_match_with_nearly_the_same_scores(zipf, name, order):
     assert small.evaluate(held_out).perplexity == approx(whole.evaluate(held_out).perplexity, 5e-3)
 
 
+@pytest.mark.slow
 def test_it_scores_by_the_very_figures_that_it_exports(exact, compact):
     table = listed(compact)
     assert table.keys() == listed(exact).keys()
@@ -122,6 +124,7 @@ def test_every_reading_method_agrees_with_the_unpacked_model(compact):
         assert use(compact) == use(plain)
 
 
+@pytest.mark.slow
 def test_a_decoder_gets_the_same_scores_and_states(compact):
     plain = compact.freeze()
     for sentence in HELD_OUT[130:190]:

@@ -58,6 +58,7 @@ def by_token(model, sentences):
     return [row.logprob for row in model.explain("\n".join(sentences))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "options"), FREEZABLE)
 @pytest.mark.parametrize("order", [1, 2, 4])
 def test_frozen_scores_equal_those_on_demand(zipf, name, options, order):
@@ -122,6 +123,7 @@ def test_a_model_with_no_backoff_form_is_refused(store_t, make, reason):
     assert not Path("x.arpa").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "options"), FREEZABLE)
 def test_pruned_and_incomplete_imported_counts_freeze_exactly(zipf, name, options):
     rows = (row for n in (1, 3) for row in zipf.ngrams(n))
@@ -167,6 +169,7 @@ def awkward_item(chance, kind):
     return text(12) if kind is str else kind(text(2) for _ in range(chance.randint(1, 6)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kinds", [[str], [list, tuple], [str, list]], ids=["str", "list", "both"])
 @pytest.mark.parametrize("options", TOKENIZERS, ids=str)
 def test_frozen_text_is_split_as_the_store_splits_it(options, kinds):
@@ -190,6 +193,7 @@ def test_frozen_text_is_split_as_the_store_splits_it(options, kinds):
                 assert getattr(found, name) == getattr(expected, name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tokenizer", "item"),
     [("whitespace", ["New York", "é,"]), ("words", ("a", "É")), ("chars", "añb 日本 e\u0301!")],
@@ -201,6 +205,7 @@ def test_pieces_that_were_met_are_not_tokenised_again(monkeypatch, tokenizer, it
     assert [frozen.score(item), *frozen.score_many([item] * 9)] == approx([expected] * 10)
 
 
+@pytest.mark.slow
 def test_long_runs_of_characters_and_iterators_of_tokens_score_alike():
     model = KneserNey(memory_store(["日本語 ab"], tokenizer="chars"))
     frozen = model.freeze()
@@ -209,6 +214,7 @@ def test_long_runs_of_characters_and_iterators_of_tokens_score_alike():
     assert frozen.score(iter("a\x1fb")) == approx(model.score(list("a\x1fb")))
 
 
+@pytest.mark.slow
 def test_every_kind_of_white_space_separates(store_t):
     frozen = KneserNey(store_t).freeze()
     spaces = [c for c in map(chr, range(0x3001)) if c.isspace() and c not in "\r\n"]
@@ -269,6 +275,7 @@ def test_prediction_is_exact(pair, context, prefix):
         assert frozen.predict(context, k, prefix) == [(word, -p) for p, word in ranked[:k]]
 
 
+@pytest.mark.slow
 def test_the_tasks_work_on_a_frozen_model():
     text = ["the weather is fine", "the cat sat on the mat", "Émile weaves the mat"] * 5
     with memory_store(text, order=3, tokenizer="words") as store:
@@ -328,6 +335,7 @@ def test_loading_maps_the_file_and_leaves_numba_alone(pair):
         pickle.loads(pickle.dumps(loaded))
 
 
+@pytest.mark.slow
 def test_a_cut_foreign_or_newer_file_is_refused(store_t):
     KneserNey(store_t).freeze().save("t.frozen")
     whole = Path("t.frozen").read_bytes()

@@ -82,6 +82,7 @@ def test_a_pickled_mixture_holds_only_the_path_of_a_loaded_part(store_t):
     assert len(pickle.dumps(mixture)) < size / 10
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("use", USES.values(), ids=USES)
 @pytest.mark.parametrize("change", ["emptied", "another model", "one bit"])

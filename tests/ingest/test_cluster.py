@@ -58,6 +58,7 @@ def ingesting(*paths, **options):
     return lambda store, address: store.ingest_files(paths, scheduler=address, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TOKENIZERS)
 def test_every_tokenizer_and_reader_gives_the_local_result(scheduler, kind):
     write_every_kind("in")
@@ -66,6 +67,7 @@ def test_every_tokenizer_and_reader_gives_the_local_result(scheduler, kind):
     assert any(note.startswith("in/c.jsonl: records skipped") for note in report.notes)
 
 
+@pytest.mark.slow
 def test_a_store_lives_on_as_a_local_one_does(scheduler):
     def sync(store, address):
         return store.sync("in", scheduler=address)
@@ -85,6 +87,7 @@ def test_a_store_lives_on_as_a_local_one_does(scheduler):
     assert on_both(scheduler, lambda store, _: store.remove("in/a.txt")).tokens > 0
 
 
+@pytest.mark.slow
 def test_one_big_file_is_cut_up_and_the_writer_only_appends(scheduler, monkeypatch):
     write("big.txt", text(1, 5000))
     with Store.create("here.db") as store:
@@ -102,6 +105,7 @@ def test_one_big_file_is_cut_up_and_the_writer_only_appends(scheduler, monkeypat
     assert contents("here.db") == contents("there.db")
 
 
+@pytest.mark.slow
 def test_a_sentence_longer_than_a_batch(scheduler, monkeypatch):
     monkeypatch.setattr(dispatch, "BATCH_NUMBERS", 1000)
     write("line.txt", " ".join(text(1, 2000).replace("</s>", "").split() * 50))
@@ -113,12 +117,14 @@ def test_a_sentence_longer_than_a_batch(scheduler, monkeypatch):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1253"])
 def test_other_encodings(scheduler, encoding):
     write("a.txt", text(1, 1500).encode(encoding, "replace"))
     on_both(scheduler, ingesting("a.txt", encoding=encoding), order=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranges", [True, False])
 def test_urls_are_read_by_workers(scheduler, ranges):
     write("site/a.txt", text(1, 2000))
@@ -129,6 +135,7 @@ def test_urls_are_read_by_workers(scheduler, ranges):
     assert not any(secret in str(contents("there.db")) for secret in SECRETS)
 
 
+@pytest.mark.slow
 def test_bad_files_give_the_local_error_and_change_nothing(scheduler):
     write("good.txt", text(1, 50))
     on_both(scheduler, ingesting("good.txt"))
@@ -160,6 +167,7 @@ def test_a_worker_that_finds_other_content_is_an_error(scheduler, store, monkeyp
     assert store.info().tokens == 0
 
 
+@pytest.mark.slow
 def test_killed_workers_change_nothing(scheduler):
     write("big.txt", text(1, 5000))
     killed, calls = {}, []
@@ -182,6 +190,7 @@ def test_killed_workers_change_nothing(scheduler):
     assert set(killed) == {"Reading", "Writing 3-grams"}
 
 
+@pytest.mark.slow
 def test_the_command_with_standard_input_among_the_files(scheduler, cli):
     write("a.txt", "a b\n")
     write("b.txt", "e f a\n")
@@ -191,6 +200,7 @@ def test_the_command_with_standard_input_among_the_files(scheduler, cli):
     assert contents("here.db") == contents("there.db")
 
 
+@pytest.mark.slow
 def test_a_cluster_that_cannot_work_is_a_clear_error(store, tmp_path, monkeypatch):
     def refused(address, message):
         with pytest.raises(NgramStoreError, match=message):
@@ -228,6 +238,7 @@ def test_ranges_ascend_and_are_even(runs):
     assert max(map(shuffle.length, ranges)) <= 3000
 
 
+@pytest.mark.slow
 def test_an_archive_and_a_byte_order_mark(scheduler):
     write("in/a.html", "<p>a b")
     write("in/b.txt", text(1, 50))

@@ -50,6 +50,7 @@ def on_one_core_and_three(monkeypatch):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["prose", "chars", "regex", "repeats"])
 def test_processes_give_the_same_store(on_one_core_and_three, kind, monkeypatch):
     # A fresh interpreter has no such patch, so the work cannot fall back to this process.
@@ -63,6 +64,7 @@ def test_processes_give_the_same_store(on_one_core_and_three, kind, monkeypatch)
     assert report.tokens > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["prose", "chars"])
 @pytest.mark.parametrize("given", ["records", "pipe", "sentences", "lines"])
 def test_one_run_of_text_is_spread_too(on_one_core_and_three, kind, given, monkeypatch):
@@ -82,6 +84,7 @@ def test_one_run_of_text_is_spread_too(on_one_core_and_three, kind, given, monke
     assert on_one_core_and_three(job, **TOKENIZERS[kind]).tokens > 0
 
 
+@pytest.mark.slow
 def test_a_pipe_that_is_spread_names_the_right_line(on_one_core_and_three, monkeypatch):
     whole = b"a b c\n" * 9000 + b"x" * (MAX_TOKEN_CHARACTERS + 1)
 
@@ -103,6 +106,7 @@ def test_the_first_bad_sentence_is_the_one_reported(on_one_core_and_three):
     on_one_core_and_three(job, tokenizer="chars")
 
 
+@pytest.mark.slow
 def test_processes_give_the_same_errors(on_one_core_and_three):
     write("in/a.jsonl", '{"text": "a"}\n')
     write("in/b.txt", text(1, 900).encode() * 10 + b"\xff")
@@ -116,6 +120,7 @@ def test_processes_give_the_same_errors(on_one_core_and_three):
     on_one_core_and_three(job, tokenizer="chars")
 
 
+@pytest.mark.slow
 def test_compressed_files_fill_a_job_by_their_unpacked_size(on_one_core_and_three, monkeypatch):
     for number in range(4):
         write(f"in/{number}.gz", gzip.compress(b"a b\n" * 2000))
@@ -130,6 +135,7 @@ def test_compressed_files_fill_a_job_by_their_unpacked_size(on_one_core_and_thre
     assert sizes == [1] * 4
 
 
+@pytest.mark.slow
 def test_a_killed_process_changes_nothing(on_one_core_and_three):
     write("a.txt", text(1, 900) * 20)
 
@@ -139,6 +145,7 @@ def test_a_killed_process_changes_nothing(on_one_core_and_three):
     on_one_core_and_three(job, tokenizer="chars")
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard():
     write("a.txt", text(1, 900) * 100)
     script = """
@@ -156,6 +163,7 @@ def test_a_small_ingest_starts_no_process(monkeypatch):
         assert store.ingest_files(write("a.txt", "ab\n")).tokens == 2
 
 
+@pytest.mark.slow
 def test_sorting_on_several_threads_with_spills(monkeypatch):
     monkeypatch.setattr(sorter, "cores", lambda: 4)
     monkeypatch.setattr(sorter, "_SORTING_BYTES", 1)
@@ -172,6 +180,7 @@ def test_sorting_on_several_threads_with_spills(monkeypatch):
     assert summed == [[*ngram, amount] for ngram, amount in sorted(expected.items())]
 
 
+@pytest.mark.slow
 def test_web_pages_are_spread_whatever_the_tokenizer(on_one_core_and_three, monkeypatch):
     monkeypatch.delattr("ngramstore.corpus.shares.read_share")
     for number, lines in enumerate([5, 900, 40]):

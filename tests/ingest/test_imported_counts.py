@@ -117,6 +117,7 @@ def test_short_sentences_are_not_taken_for_a_missing_order():
     assert KneserNey(store).prob("a") == KneserNey(memory_store(["a"], 5)).prob("a")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scale", "marks"), [(1, True), (1, False), (10**6, True)])
 def test_pruned_counts_give_distributions(scale, marks):
     counts = {
@@ -167,6 +168,7 @@ def pruned(text, order, least):
     return {ngram: count for ngram, count in counted(text, order).items() if count >= least}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "plain"),
     [
@@ -219,6 +221,7 @@ def test_stupid_backoff_divides_by_the_count_of_the_context(store):
     assert model.explain("a b", bos=False, eos=False)[1].terms[0].total == 10
 
 
+@pytest.mark.slow
 def test_whole_counts_are_told_from_those_that_lack_any_one_ngram():
     def may_be_pruned(counts):
         store = memory_store([], 5)
@@ -246,6 +249,7 @@ def test_em_on_pruned_counts_beats_a_grid():
         assert tuned.evaluate(dev).perplexity < other.evaluate(dev).perplexity + 1e-3
 
 
+@pytest.mark.slow
 def test_kneser_ney_is_good_on_heavily_pruned_counts(corpus_store):
     whole, store = corpus_store("brown"), memory_store([], 3)
     rows = (row for n in (1, 2, 3) for row in whole.ngrams(n) if n == 1 or row[1] >= 40)
@@ -267,6 +271,7 @@ def masked(counts, word):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_any_history_equals_the_text_plus_the_completed_imports(seed):
     chance, order = random.Random(seed), 2 + seed % 3
@@ -366,6 +371,7 @@ def test_a_file_that_both_stores_hold_merges_once(store_t):
     assert KneserNey(store_t).prob("q", "p") > 0.5
 
 
+@pytest.mark.slow
 def test_derive_chooses_cuts_and_lowers_imported_counts():
     store = memory_store(T, 3)
     counts = counted(["ppq", "pr"], 3)
@@ -383,6 +389,7 @@ def test_derive_chooses_cuts_and_lowers_imported_counts():
             store.derive(":memory:", 2, sources=sources)
 
 
+@pytest.mark.slow
 def test_much_text_after_an_import_keeps_the_import():
     text = zipf_corpus(5, 2000)
     with Store.create("s.db", 3, tokenizer="whitespace") as store:
@@ -392,6 +399,7 @@ def test_much_text_after_an_import_keeps_the_import():
         assert_holds(store, "s.db", counted(text, 3) + completed(given))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -411,6 +419,7 @@ def test_check_finds_damage_among_imported_counts(damage):
             store.check()
 
 
+@pytest.mark.slow
 def test_removing_the_only_import_when_it_is_most_of_the_store():
     large = memory_store(zipf_corpus(1, 9000), order=3)
     often = (row for n in (1, 2, 3) for row in large.ngrams(n) if row[1] > 1)

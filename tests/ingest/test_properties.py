@@ -22,6 +22,7 @@ MODELS = [(KneserNey, reference.KneserNey), (MaximumLikelihood, reference.Maximu
 CONTEXTS = [[], ["<s>"], ["a"], ["z"], ["<s>", "a"], ["a", "b"], ["z", "a"], ["b", "a", "a", "c"]]
 
 
+@pytest.mark.slow
 @given(st.lists(corpora, min_size=1, max_size=4), st.integers(1, 5), st.data())
 def test_any_split_into_ingests_gives_the_reference(parts, order, data):
     corpus = [sentence for part in parts for sentence in part]
@@ -42,6 +43,7 @@ def test_any_split_into_ingests_gives_the_reference(parts, order, data):
                 assert model.prob("<s>", context) == 0
 
 
+@pytest.mark.slow
 @given(corpora, st.lists(sentences, max_size=4), st.integers(1, 5), st.booleans(), st.booleans())
 def test_a_score_is_the_sum_of_its_words(corpus, tests, order, bos, eos):
     with memory_store(corpus, order) as store:
@@ -55,6 +57,7 @@ def test_a_score_is_the_sum_of_its_words(corpus, tests, order, bos, eos):
             assert model.score_many(tests, bos, eos).tolist() == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
 def test_contexts_cross_the_stored_threshold_in_both_directions(order):
     chance = random.Random(order)
@@ -76,6 +79,7 @@ def test_contexts_cross_the_stored_threshold_in_both_directions(order):
         assert KneserNey(store).score(test) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_the_least_memory_spills_and_counts_the_same(tmp_path):
     corpus = zipf_corpus(1, 60_000, words=100) + [[f"rare{n}", "w1"] for n in range(30_000)] * 2
     with Store.create("s.db", order=4) as store:
@@ -112,6 +116,7 @@ def tallies(draw, most, signs=(1,)):
     return tally.astype(np.int32) if abs(tally).max() < 2**31 else tally
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(tallies(2**57, signs=(1, -1)))
 def test_summing_repeats_of_any_magnitude(tally):
@@ -124,6 +129,7 @@ def test_summing_repeats_of_any_magnitude(tally):
     assert summed == [[*ngram, amount] for ngram, amount in sorted(expected.items())]
 
 
+@pytest.mark.slow
 def test_numbers_of_any_magnitude_reach_sqlite_unchanged(store):
     @settings(max_examples=200)
     @given(tallies(2**63 - 1))
@@ -135,6 +141,7 @@ def test_numbers_of_any_magnitude_reach_sqlite_unchanged(store):
     round_trip()
 
 
+@pytest.mark.slow
 def test_order_twenty():
     corpus = [list("abracadabra" * 3), list("abra")] * 2
     with memory_store(corpus, 20) as store:

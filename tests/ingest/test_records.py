@@ -189,6 +189,7 @@ def test_a_new_batch_under_an_old_name_drops_nothing_unasked(store):
     assert bigrams(store) == plain_bigrams([*PETS, record(9, "red")])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id_field", ["id", None])
 @pytest.mark.parametrize("forgets", [False, True])
 def test_erased_records_leave_no_trace_and_stay_out(store, id_field, forgets):
@@ -219,6 +220,7 @@ def test_a_bad_condition_removes_nothing(store, where):
     assert bigrams(store) == plain_bigrams(PETS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "values"),
     [

@@ -36,6 +36,7 @@ def statuses(seed):
     return "\n".join(random.Random(seed).choices(["ok", "ok", "retry", "timed out"], k=500))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -59,6 +60,7 @@ def test_another_text_under_a_name_is_refused(store, first, second):
 PARAGRAPHS = [" ".join(lines(seed, 20).split()) for seed in range(4)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -129,6 +131,7 @@ DAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep_text", [True, False])
 @pytest.mark.parametrize(("copies", "dated"), [(False, False), (True, False), (False, True)])
 @pytest.mark.parametrize(
@@ -151,6 +154,7 @@ def test_each_day_of_a_rotated_log_counts_once(days, copies, dated, every, keep_
     assert holds(store, written)
 
 
+@pytest.mark.slow
 def test_a_rotation_under_any_names(store):
     for day in ("monday", "tuesday", "friday"):
         if Path("in/current").exists():
@@ -159,12 +163,14 @@ def test_a_rotation_under_any_names(store):
     assert holds(store, "monday\ntuesday\nfriday")
 
 
+@pytest.mark.slow
 def test_files_that_swap_names_count_once(store):
     store.ingest_files([write("a.txt", "one"), write("b.txt", "two")])
     assert store.ingest_files([write("a.txt", "two"), write("b.txt", "one")]).tokens == 0
     assert holds(store, "one\ntwo")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep_text", [True, False])
 @pytest.mark.parametrize("size", [3, 60_000])
 def test_compressing_and_unpacking_count_once(size, keep_text):
@@ -181,6 +187,7 @@ def test_compressing_and_unpacking_count_once(size, keep_text):
     ]
 
 
+@pytest.mark.slow
 def test_a_compressed_file_from_before_digests_of_text_is_known():
     packed = write("a.txt.gz", gzip.compress(b"a b\n")).read_bytes()
     with Store.create("s.db", keep_text=False) as store:
@@ -195,6 +202,7 @@ def test_a_compressed_file_from_before_digests_of_text_is_known():
         assert store.count("a b") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["the cat sat", "one two\nthe cat sat", lines(1, 200) + "the cat sat"]
 )
@@ -210,6 +218,7 @@ def test_a_move_with_an_edit_counts_once(store, text, new, tail):
     assert [(source.name, source.corpus) for source in store.sources()] == [(new, "mine")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "form"),
     [
@@ -224,6 +233,7 @@ def test_a_deleted_batch_is_no_earlier_version_of_the_next(store, names, form):
     assert holds(store, form.format(0), form.format(1))
 
 
+@pytest.mark.slow
 def test_moves_are_found_among_more_sources_than_are_searched(store, monkeypatch):
     monkeypatch.setattr(change_detection, "_LATEST_SEARCHED", 1)
     store.ingest_files([write("a/moved.txt", "a b"), write("b/edited.txt", "the cat sat down")])
@@ -236,6 +246,7 @@ def test_moves_are_found_among_more_sources_than_are_searched(store, monkeypatch
     assert holds(store, "a b\nthe dog sat down", *"c" * 9)
 
 
+@pytest.mark.slow
 def test_a_log_that_is_rotated_during_the_ingest_changes_nothing(store):
     store.ingest_files([write("a.txt", "a"), write("b.log", "b\n")])
     write("a.txt", "a\nmore")
@@ -245,6 +256,7 @@ def test_a_log_that_is_rotated_during_the_ingest_changes_nothing(store):
     assert holds(store, "a\nb")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_sync_refuses_a_folder_that_has_lost_everything(store, dry_run):
     store.sync(write("mnt/deep/a.txt", "a").parents[1])
@@ -291,6 +303,7 @@ def test_a_source_of_an_older_store_is_known_after_the_upgrade():
         assert store.ingest_files("notes.txt.gz").tokens == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["in/a.txt", "in/a.txt.gz", "in"])
 def test_a_text_that_lies_there_both_plain_and_compressed_counts_once(store, first):
     write("in/a.txt", "a b\n")
@@ -302,6 +315,7 @@ def test_a_text_that_lies_there_both_plain_and_compressed_counts_once(store, fir
     assert holds(store, "a b")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["log", "log/old"])
 @pytest.mark.parametrize(
     "day",

@@ -82,6 +82,7 @@ def test_without_kept_text_a_changed_file_is_refused():
     assert sql("s.db", "SELECT count(*) FROM source_tokens") == [(0,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep_text", [True, False])
 @pytest.mark.parametrize(
     ("options", "name", "parts"),

@@ -23,6 +23,7 @@ def labelled(store):
     return store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("order", "keep_text", "source"),
     [(3, True, "x"), (2, True, "x"), (3, True, None), (4, True, None), (3, False, "x")],
@@ -43,6 +44,7 @@ def test_merge(order, keep_text, source):
     assert Path("other.db").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_merging_counts_of_many_pages():
     text = [[f"w{n}", f"w{n % 7}"] for n in range(40_000)]
     with memory_store([]) as store:
@@ -50,6 +52,7 @@ def test_merging_counts_of_many_pages():
         assert_same(store, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, 3])
 @pytest.mark.parametrize("way", ["ingest", "merge"])
 def test_adding_more_than_the_store_holds(order, way):
@@ -96,6 +99,7 @@ def test_merging_does_not_bring_back_a_forgotten_word_of_a_shared_source(store):
     assert_same(store, ["a <unk>", "<unk>", "c"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -146,6 +150,7 @@ def test_a_bad_word_list_makes_no_store(content, message):
     assert not Path("s.db").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "text"),
     [
@@ -163,6 +168,7 @@ def test_derive(labelled, options, text):
         assert all_counts(new) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [None, "text"])
 @pytest.mark.parametrize(
     ("options", "words"),

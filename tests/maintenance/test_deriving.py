@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from support import all_counts, memory_store
 
 from ngramstore import AddDelta, KneserNey, Mixture, Store, load_model, save_model, saved_models
@@ -29,6 +30,7 @@ def test_merge_keeps_the_stores_own_models(store_t):
     assert load_model(store_t, "tuned").delta == 0.25
 
 
+@pytest.mark.slow
 def test_a_vocabulary_is_carried_in_parts(store):
     words = [f"w{number}" for number in range(30_000)]
     store.ingest([words, words[5:]])

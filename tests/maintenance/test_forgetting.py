@@ -37,6 +37,7 @@ LATER = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", LATER)
 @pytest.mark.parametrize("way", ["sync", "ingest", "move", "name", "merge"])
 def test_a_later_version_keeps_the_word_out(store, way, later):
@@ -59,6 +60,7 @@ def test_a_later_version_keeps_the_word_out(store, way, later):
         assert_holds_masked(store, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep_text", [True, False])
 @pytest.mark.parametrize("first", [TEXT, "hunter2\n", "a\nhunter2\nb\n"])
 def test_a_log_goes_on_growing_and_rotating(first, keep_text):
@@ -110,6 +112,7 @@ def rows(path):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{}, {"keep_text": False}, {"vocabulary": ["my", "pin"]}, {"map_digits": True}],
@@ -140,6 +143,7 @@ def test_stores_that_forgot_different_words_are_alike(way, options):
     assert found[0] == found[1]
 
 
+@pytest.mark.slow
 def test_an_imported_file_does_not_bring_the_word_back(store):
     path = write("c.txt", "a\t2\nhunter2\t1\n")
     time.sleep(0.1)  # Long enough for the file's times to be trusted.
@@ -152,6 +156,7 @@ def test_an_imported_file_does_not_bring_the_word_back(store):
     assert store.count("hunter2") == 0
 
 
+@pytest.mark.slow
 def test_another_text_under_the_name_loses_no_word(store):
     store.ingest(["in the old days we had hunter2"], source="notes")
     store.forget("hunter2")
@@ -170,6 +175,7 @@ def forgotten_with_its_digest_left(store, text):
     return digest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", ["one\npin hunter2 ok then", "another\npin hunter2 ok"])
 def test_a_word_that_the_last_release_forgot_stays_out(store, later):
     forgotten_with_its_digest_left(store, "one\npin hunter2 ok")

@@ -28,6 +28,7 @@ def create(name):
     return Store.create(name, 2, tokenizer="whitespace")
 
 
+@pytest.mark.slow
 def test_a_later_version_from_the_same_store_replaces_the_earlier(store):
     phone, laptop = create("phone.db"), create("laptop.db")
     store.ingest(["own"], source="diary")
@@ -43,6 +44,7 @@ def test_a_later_version_from_the_same_store_replaces_the_earlier(store):
     assert holds(store, *days, "own", "only 4")
 
 
+@pytest.mark.slow
 def test_a_source_that_comes_by_two_ways_counts_once(store):
     first, between = memory_store(["unnamed"]), memory_store([])
     first.ingest(["one"], source="diary")
@@ -96,6 +98,7 @@ def test_unnamed_text_is_merged_once(store):
     assert holds(store, "a b", "c")
 
 
+@pytest.mark.slow
 def test_a_store_does_not_take_in_its_own_backup_or_a_bare_copy_twice(store_t):
     store_t.ingest(["c"], source="named")
     store_t.backup("backup.db")

@@ -21,6 +21,7 @@ def names(store):
     return [source.name for source in store.sources()]
 
 
+@pytest.mark.slow
 def test_removing_leaves_a_store_that_never_saw_the_text():
     kept, removed = zipf_corpus(1, 1500), zipf_corpus(2, 1500, words=400)
     with memory_store(kept, 3) as fresh, memory_store([], 3) as store:
@@ -59,6 +60,7 @@ def test_a_source_is_found_by_path_or_as_listed(store, monkeypatch):
     assert names(store) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sources", "options", "message"),
     [
@@ -88,6 +90,7 @@ def test_removing_needs_kept_text():
         assert store.count("a") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["remove", "replace"])
 def test_the_file_no_longer_holds_removed_words(store, way):
     chance = random.Random(1)
@@ -106,6 +109,7 @@ def test_the_file_no_longer_holds_removed_words(store, way):
         assert not re.search(rb"[0-9a-f]{4}secret", bytes_on_disk())
 
 
+@pytest.mark.slow
 @given(corpora, corpora, st.integers(1, 4), st.sampled_from([None, ["a", "b", "c", "e"]]))
 def test_forgetting_equals_text_that_had_unk_there(named, unnamed, order, vocabulary):
     def masked(text):
@@ -145,6 +149,7 @@ def test_what_cannot_be_forgotten(word, message):
         store.forget(word)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"vocabulary": ["w1", "w2", "secret", "unseen"]}])
 @pytest.mark.parametrize("kept", [0, 300])
 def test_removing_most_of_a_store_rewrites_it_and_leaves_no_trace(options, kept):

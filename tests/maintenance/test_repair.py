@@ -61,6 +61,7 @@ def can_repair(kind, edit):
     return "unnamed" not in kind or edit in DERIVED or (edit in SHORTER and "imported" not in kind)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["kept", "unnamed", "imported", "imported unnamed"])
 def test_an_edit_is_found_and_then_undone_exactly_or_left_alone(kind, small_pages):
     with filled(kind) as store:
@@ -81,6 +82,7 @@ def test_an_edit_is_found_and_then_undone_exactly_or_left_alone(kind, small_page
         assert rows() == (right if can_repair(kind, edit) else edited), edit
 
 
+@pytest.mark.slow
 def test_any_one_changed_number_is_found(small_pages):
     chance = random.Random(0)
     with filled("kept") as store, closing(sqlite3.connect("s.db", isolation_level=None)) as editor:
@@ -127,6 +129,7 @@ def test_a_damaged_index_is_rebuilt():
         assert store.count("zebra") == 1
 
 
+@pytest.mark.slow
 def test_the_command_says_what_it_repaired(cli, store_t):
     sql("s.db", "UPDATE contexts_1 SET total = 5")
     assert "--repair" in cli("check", "s.db", status=1)

@@ -65,6 +65,7 @@ def test_bad_weights_are_shown(weights):
         Mixture([model_of(T), model_of("d e")], weights)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_mixed():
     with pytest.raises(OptionError, match="different tokenizers"):
         Mixture([model_of(T), model_of(T, tokenizer="words")])

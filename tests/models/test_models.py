@@ -63,6 +63,7 @@ def test_one_sentence(model, text):
     assert found.perplexity == approx(1.9422, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["a b </s> a c", "a b <s> a c", "a b\n\na c\n"])
 def test_a_mark_or_line_end_inside_an_item_starts_a_sentence(model, text):
     assert model.evaluate([text]) == model.evaluate(T)
@@ -152,6 +153,7 @@ def test_every_type_that_a_public_method_returns_is_exported():
     assert {"Line", "Stream", "Chart"} <= returned <= set(ngramstore.__all__)
 
 
+@pytest.mark.slow
 def test_a_model_follows_ingests_here_and_in_other_processes(store_t, model):
     def fresh(text):
         return KneserNey(memory_store(text))

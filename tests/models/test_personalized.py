@@ -83,6 +83,7 @@ def test_a_word_is_hidden_until_its_second_use_however_large_the_store(base):
     assert offered(mine, "is hun") == offered(mine, "is hunetr") == ["hunterz"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

@@ -53,6 +53,7 @@ def test_a_tuned_model_is_new_no_worse_and_survives_saving(trained, name):
     assert load_model(trained, "mine").score_many(TEST) == approx(tuned.score_many(TEST))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize("dev", ["a b", "z"])
 def test_tuning_on_almost_nothing_keeps_a_distribution(store_t, name, dev):
@@ -70,6 +71,7 @@ def test_the_search_for_delta_beats_a_grid(trained):
     assert best <= min(grid)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kneser-ney-backoff", "absolute-backoff"])
 def test_no_change_to_one_tuned_backoff_discount_helps(name):
     store = memory_store(TRAIN, 4)
@@ -103,6 +105,7 @@ def test_nothing_to_tune_on(trained):
         KneserNey(trained).tune([""])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["brown", "spanish"])
 def test_tuned_models_beat_kenlm(corpus_store, corpus):
     model = KneserNey(corpus_store(corpus))
@@ -132,6 +135,7 @@ def test_a_saved_mixture_moves_with_its_stores_and_follows_their_counts():
         assert loaded.score("a d a z") > expected
 
 
+@pytest.mark.slow
 def test_names_of_saved_models(store_t):
     save_model(store_t, "it's mine", AddDelta(store_t, 0.5))
     assert saved_models(store_t) == ["it's mine"]
@@ -147,6 +151,7 @@ def test_names_of_saved_models(store_t):
     assert saved_models(store_t) == []
 
 
+@pytest.mark.slow
 def test_compare_gives_what_each_model_gives_alone(trained):
     rows = compare(trained, iter(TEST), iter(DEV), orders=[1, 3])
     assert {row.name for row in rows} == set(BUILT_IN) - {"stupid-backoff"}
@@ -205,6 +210,7 @@ def test_split_file_writes_the_same_parts_and_over_nothing(tmp_path):
     assert len(list(tmp_path.iterdir())) == 5
 
 
+@pytest.mark.slow
 def test_the_commands(cli):
     write("all.txt", "\n".join(map(" ".join, TRAIN)))
     assert json.loads(cli("split", "all.txt", "--json"))["all.dev.txt"] == 40

@@ -54,6 +54,7 @@ def offered(model, text, **options):
     return [one.text for one in model.complete(text, **options)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [

@@ -77,6 +77,7 @@ HIGH_ORDER = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", HIGH_ORDER)
 def test_merging_states_changes_no_result(kind):
     corpus, chance = zipf_corpus(3, 150, words=5), random.Random(1)
@@ -175,6 +176,7 @@ def test_the_rank_command(store_t, cli, content):
     assert (best["id"], best["text"], best["channel"]) == ("u1", "a b", -1.5)
 
 
+@pytest.mark.slow
 def test_the_rank_command_tunes_and_names_bad_lines(store_t, cli):
     lists = write("n.tsv", "u1\t-1\tb a\nu1\t-1.5\ta b\n")
     tuned = json.loads(cli("rank", "s.db", lists, "--references", "-", "--json", stdin=b"u1 a b"))

@@ -68,6 +68,7 @@ def test_looking_ahead(model):
     assert texts(model.complete("The weather was ", k=1, words=4)) == ["awful"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("base_first", "base_text"), [(True, TEXT), (False, TEXT), (True, [])])
 def test_a_personal_word_is_shown_once_it_has_been_typed_twice(base_first, base_text):
     personal = words_store([])

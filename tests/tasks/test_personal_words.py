@@ -59,6 +59,7 @@ MADE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", MADE.values(), ids=MADE)
 def test_a_word_seen_once_is_neither_offered_nor_corrected_to(make):
     model = make(model_of(BASE), model_of(PERSONAL))
@@ -71,6 +72,7 @@ def test_a_word_seen_once_is_neither_offered_nor_corrected_to(make):
     assert SpellingCorrector(model, min_count=1).correct("my hutnerz") == "my hunterz"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("min_count", [None, 1, 3])
 @pytest.mark.parametrize("texts", [(BASE, PERSONAL), (PERSONAL, BASE), ([], PERSONAL)])
 def test_a_merged_model_offers_what_the_live_mixture_does(texts, min_count):

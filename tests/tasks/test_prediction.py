@@ -109,6 +109,7 @@ def test_samples_follow_the_probabilities_without_unk(kind):
         assert found.get(word, 0) == approx(expected, abs=4 * math.sqrt(expected / 3000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "weights"),
     [
@@ -125,6 +126,7 @@ def test_sampling_options(options, weights):
     assert first_words(KneserNey(memory_store(T)), **options) == approx(expected, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("top_k", "top_p"), [(3, 1), (20, 0.5), (None, 0.2)])
 def test_sampling_a_large_vocabulary_keeps_exactly_the_likeliest(top_k, top_p):
     model = KneserNey(memory_store(zipf_corpus(0, 3000, words=3000)))
@@ -193,6 +195,7 @@ def test_threads_and_spawned_processes_share_a_model(store_t):
         pickle.dumps(memory_store(T))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_predict_covers_listed_words_that_were_never_seen(kind):
     listed = [f"w{n}" for n in range(0, 400, 2)]

@@ -127,6 +127,7 @@ def test_the_index_finds_every_word_within_reach(words, typed, edits):
     assert set(index.near([typed], edits).forms) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("letters", "size"), [(3, 2), (6, 400), (7000, 5000)])
 def test_new_words_are_scored_as_by_a_store_of_their_letters(letters, size):
     chance, alphabet = random.Random(0), [chr(0x4E00 + n) for n in range(letters)]
@@ -178,6 +179,7 @@ def test_real_text(corpus_store, monkeypatch):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

@@ -153,6 +153,7 @@ def test_a_store_with_two_apostrophes_does_not_impose_one(options, stored, typed
     assert completed(model, "I do", block=[f"don{typed}t"]) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["iyi bir ışık", "İyi bir Işık"])
 @pytest.mark.parametrize("lowercase", [False, True])
 @pytest.mark.parametrize("language", [None, "tr"])

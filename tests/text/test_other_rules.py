@@ -52,6 +52,7 @@ def test_a_frozen_file_that_names_no_rules_has_none():
     assert model.evaluate([TEXT]).sentences == 2
 
 
+@pytest.mark.slow
 def test_derive_and_merge_give_what_a_new_ingest_would():
     old, fresh = filled("old.db", rules="none", sentences="lines"), filled(":memory:")
     with old.derive("derived.db", rules="all") as derived, Store.create(":memory:") as merged:

@@ -34,6 +34,7 @@ def test_the_textbook_token_counts(tokenizer, drop, tokens):
         assert store.info().tokens == len(store.tokenize(BORGES)) == tokens
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "text", "tokens"),
     [
@@ -115,6 +116,7 @@ def test_tokenizers_are_equal_if_they_tokenise_alike():
     assert Tokenizer("prose") != Tokenizer("prose", language="es")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [20, 72, 10**6])
 @pytest.mark.parametrize("repeats", [1, 100])
 def test_prose_is_the_same_however_it_is_wrapped(width, repeats):
@@ -170,6 +172,7 @@ pieces = [
 ]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.lists(st.sampled_from(pieces), max_size=15).map("".join), max_size=8),
     st.sampled_from(

@@ -24,6 +24,7 @@ CASES = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "text", "on", "off"), CASES)
 def test_a_rule_is_on_by_default_and_stays_as_it_was_chosen(rule, text, on, off):
     for name, options, tokens in [("on", {}, on), ("off", {"rules": f"no-{rule}"}, off)]:
@@ -50,6 +51,7 @@ def test_an_elided_word_can_be_asked_for():
         assert [store.count(text) for text in ("école", "l'", "l’avion")] == [1, 2, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
 @pytest.mark.parametrize("language", ["tr", "tur", "az-Latn"])
 def test_case_follows_the_language(tokenizer, language):

@@ -28,6 +28,7 @@ def by_lines(text):
     return memory_store(text, 3, tokenizer="words", sentences="lines")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -109,6 +110,7 @@ def test_a_three_letter_code_names_the_same_language():
     assert (store.info().language, store.info().sentences) == ("de", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("broken", "whole"),
     [

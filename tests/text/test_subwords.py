@@ -128,6 +128,7 @@ def test_the_matrix_of_next_tokens(pieces):
             assert matrix[1, number] == approx(model.prob(number, "<s> the"), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_a_store_of_bare_ids():
     model = KneserNey(memory_store(np.array([[0, 7, 3], [0, 7, 5]], np.uint16), 3))
     assert (

@@ -79,6 +79,7 @@ def test_ready_tokens_are_not_split():
 awkward = st.text("aB1é\u0301Σ.,'-<>/ \t\x0b\u00a0\u200b\ufeff\x01😀’`_#ﬁ好", max_size=30)
 
 
+@pytest.mark.slow
 @given(st.lists(awkward, max_size=12), st.sampled_from(["words", "whitespace"]), st.booleans())
 def test_ingest_splits_as_queries_do(lines, tokenizer, lowercase):
     with memory_store(lines, tokenizer=tokenizer, lowercase=lowercase, sentences="lines") as store:
@@ -92,6 +93,7 @@ def test_long_words_that_share_their_ends_stay_apart():
         assert all_counts(store) == reference.count_ngrams([words] * 2, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"lowercase": True, "map_digits": True}], ids=str)
 def test_lone_characters_keep_their_tokens_in_any_order(options):
     tokenizer = Tokenizer("chars", **options)
