@@ -7,9 +7,7 @@ from ..database.handle import Database
 from ..files.decoding import codec_name
 from ..files.discovery import Patterns, find_inputs
 from ..files.paths import PathLike
-from ..formats.counts import count_files
 from ..formats.recognising import output_format
-from ..ingest.count_files import ImportOptions, import_files
 from ..reports import ImportReport
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
@@ -53,6 +51,9 @@ class CountFiles:
         >>> Store.create(":memory:").import_counts("words.csv").rows
         [9, 0, 0]
         """
+        from ..formats.counts import count_files
+        from ..ingest.count_files import ImportOptions, import_files
+
         count_files.require_format(format, count_files.IMPORT_FORMATS)
         encoding = None if encoding is None else codec_name(encoding)
         options = ImportOptions(format, encoding, corpus, skip_longer, derive_lower, keep_years)
@@ -77,6 +78,8 @@ class CountFiles:
         >>> store.export_counts("words.csv", order=1)
         [9]
         """
+        from ..formats.counts import count_files
+
         if format is not None:
             count_files.require_format(format, count_files.EXPORT_FORMATS)
         format = output_format(path, count_files.EXPORT_FORMATS, format)

@@ -1,7 +1,6 @@
 """The method of `Store` that makes and drops its optional indexes."""
 
 from ..database.handle import Database
-from ..database.write import group_views, views
 from ..errors import OptionError
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
@@ -34,6 +33,8 @@ class Indexing:
         >>> store.index("source", order=1)
         ['unigrams_by_source', 'totals_by_source']
         """
+        from ..database.write import group_views, views
+
         if order is not None and (by is None or drop):
             raise OptionError(
                 "An order is only for making an index by a field. Leave it out, or give --by FIELD "

@@ -5,29 +5,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..corpus.readers.options import ReadOptions
+from ..corpus.readers.options import ReadOptions, Reused
 from ..database.handle import Database
 from ..errors import OptionError
 from ..files.discovery import Input, Patterns, find_inputs
 from ..files.paths import PathLike
-from ..ingest.files import FileOptions, ingest_files
-from ..ingest.records.batches import ingest_documents, set_metadata
-from ..ingest.sentences import ingest_sentences
-from ..ingest.sync import Folder, plan_sync, sync
-from ..ingest.versions import Reused
 from ..reports import IngestReport
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
 from ..text.marks import Text
 from .relearning import relearn
 
+if TYPE_CHECKING:
+    from ..ingest.files import FileOptions
+
 Names = str | Iterable[str]
 
 
 @contextmanager
-def _on(scheduler: str | None, options: FileOptions) -> Iterator[FileOptions]:
+def _on(scheduler: str | None, options: "FileOptions") -> "Iterator[FileOptions]":
     if scheduler is None:
         yield options
         return
@@ -77,6 +75,8 @@ class Ingesting:
         >>> store.ingest(["the cat sat still", ["ready", "tokens"]]).tokens
         6
         """
+        from ..ingest.sentences import ingest_sentences
+
         return ingest_sentences(self._database, sentences, source, corpus, Budget(memory), progress)
 
     def ingest_files(
@@ -144,6 +144,8 @@ class Ingesting:
         >>> store.ingest_files("tea.txt").unchanged
         ['tea.txt']
         """
+        from ..ingest.files import FileOptions, ingest_files
+
         read = ReadOptions(encoding, format, field, strip, skip_ids, sentences)._replace(
             id_field=id_field, weight_field=weight_field, name_pattern=name_pattern
         )
@@ -188,6 +190,8 @@ class Ingesting:
         >>> store.ingest_documents(notes, meta=["year"], id_field="id").tokens
         2
         """
+        from ..ingest.records.batches import ingest_documents
+
         read = ReadOptions(field=field, id_field=id_field, weight_field=weight_field)
         read = _with_fields(read, meta, date_format, as_text)
         return ingest_documents(
@@ -206,6 +210,8 @@ class Ingesting:
         >>> store.set_metadata({"author": "Ann"}, where="source = 'monday'")
         1
         """
+        from ..ingest.records.batches import set_metadata
+
         options = _with_fields(ReadOptions(), None, None, as_text)
         return set_metadata(self._database, values, where, options, Budget(DEFAULT_MEMORY))
 
@@ -244,6 +250,9 @@ class Ingesting:
             force: Go on even if every source of the folder has gone, or a drive in it is not
                 mounted. Without it, that is refused.
         """
+        from ..ingest.files import FileOptions
+        from ..ingest.sync import Folder, plan_sync, sync
+
         read = ReadOptions(encoding, format, field, strip, skip_ids, sentences)._replace(
             id_field=id_field, weight_field=weight_field, name_pattern=name_pattern
         )

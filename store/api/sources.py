@@ -17,7 +17,6 @@ from ..database.tables.source_selection import (
 )
 from ..errors import OptionError
 from ..files.paths import PathLike
-from ..maintenance import derive, merge, remove
 from ..reports import MergeReport, RemovalReport
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
@@ -56,6 +55,8 @@ class SourceMethods(StoreFile):
         >>> store.remove("monday").tokens, store.count("hid")
         (3, 0)
         """
+        from ..maintenance import remove
+
         if older_than is not None:
             if before is not None or not isinstance(older_than, timedelta) or older_than.days < 0:
                 raise OptionError("Give one age: a time to remove before, or a positive timedelta.")
@@ -79,6 +80,8 @@ class SourceMethods(StoreFile):
         >>> store.forget("dog"), store.count("the <unk> sat")
         (1, 1)
         """
+        from ..maintenance import remove
+
         occurrences = remove.forget(self._database, word, Budget(memory), progress)
         relearn(self._database, memory, progress)
         return occurrences
@@ -99,6 +102,7 @@ class SourceMethods(StoreFile):
             memory: Working memory in bytes. What does not fit goes to temporary files.
             progress: Called with a stage's name and the share of it that is done, or None.
         """
+        from ..maintenance import merge
 
         def opened(stores: Iterable[object]) -> Generator[Database, None, None]:
             for other in stores:
@@ -150,6 +154,8 @@ class SourceMethods(StoreFile):
         >>> store.derive(":memory:", order=2, min_count=2).count("the <unk>")
         1
         """
+        from ..maintenance import derive
+
         derived = derive.derive(
             self._database,
             os.fspath(path),

@@ -7,12 +7,7 @@ from typing import Self
 from ..corpus.wordlists import WordList
 from ..database.handle import DEFAULT_TIMEOUT, Database
 from ..database.sqlite.journal import resting_mode
-from ..database.write.create import create_store
 from ..files.paths import PathLike
-from ..maintenance import backup
-from ..maintenance.check import check
-from ..maintenance.repair import repair
-from ..maintenance.restore import restore
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
 from .relearning import relearn
@@ -70,6 +65,8 @@ class StoreFile:
         ...     notes.order
         2
         """
+        from ..database.write.create import create_store
+
         options = {
             "order": order,
             "tokenizer": tokenizer,
@@ -124,6 +121,8 @@ class StoreFile:
         ...     live.count("the cat")
         2
         """
+        from ..maintenance.restore import restore
+
         restore(os.fspath(path), os.fspath(copy), timeout, progress)
 
     @property
@@ -158,10 +157,14 @@ class StoreFile:
             path: The file to make, which must not exist. It gets the store's permissions.
             progress: Called with the name of each stage and the share of it that is done.
         """
+        from ..maintenance import backup
+
         backup.backup(self._database, os.fspath(path), progress)
 
     def compact(self) -> int:
         """Give the store's free space back to the disk. Return how many bytes that was."""
+        from ..maintenance import backup
+
         return backup.compact(self._database)
 
     def check(self, *, progress: Progress = silent) -> None:
@@ -170,6 +173,8 @@ class StoreFile:
         Args:
             progress: Called with the name of each stage.
         """
+        from ..maintenance.check import check
+
         check(self._database, progress)
 
     def repair(self, *, memory: int = DEFAULT_MEMORY, progress: Progress = silent) -> list[str]:
@@ -182,6 +187,8 @@ class StoreFile:
         >>> store.repair()
         []
         """
+        from ..maintenance.repair import repair
+
         found = repair(self._database, Budget(memory), progress)
         relearn(self._database, memory, progress)
         return found

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..corpus.file_metadata import checked_pattern
 from ..corpus.readers.documents import Document
-from ..corpus.readers.options import RECORD_FORMATS, ReadOptions
+from ..corpus.readers.options import RECORD_FORMATS, ReadOptions, Reused
 from ..database.handle import Database
 from ..database.tables.sources import Source
 from ..errors import InputError, OptionError
@@ -38,7 +38,7 @@ from .process_dispatch import ProcessDispatcher
 from .records.described_files import describe_files, shared_pattern
 from .records.files import RecordFiles
 from .store_files import is_database, without_open_stores
-from .versions import CountedFile, Reused, VersionMatcher
+from .versions import CountedFile, VersionMatcher
 
 _MOST_UNDECIDED_BYTES = 1 << 16
 

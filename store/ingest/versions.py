@@ -4,10 +4,11 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ..corpus.readers.options import Reused
 from ..database.read.documents import weighted_text
 from ..database.tables.sources import Record
 from ..database.write.sources import SourceWriter, require_text
@@ -18,8 +19,6 @@ from .forgotten import forgotten_words, masked, resume_counts
 from .found_file import FoundFile, Outcome
 from .rotation import are_batches, log_name
 from .similarity import Overlap, Sentences, overlap
-
-Reused = Literal["replace", "keep"]
 
 # The texts of files that have gone are searched, newest first, up to this many tokens and a few
 # times the new text. A sketch reads only a text's first part.

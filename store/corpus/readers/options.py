@@ -1,7 +1,7 @@
 """How the user asks for a file to be read."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...errors import OptionError
 from ...files.decoding import codec_name
@@ -36,6 +36,10 @@ def _names(option: str, given: object) -> tuple[str, ...] | None:
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     names = filter(None, (_name(option, one) for one in several))
     return tuple({name.lower(): name for name in names}.values())
+
+
+# What becomes of the earlier text under a name that is used again.
+Reused = Literal["replace", "keep"]
 
 
 class ReadOptions(NamedTuple):

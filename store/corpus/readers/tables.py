@@ -77,7 +77,7 @@ def has_id_column(head: str, field: str | None) -> bool:
     """Whether each line is an id or label, a tab and text; or has the column numbered `field`."""
     is_numbered = field is not None and field.isdecimal()
     lines = [line for line in _first_lines(head) if not line.startswith(FENCE)]
-    for separator in _SEPARATORS:
+    for separator in (one for one in _SEPARATORS if lines and one in lines[-1]):
         # A title or a comment may stand above the rows.
         titles = sum(1 for _ in takewhile(lambda line: separator not in line, lines[:4]))  # noqa: B023
         if not all(separator in line for line in lines[titles:]) or len(lines) <= 2 * titles:
