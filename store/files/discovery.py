@@ -206,8 +206,8 @@ def _walk(shown: str, real: str, below: str, wanted: _Filter) -> Iterator[Input]
     """The three prefixes each end with a separator, or are empty."""
     with os.scandir(shown or os.curdir) as scan:
         entries = {entry.name: entry for entry in scan if not _is_hidden(entry.name)}
-    for name, entry in sorted(entries.items()):
-        path, place, inner = shown + name, real + name, below + name
+    for name in sorted(entries):
+        entry, path, place, inner = entries[name], shown + name, real + name, below + name
         if entry.is_dir(follow_symlinks=False):
             if not _matches(inner, wanted.exclude):
                 yield from _walk(path + os.sep, place + os.sep, inner + "/", wanted)

@@ -17,11 +17,12 @@ from ..files import paths
 from ..files.discovery import Input
 from ..text.marks import UNKNOWN_ID
 from .content_matching import ContentMatcher, mark_spare_copies
-from .found_file import FoundFile, options_of, with_options
+from .found_file import FoundFile, option_columns, options_of
 from .unpacked_copies import Whereabouts, mark_unpacked_copies, unpacked_members
 
 # Past this many, the files that may have moved are looked for by folder, digest and file number.
 _LATEST_SEARCHED = 2000
+_UNKNOWN = Source("", True, "", 0, read_options="{}")
 
 
 class ChangeDetector:
@@ -87,7 +88,7 @@ class ChangeDetector:
     def source(self, found: FoundFile, asked: ReadOptions, corpus: str | None) -> Source:
         """What to record of a file. What is not asked for is as it was last time."""
         file, last = found.file, found.match or found.own
-        old = last.source if last else Source("", True, "", 0, read_options="{}")
+        old = last.source if last else _UNKNOWN
         if (
             found.match
             and not found.digest
@@ -97,7 +98,8 @@ class ChangeDetector:
             if is_as_asked and corpus in (None, old.corpus) and old.name == found.name:
                 return old
         options = asked.over(options_of(old))
-        source = with_options(old, options)._replace(
+        source = old._replace(
+            **option_columns(options),
             name=found.name,
             earlier_name=None,
             corpus=corpus or old.corpus,
@@ -114,8 +116,8 @@ class ChangeDetector:
             self.candidates[found.match.id] = found.reread = found.match
             found.match = None
         if not found.match:
-            source = source._replace(lineage=new_lineage())
-        if not found.match or found.has_grown:
+            source = source._replace(lineage=new_lineage(), origin=None)
+        elif found.has_grown:
             source = source._replace(origin=None)
         is_measured = found.digest and (old.sha256 or not found.match)
         return found.measured(source, found.digest) if found.digest and is_measured else source

@@ -212,6 +212,9 @@ class FileReader:
         if options.reused and not file.below:
             source = source._replace(reused=options.reused)
         own, match = found.own, found.match
+        if match and source is match.source:  # As most files of a folder are.
+            self._outcomes[found] = "unchanged"
+            return
         if options.shared_pattern and not (own or match):
             source = with_options(
                 source, options_of(source)._replace(name_pattern=options.shared_pattern)
@@ -232,9 +235,7 @@ class FileReader:
             source = source._replace(sentence_rule=self._rule_once_grown(found, source))
             self._report_rule(file, source.sentence_rule)
         if source != match.source or found.digest:
-            if (
-                source.read_options and options_of(source).id_field
-            ):  # An earlier file may have taken records.
+            if options_of(source).id_field:  # An earlier file may have taken records.
                 source = source._replace(erased=writer.sources.numbered(match.id).source.erased)
             writer.sources.rewrite(match.id, source)
         if own and own.id != match.id:

@@ -20,24 +20,31 @@ _SECOND = 10**9
 
 def options_of(source: Source) -> ReadOptions:
     """How the user has asked for a source to be read."""
-    return ReadOptions(source.encoding, source.format, source.field, **_parsed(source.read_options))
+    return _options(source.encoding, source.format, source.field, source.read_options)
 
 
 @cache
-def _parsed(read_options: str | None) -> dict[str, Any]:
-    given = {"keeps_markup": True} if read_options is None else json.loads(read_options)
-    return {name: tuple(one) if isinstance(one, list) else one for name, one in given.items()}
+def _options(
+    encoding: str | None, format: str | None, field: str | None, others: str | None
+) -> ReadOptions:
+    given = {"keeps_markup": True} if others is None else json.loads(others)
+    named: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
+    return ReadOptions(encoding, format, field, **named)
+
+
+def option_columns(options: ReadOptions) -> dict[str, Any]:
+    """Three options have columns of their own, and the rest share one."""
+    encoding, format, field = options[:3]
+    return {"encoding": encoding, "format": format, "field": field, "read_options": _rest(options)}
+
+
+@cache
+def _rest(options: ReadOptions) -> str:
+    return json.dumps({name: value for name, value in list(options._asdict().items())[3:] if value})
 
 
 def with_options(source: Source, options: ReadOptions) -> Source:
-    """Three options have columns of their own, and the rest share one."""
-    others = {name: value for name, value in list(options._asdict().items())[3:] if value}
-    return source._replace(
-        encoding=options.encoding,
-        format=options.format,
-        field=options.field,
-        read_options=json.dumps(others) if others else "{}",
-    )
+    return source._replace(**option_columns(options))
 
 
 def text_size(source: Source) -> int:

@@ -1,10 +1,11 @@
 """Giving the files of one call their metadata, whether or not their text had to be read."""
 
 import os
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from ...corpus.file_metadata import Cells, checked_pattern, listed_cells, named_groups
 from ...corpus.readers.options import ReadOptions
+from ...database.read.documents import fields
 from ...errors import InputError
 from ...files import paths
 from ...files.discovery import Input
@@ -27,10 +28,12 @@ def describe_files(
     files: Iterable[FoundFile],
     asked: ReadOptions,
     table: Input | None,
-    changed: Container[FoundFile],
+    changed: set[FoundFile],
 ) -> list[FoundFile]:
     """`changed` are those that have been read or moved. Return those whose metadata changed."""
     is_asked = bool(asked.name_pattern or table)
+    if not (is_asked or (changed and fields(work.revision.connection))):
+        return []
     wanted = {found.name: found for found in files if is_asked or found in changed}
     records = work.writer.sources.files_named(list(wanted))
     listed = [(found, records[name]) for name, found in wanted.items() if name in records]
