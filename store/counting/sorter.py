@@ -11,10 +11,9 @@ import numpy as np
 from ..runtime.lanes import Lanes
 from ..runtime.memory import cores
 from ..runtime.scratch import ScratchFile
-from .tallies import Tally, sum_repeats
+from .tallies import Tally, stack, sum_repeats
 
-_SMALLEST_WINDOW = 256
-_WIDEST_REACH = 8
+_SMALLEST_PART = 256
 # Below this many n-grams, handing a block over costs more than sorting it.
 _SMALLEST_SHARED = 1 << 14
 # What sorting a block takes, for each number in its tally.
@@ -22,23 +21,33 @@ _SORTING_BYTES = 16
 
 
 class _Run:
-    """Sorted n-grams, taken from the front."""
+    """Sorted n-grams, taken from the front.
 
-    def __init__(self, parts: Iterator[Tally]) -> None:
+    `samples` is a tally of a few of them, each with the number of n-grams since the one before.
+    """
+
+    def __init__(self, parts: Iterator[Tally], samples: Tally) -> None:
         self._parts = parts
-        self.front = next(parts)
+        self.samples = samples
+        self._front = next(parts)
 
-    def fill(self, size: int) -> None:
-        """Hold more than `size` n-grams in `front`, unless the run ends first."""
-        while self.front.shape[1] <= size and (part := next(self._parts, None)) is not None:
-            self.front = np.concatenate([self.front, part], axis=1)
+    def take_through(self, last: list[int]) -> Iterator[Tally]:
+        word = np.int32(last[0])  # A wider type would have every id converted.
+        while True:
+            front = self._front
+            start, end = front[0].searchsorted(word), front[0].searchsorted(word, "right")
+            size = bisect_right(front[: len(last)].T, last, start, end, key=np.ndarray.tolist)
+            if size:
+                yield front[:, :size]
+                self._front = front[:, size:]
+            if size < front.shape[1] or (part := next(self._parts, None)) is None:
+                return
+            self._front = part
 
-    def size_through(self, last: list[int], within: int) -> int:
-        return bisect_right(self.front[: len(last), :within].T, last, key=np.ndarray.tolist)
 
-    def take(self, size: int) -> Tally:
-        taken, self.front = self.front[:, :size], self.front[:, size:]
-        return taken
+def _samples(ngrams: Tally, step: int) -> Tally:
+    ends = np.append(np.arange(step, ngrams.shape[1], step), ngrams.shape[1])
+    return stack(ngrams.take(ends - 1, axis=1), np.diff(ends, prepend=0)[None])
 
 
 class Sorter:
@@ -55,7 +64,7 @@ class Sorter:
         self._block_size = block_size
         self._held: list[Tally] = []
         self._held_bytes = 0
-        self._spilled: list[range] = []
+        self._spilled: list[tuple[range, Tally]] = []
         self._scratch = ScratchFile(folder)
         self._size = 0
         self._merged = 0
@@ -86,8 +95,13 @@ class Sorter:
     def blocks(self) -> Iterator[Tally]:
         """Yield the sum once, each n-gram in one block only."""
         with closing(self):
-            spilled = [_Run(self._scratch.read(parts)) for parts in self._spilled]
-            yield from self._merge(spilled + self._take_held())
+            self._hold(self._lanes.rest())
+            if len(self._held) == 1 and not self._spilled and self._size <= self._block_size:
+                self._merged = self._size
+                yield self._held.pop()
+            else:
+                spilled = [_Run(self._scratch.read(parts), ends) for parts, ends in self._spilled]
+                yield from self._merge(spilled + self._take_held())
 
     def clear(self) -> None:
         """Drop all that has been added."""
@@ -111,7 +125,9 @@ class Sorter:
 
     def _take_held(self) -> list[_Run]:
         self._hold(self._lanes.rest())
-        runs = [_Run(iter([tally])) for tally in self._held]
+        # A block may overshoot by a step of each run.
+        step = max(self._block_size // (2 * len(self._held) or 1), _SMALLEST_PART)
+        runs = [_Run(iter([run]), _samples(run[: self._order], step)) for run in self._held]
         self._held, self._held_bytes = [], 0
         return runs
 
@@ -120,36 +136,33 @@ class Sorter:
             return
         first = len(self._scratch)
         # Small parts, since the last merge holds one from every run.
-        part_size = max(self._block_size // 32, _SMALLEST_WINDOW)
+        part_size = max(self._block_size // 32, _SMALLEST_PART)
+        samples = []
         for block in self._merge(self._take_held()):
+            samples.append(_samples(block[: self._order], part_size))
             self._size += block.shape[1]
             for start in range(0, block.shape[1], part_size):
                 self._scratch.append(block[:, start : start + part_size])
-        self._spilled.append(range(first, len(self._scratch)))
+        self._spilled.append((range(first, len(self._scratch)), np.hstack(samples)))
         self._size -= self._merged
         self._merged = 0
 
     def _merge(self, runs: list[_Run]) -> Iterator[Tally]:
-        reach = 1.0
-        while runs:
-            window = max(int(reach * self._block_size / len(runs)), _SMALLEST_WINDOW)
-            for run in runs:
-                run.fill(window)
-            # Beyond its window, no run holds an n-gram as low as the lowest window's end.
-            ends = (run.front[: self._order, window - 1 : window + 1].T.tolist() for run in runs)
-            last = min((end[0] for end in ends if len(end) == 2), default=[2**31])
-            sizes = [run.size_through(last, window) for run in runs]
-            taken = sum(sizes)
-            is_too_wide = reach > 1 and taken > 2 * self._block_size
-            # Where one run is much denser than the rest, wider windows keep the blocks full.
-            reach = min(max(reach * self._block_size / taken, 1), 2 * reach, _WIDEST_REACH)
-            if is_too_wide:
-                continue
-            parts = [run.take(size) for run, size in zip(runs, sizes, strict=True)]
-            runs = [run for run in runs if run.front.shape[1]]
+        for last in self._block_ends(runs):
+            parts = [part for run in runs for part in run.take_through(last)]
+            taken = sum(part.shape[1] for part in parts)
             self._merged += taken
             yield from self._put(partial(self._sum, parts), taken)
         yield from self._lanes.rest()
+
+    def _block_ends(self, runs: list[_Run]) -> list[list[int]]:
+        """N-grams that cut the runs into blocks of about the right size, the highest included."""
+        if not runs:
+            return []
+        samples = sum_repeats(np.hstack([run.samples for run in runs]), self._order)
+        blocks = (samples[-1].cumsum(dtype=np.int64) - 1) // self._block_size
+        ends: list[list[int]] = samples[:-1, np.diff(blocks, append=-1) != 0].T.tolist()
+        return ends
 
     def _sum(self, parts: list[Tally]) -> Tally:
         if len(parts) == 1:

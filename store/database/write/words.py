@@ -1,20 +1,22 @@
 """Adding words to the vocabulary, and dropping them."""
 
 from functools import cache
-from itertools import count, filterfalse
+from itertools import compress, count
 
 import numpy as np
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, update
 
 from ...counting.tallies import Tally
 from ...runtime.memory import Budget
+from ...text.growing import extended
 from ...text.marks import FIXED_IDS, UNKNOWN_ID, Ids
 from ..schema import store_info, words
 from ..sqlite.bulk import BatchStatement, Packed, batch_table
 from ..sqlite.connection import Connection, to_sql
-from ..tables.words import find_ids, id_limit, spelled_parts
+from ..tables.words import all_words, id_limit, spelled_parts, token_ids
 
 _BYTES_PER_CACHED_WORD = 200
+_TOKENS_PER_CACHED_WORD = 8
 _MOST_WORDS = 1024
 _MOST_LISTED = 256
 _INSERTED = to_sql(select(func.changes(), func.last_insert_rowid()))
@@ -50,19 +52,25 @@ class VocabularyWriter:
         self.clear_cache()
 
     def clear_cache(self) -> None:
-        self._cache = dict(FIXED_IDS)
+        # A word's place is that of its first token, so that one pass finds or notes each word.
+        self._places = {word: place for place, word in enumerate(FIXED_IDS)}
+        self._ids = np.array(list(FIXED_IDS.values()), np.int32)
+        self._tokens = len(self._ids)
 
     def ids(self, tokens: list[str]) -> Ids:
         """Give each token its id, adding the words that are new, or else counting them unknown."""
-        if len(self._cache) > self._most_cached:
+        if max(len(self._places), self._tokens // _TOKENS_PER_CACHED_WORD) > self._most_cached:
             self.clear_cache()
-        cache = self._cache
-        missing = list(dict.fromkeys(filterfalse(cache.__contains__, tokens)))
-        if self._is_fixed:
-            cache.update(dict.fromkeys(missing, UNKNOWN_ID) | find_ids(self._connection, missing))
-        else:
-            self._add(missing)
-        return np.fromiter(map(cache.__getitem__, tokens), np.int32, len(tokens))
+        first, size = self._tokens, len(tokens)
+        places = np.fromiter(map(self._places.setdefault, tokens, count(first)), np.intp, size)
+        is_missing = places == np.arange(first, first + size)
+        missing = list(compress(tokens, is_missing.tolist()))
+        ids = np.zeros(size, np.int32)
+        ids[is_missing] = (
+            token_ids(self._connection, missing) if self._is_fixed else self._add(missing)
+        )
+        self._ids, self._tokens = extended(self._ids, first, ids), first + size
+        return self._ids.take(places)
 
     def enlist(self, listed: list[str]) -> None:
         """Give a new store its fixed vocabulary, or the next part of it."""
@@ -71,20 +79,24 @@ class VocabularyWriter:
         size = store_info.c.vocabulary_size + len(listed)
         self._connection.execute(update(store_info).values(vocabulary_size=size))
 
-    def _add(self, missing: list[str]) -> None:
-        """Inserting first spares the lookups wherever all the words turn out to be new."""
+    def _add(self, missing: list[str]) -> Ids:
+        """Inserting first spares the lookups of all the words that turn out to be new."""
+        ids = np.empty(len(missing), np.int32)
         for start in range(0, len(missing), _MOST_WORDS):
             part = missing[start : start + _MOST_WORDS]
             # Padded to a power of two, so that prepared statements are used again.
             size = 1 << (len(part) - 1).bit_length()
             self._connection.rows(_insert_sql(size), [*part, *[None] * (size - len(part))])
             added, last = self._connection.rows(_INSERTED)[0]
+            first, own = last - added + 1, ids[start : start + len(part)]
             if added == len(part):
-                self._cache.update(zip(part, count(last - added + 1)))
+                own[:] = np.arange(first, last + 1)
             else:
-                self._cache.update(find_ids(self._connection, part))
+                new = all_words(self._connection, first)[1] if added else []
+                own[:] = token_ids(self._connection, part, dict(zip(new, count(first))))
             self.growth += added
             self._has_added |= added > 0
+        return ids
 
     def drop(self, ids: Tally) -> None:
         """Forget words whose count fell to zero. The marks always stay."""
