@@ -1,4 +1,4 @@
-"""Balancing a B-tree leaves copies of some words in unused space. Small erasures look for them."""
+"""Balancing a B-tree leaves copies of some rows in unused space. Small erasures look for them."""
 
 import random
 import re
@@ -53,12 +53,17 @@ def test_a_stale_copy_is_cleared(store, filled, way):
     store.check()
 
 
-def test_no_table_is_rewritten_for_words_that_have_no_stale_copy(store, filled, monkeypatch):
-    _, notes, _, clean = filled
-    rewritten, rewrite = [], erasing.rewrite
+@pytest.fixture
+def rewritten(monkeypatch):
+    names, rewrite = [], erasing.rewrite
     monkeypatch.setattr(
-        erasing, "rewrite", lambda to, tables: (rewritten.extend(tables), rewrite(to, tables))
+        erasing, "rewrite", lambda to, tables: (names.extend(tables), rewrite(to, tables))
     )
+    return names
+
+
+def test_no_table_is_rewritten_for_words_that_have_no_stale_copy(store, filled, rewritten):
+    _, notes, _, clean = filled
     store.remove(clean[0])
     assert left_of(notes[clean[0]]) == []
     assert "words" not in rewritten
@@ -72,3 +77,66 @@ def test_the_next_write_finishes_an_erasure_that_was_cut_short(store, filled, mo
     assert left_of(notes[stale[0]])
     store.ingest(["more"])
     assert left_of(notes[stale[0]]) == []
+
+
+def digits(rng):
+    """Of all text, these look most like the offsets that SQLite leaves in a page."""
+    return "".join(rng.choices("123456789", k=14))
+
+
+def add_records(store, rng, keys):
+    users = {key: digits(rng) for key in keys}
+    records = [{"id": key, "user": user, "text": "a b"} for key, user in users.items()]
+    store.ingest_documents(records, id_field="id", meta=["user"], as_text=["user"])
+    return users
+
+
+def copies_in_file():
+    content = b"".join(path.read_bytes() for path in Path().glob("notes.db*"))
+    return Counter(re.findall(rb"(?=([1-9]{14}))", content))
+
+
+def test_no_id_or_metadata_of_a_removed_record_is_left(rewritten):
+    rng, stale, removals = random.Random(2), 0, 24
+    with Store.create("notes.db", order=1) as store:
+        users = add_records(store, rng, [digits(rng) for _ in range(10_000)])
+        for number in range(removals):
+            if number % 4 == 0:
+                users |= add_records(store, rng, [digits(rng) for _ in range(1000)])
+                store.close()  # So that no old page in the WAL is taken for a stale copy.
+                copies, store = copies_in_file(), Store.open("notes.db")
+                key = max(users, key=lambda key: copies[key.encode()])
+                stale += copies[key.encode()] > 2  # An id is in the table and in its index.
+            else:
+                key = rng.choice(list(users))
+            gone = [key, users.pop(key)]
+            if number % 3 == 0:
+                gone += add_records(store, rng, [key]).values()
+            assert store.remove(where=f"id = {key}").documents == 1
+            assert left_of(gone) == []
+        store.check()
+        store.close()
+    assert stale > 1
+    assert rewritten.count("ngramstore_document_rows") < removals / 2
+
+
+def test_no_name_that_a_removed_file_ever_had_is_left(rewritten):
+    rng, folder = random.Random(3), Path("texts")
+    folder.mkdir()
+    names = [digits(rng) for _ in range(3000)]
+    for name in names:
+        (folder / name).write_text(" ".join(rng.choices(string.ascii_lowercase, k=30)))
+    with Store.create("notes.db", order=1) as store:
+        store.ingest([[f"w{number}" for number in range(10_000)]])
+        for part in range(10):
+            store.ingest_files([folder / name for name in names[part::10]])
+    copies = copies_in_file()
+    names.sort(key=lambda name: -copies[name.encode()])
+    assert copies[names[0].encode()] > 4  # As a name and as a path, each with an index.
+    with Store.open("notes.db") as store:
+        for name in names[:6]:
+            moved = (folder / name).rename(folder / digits(rng))
+            assert store.ingest_files(moved).moved
+            store.remove(moved)
+            assert left_of([name, moved.name]) == []
+    assert 0 < rewritten.count("source_records") < 6

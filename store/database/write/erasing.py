@@ -2,27 +2,28 @@
 
 `secure_delete` zeroes a row where it stands, but not the copies that it left in the unused parts
 of pages as the tree was balanced. Writing a table afresh clears those, at a cost that grows with
-the table. Few rows have such a copy, so a small erasure looks for one first.
+the table, so a small erasure looks first. Among the words it looks for those that went. Any other
+table may hold copies of a row as it was before an edit, so there a copy of anything is enough.
 """
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from ...errors import NgramStoreError
 from ..handle import Database
-from ..schema import store_info, word_classes, words
+from ..schema import document_rows, source_records, store_info, word_classes, words
 from ..sqlite import raw
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..sqlite.journal import erase_wal, is_all_in_file
 
 TABLES_OF_WORDS = words.name, word_classes.name
 
-# Below this many words, writing the tables afresh is as quick as looking.
-_FEWEST_WORDS = 10_000
+# Below this many words, sources and records, writing the tables afresh is as quick as looking.
+_FEWEST_ROWS = 10_000
 # Looking keeps a descriptor of the file open.
 _MOST_FILES = 32
 # A copy may have lost either end. It is known by this many bytes, or by fewer at the very edge.
@@ -30,8 +31,12 @@ _TELLING_BYTES, _TELLING_AT_EDGE = 8, 4
 
 _OWED = to_sql(select(store_info.c.owes_rewrite))
 _SET_OWED = to_sql(update(store_info).values(owes_rewrite=PARAMETER))
-_SIZE = to_sql(select(store_info.c.vocabulary_size))
+_LAST_IDS = (select(func.max(t.c.id)).scalar_subquery() for t in (source_records, document_rows))
+_SIZE = to_sql(select(sum((func.ifnull(n, 0) for n in _LAST_IDS), store_info.c.vocabulary_size)))
 _DEFINITION = "SELECT sql FROM main.sqlite_master WHERE type = 'table' AND name = ?"
+_INDEXES = "SELECT sql FROM main.sqlite_master WHERE type = 'index' AND tbl_name = ? AND sql > ''"
+# A user's own index may be written in any way. Without its twin, the copying is only slower.
+_OWN_INDEX = re.compile(r'CREATE INDEX \w+ ON \w+ (\([\w", ]+\)(?: WHERE [\w" ]+)?)')
 _ROOTS = "SELECT rootpage FROM main.sqlite_master WHERE tbl_name = ? AND rootpage > 0"
 
 
@@ -42,7 +47,7 @@ def is_owed(connection: Connection) -> bool:
 
 def put_off(database: Database, connection: Connection) -> int | None:
     """Leave the rewriting to `rewrite_where_found`, if that can save time. Gives its ticket."""
-    is_worth_it = connection.driver.is_wal and connection.value(_SIZE) >= _FEWEST_WORDS
+    is_worth_it = connection.driver.is_wal and connection.value(_SIZE) >= _FEWEST_ROWS
     if is_worth_it and (database.pool.file in raw.kept_open or len(raw.kept_open) < _MOST_FILES):
         connection.rows(_SET_OWED, [ticket := int.from_bytes(os.urandom(7)) + 1])
         return ticket
@@ -54,16 +59,20 @@ def rewrite(connection: Connection, tables: Sequence[str]) -> None:
 
     The copy waits in the store's own file, since a temporary table would be held in memory.
     """
-    copy = f"main.ngramstore_{os.urandom(8).hex()}"
+    copy = f"ngramstore_{os.urandom(8).hex()}"
     for table in tables:
-        # Between tables of one definition, SQLite copies an index in its order, without searching.
+        # Between tables of one definition, SQLite copies an index in its order. That needs no
+        # searching, and no balancing, which would leave new copies.
         columns = connection.value(_DEFINITION, [table]).partition("(")[2]
-        connection.rows(f"CREATE TABLE {copy} ({columns}")
-        for source, target in ((f"main.{table}", copy), (copy, f"main.{table}")):
+        connection.rows(f"CREATE TABLE main.{copy} ({columns}")
+        for number, (index,) in enumerate(connection.rows(_INDEXES, [table])):
+            if own := _OWN_INDEX.fullmatch(index):
+                connection.rows(f"CREATE INDEX main.{copy}_{number} ON {copy} {own[1]}")
+        for source, target in ((table, copy), (copy, table)):
             # OR FAIL needs no journal for the statement, which would be held in memory too.
-            connection.rows(f"INSERT OR FAIL INTO {target} SELECT * FROM {source}")
-            connection.rows(f"DELETE FROM {source}")
-        connection.rows(f"DROP TABLE {copy}")
+            connection.rows(f"INSERT OR FAIL INTO main.{target} SELECT * FROM main.{source}")
+            connection.rows(f"DELETE FROM main.{source}")
+        connection.rows(f"DROP TABLE main.{copy}")
     connection.rows(_SET_OWED, [None])
 
 
@@ -84,10 +93,11 @@ def rewrite_where_found(
 
 def _has_copy(connection: Connection, table: str, dropped: list[str]) -> bool:
     if table not in TABLES_OF_WORDS:
-        return any(_leftovers(connection, table))
+        return any(map(raw.may_hold_values, _unused_parts(connection, table)))
     if not dropped:
         return False
-    found, spelled = list(_leftovers(connection, table)), [word.encode() for word in dropped]
+    found = [part.strip(b"\0") for part in _unused_parts(connection, table)]
+    spelled = [word.encode() for word in dropped]
     sizes = range(_TELLING_AT_EDGE, _TELLING_BYTES + 1)
     heads = tuple(word[:size] for word in spelled for size in sizes)
     tails = tuple(word[-size:] for word in spelled for size in sizes)
@@ -97,9 +107,9 @@ def _has_copy(connection: Connection, table: str, dropped: list[str]) -> bool:
     return any(w[:_TELLING_BYTES] in joined or w[-_TELLING_BYTES:] in joined for w in spelled)
 
 
-def _leftovers(connection: Connection, table: str) -> Iterator[bytes]:
+def _unused_parts(connection: Connection, table: str) -> Iterator[bytes]:
     assert connection.driver.path
     page_size = connection.value("PRAGMA page_size")
     with raw.reading_bytes(connection.driver.path) as read:
-        roots = connection.rows(_ROOTS, [table])
-        yield from chain.from_iterable(raw.leftovers(read, page_size, root) for (root,) in roots)
+        for (root,) in connection.rows(_ROOTS, [table]):
+            yield from raw.unused_parts(read, page_size, root)
