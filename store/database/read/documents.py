@@ -46,6 +46,13 @@ _TEXT = r"'(?:[^']|'')*+'"
 _ID_TEST = re.compile(
     rf"{_TEXT}|\b(id)[\"`]?\s*(?:[=!<>]+\s*{_TEXT}|(?:not\s+)?in\s*\((?:{_TEXT}|[^'()])*+\))", re.I
 )
+# A record without an id is named with a `#`.
+_ONE_ID = re.compile(r"\s*id\s*==?\s*(?:(0|[1-9][0-9]{0,17})|'([^'#]*)')\s*", re.I | re.ASCII)
+_WITH_ID = to_sql(
+    select(_rows.id)
+    .where(_rows.key == literal_column("?1"))
+    .union_all(select(-_sources.id).where(_sources.name == literal_column("?1")))
+)
 _FIELDS = to_sql(select(document_fields).order_by(document_fields.c.id))
 
 
@@ -129,6 +136,8 @@ def chosen_documents(
     own = tuple(fields(connection))
     column = None if field is None else find_field(connection, field).name
     queries = [_all_sql(own, column)]
+    if numbers is None and all(one.name.lower() != "id" for one in own):
+        numbers = _may_meet(connection, where)
     if numbers is not None:
         queries = [_figures_sql(query, column) for query in _numbered(_view(own), numbers)]
     found = [row for query in queries for row in rows_meeting(connection, query, where) if row[0]]
@@ -140,6 +149,13 @@ def chosen_documents(
         values[:] = list(map(distinct.__getitem__, quoted))
     documents = Documents(*figures, values)  # type: ignore[arg-type, call-arg]
     return documents[np.lexsort((documents.numbers, documents.starts, documents.sources))]
+
+
+def _may_meet(connection: Connection, where: str | None) -> list[int] | None:
+    """The view's `id` has no index, so a single one is looked up as a key and as a name."""
+    if not (found := isinstance(where, str) and where.isprintable() and _ONE_ID.fullmatch(where)):
+        return None
+    return [number for (number,) in connection.rows(_WITH_ID, [found[1] or found[2]])]
 
 
 def _view(own: tuple[Field, ...]) -> Select[Any]:

@@ -105,7 +105,7 @@ class Selection:
             named = (record for name in self._names for record in _named(sources, folder, name))
             chosen = list({record.id: record for record in named}.values())
         if self._labels is not None:
-            known = {record.source.corpus or "" for record in sources.where()} - {""}
+            known = sources.labels()
             if unknown := self._labels - known:
                 raise OptionError(
                     f"No source has the label {min(unknown)!r}. The labels in use are: "

@@ -142,6 +142,7 @@ class _Statements:
         files = select(records.c.name).where(records.c.is_file)
         self.latest_files = to_sql(files.order_by(records.c.id.desc()).limit(PARAMETER))
         self.files_between = to_sql(files.where(records.c.name.between(PARAMETER, PARAMETER)))
+        self.labels = to_sql(select(records.c.corpus).distinct().where(records.c.corpus != ""))
         self.last_id = to_sql(select(func.max(records.c.id)))
         self.drop = to_sql(delete(records).where(this))
         rows = insert(texts).prefix_with("OR REPLACE")
@@ -224,6 +225,9 @@ class Sources:
 
     def numbered(self, source_id: int) -> Record:
         return self.where(id=source_id)[0]
+
+    def labels(self) -> set[str]:
+        return {label for (label,) in self._connection.rows(self._sql.labels)}
 
     def with_ids(self) -> list[Record]:
         """Those whose records are known by their ids."""
