@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 Tally = NDArray[np.signedinteger[Any]]
 Places = NDArray[np.intp]
 
+# Below this many n-grams, packing them costs more than it saves.
+_FEWEST_TO_PACK = 128
 _FEWEST_FOR_RADIX = 1 << 13
 
 
@@ -37,6 +39,8 @@ def sort_order(ngrams: Tally) -> Places:
     bits as fit above the column's own place, which also makes the pass stable.
     """
     size = ngrams.shape[1]
+    if size < _FEWEST_TO_PACK and len(ngrams):
+        return np.lexsort(ngrams[::-1])
     places = np.arange(size)
     place_bits = size.bit_length()
     ranked = places
@@ -90,7 +94,8 @@ def starts_run(ngrams: Tally) -> NDArray[np.bool_]:
 
 def run_sums(amounts: NDArray[Any], starts: Places) -> NDArray[np.int64]:
     """Add up, in each row, the runs that begin at `starts`."""
-    totals = amounts.cumsum(axis=1, dtype=np.int64)
+    totals = amounts.astype(np.int64)  # Widening while summing takes twice as long.
+    totals.cumsum(axis=1, out=totals)
     sums = totals.take(np.append(starts[1:], amounts.shape[1]) - 1, axis=1)
     sums[:, 1:] -= sums[:, :-1].copy()
     return sums
@@ -104,6 +109,8 @@ def sum_repeats(tally: Tally, order: int) -> Tally:
 
 
 def _ascending(tally: Tally, order: int) -> Tally:
+    if tally.shape[1] < _FEWEST_TO_PACK:
+        return tally.take(sort_order(tally[:order]), axis=1)
     lowest = tally.min(axis=1).tolist()
     bits = [
         (high - low).bit_length()

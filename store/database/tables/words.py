@@ -62,12 +62,16 @@ def word_pages(connection: Connection, first_id: int) -> Iterator[tuple[NDArray[
             yield parse_integers(connection.value(_PAGE_IDS, [first, last])), joined
 
 
+def _split(joined: bytes) -> list[str]:
+    return joined.decode(errors="surrogateescape").split("\udcff")
+
+
 def all_words(connection: Connection, first_id: int) -> tuple[NDArray[np.int64], list[str]]:
     """The ids from one up, in order, and their words."""
     ids, listed = [np.zeros(0, np.int64)], []
     for page, joined in word_pages(connection, first_id):
         ids.append(page)
-        listed += joined.decode(errors="surrogateescape").split("\udcff")
+        listed += _split(joined)
     return np.concatenate(ids), listed
 
 
@@ -81,7 +85,9 @@ def spelled_parts(connection: Connection, ids: Tally) -> Iterator[tuple[Tally, l
     """Ids that exist, a few thousand at a time, with their words."""
     for start in range(0, len(ids), _MOST_SPELLED):
         part = ids[start : start + _MOST_SPELLED]
-        found = dict(_spelling_statement().run(connection, Packed(part[None])))
+        found: dict[int, str] = {}
+        for listed, joined in _spelling_statement().run(connection, Packed(part[None])):
+            found.update(zip(parse_integers(listed).tolist(), _split(joined), strict=True))
         yield part, [found[id_] for id_ in part.tolist()]
 
 
@@ -106,7 +112,9 @@ def token_ids(
 
 @cache
 def _spelling_statement() -> BatchStatement:
-    return BatchStatement(select(words).where(words.c.id.in_(select(batch_table(1)))))
+    batch = batch_table(1)
+    listed = select(func.group_concat(words.c.id, " "), _joined)
+    return BatchStatement(listed.select_from(batch.outerjoin(words, words.c.id == batch.c.c0)))
 
 
 _predictable = words.c.id != START_ID

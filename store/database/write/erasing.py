@@ -55,25 +55,31 @@ def put_off(database: Database, connection: Connection) -> int | None:
 
 
 def rewrite(connection: Connection, tables: Sequence[str]) -> None:
-    """Emptying a table zeroes all its pages.
+    for table in tables:
+        write_afresh(connection, table)
+    connection.rows(_SET_OWED, [None])
 
-    The copy waits in the store's own file, since a temporary table would be held in memory.
+
+def write_afresh(connection: Connection, table: str, kept: str | None = None) -> None:
+    """Copy out a table, or the rows of the query `kept`, and put them back.
+
+    Emptying the table zeroes all its pages. The copy waits in the store's own file, since a
+    temporary table would be held in memory.
     """
     copy = f"ngramstore_{os.urandom(8).hex()}"
-    for table in tables:
-        # Between tables of one definition, SQLite copies an index in its order. That needs no
-        # searching, and no balancing, which would leave new copies.
-        columns = connection.value(_DEFINITION, [table]).partition("(")[2]
-        connection.rows(f"CREATE TABLE main.{copy} ({columns}")
-        for number, (index,) in enumerate(connection.rows(_INDEXES, [table])):
-            if own := _OWN_INDEX.fullmatch(index):
-                connection.rows(f"CREATE INDEX main.{copy}_{number} ON {copy} {own[1]}")
-        for source, target in ((table, copy), (copy, table)):
-            # OR FAIL needs no journal for the statement, which would be held in memory too.
-            connection.rows(f"INSERT OR FAIL INTO main.{target} SELECT * FROM main.{source}")
-            connection.rows(f"DELETE FROM main.{source}")
-        connection.rows(f"DROP TABLE main.{copy}")
-    connection.rows(_SET_OWED, [None])
+    # Between tables of one definition, SQLite copies an index in its order. That needs no
+    # searching, and no balancing, which would leave new copies.
+    columns = connection.value(_DEFINITION, [table]).partition("(")[2]
+    connection.rows(f"CREATE TABLE main.{copy} ({columns}")
+    for number, (index,) in enumerate(connection.rows(_INDEXES, [table])):
+        if own := _OWN_INDEX.fullmatch(index):
+            connection.rows(f"CREATE INDEX main.{copy}_{number} ON {copy} {own[1]}")
+    for source, target, rows in ((table, copy, kept), (copy, table, None)):
+        # OR FAIL needs no journal for the statement, which would be held in memory too.
+        rows = rows or f"SELECT * FROM main.{source}"
+        connection.rows(f"INSERT OR FAIL INTO main.{target} {rows}")
+        connection.rows(f"DELETE FROM main.{source}")
+    connection.rows(f"DROP TABLE main.{copy}")
 
 
 def rewrite_where_found(

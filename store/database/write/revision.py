@@ -102,9 +102,12 @@ class Revision:
         self.adds_unnamed = False
         self.remote: RemoteCounts | None = None
         self.is_written = False
-        # New words go all over their index, so its pages would be written again and again.
-        self._reading = cleanup.enter_context(ExitStack())
-        self._reading.enter_context(larger_cache(connection, budget.word_pages))
+        self._larger_cache = cleanup.enter_context(ExitStack())
+        self._cache_words()
+
+    def _cache_words(self) -> None:
+        """Words come and go all over their index, whose pages would be written again and again."""
+        self._larger_cache.enter_context(larger_cache(self.connection, self.budget.word_pages))
 
     @property
     def erases(self) -> bool:
@@ -177,7 +180,7 @@ class Revision:
         self.groups.follow_renames()
         self.documents.finish()
         self.groups.write(progress)
-        self._reading.close()
+        self._larger_cache.close()
         if self.remote:
             self.worker.start()
         with flushing(self.database.pool) if self.worker.is_started else nullcontext():
@@ -241,9 +244,7 @@ class Revision:
         total = fetch_total(self.connection, unigrams)
         self.vocabulary.clear_cache()
         if self.remote and not (total or self._size):
-            write_counts(
-                self.connection, self.remote.all_orders(), self.worker, self.vocabulary, progress
-            )
+            self._write_orders(self.remote.all_orders(), progress)
             return
         if self.remote:  # What the lower orders gain depends on what the store holds.
             top = self.remote.top_order()
@@ -256,13 +257,24 @@ class Revision:
             self._submit_waiting(weight)
         if is_rewritten := self._changes_much(total):
             self._absorb_store(total + self._growth)
-        write_counts(self.connection, self._orders(), self.worker, self.vocabulary, progress)
+        self._write_orders(self._orders(), progress)
         if self._takes_back:
-            self.vocabulary.drop_uncounted(unigrams.counts, old_too=is_rewritten)
+            drop = self.vocabulary.keep_counted if is_rewritten else self.vocabulary.drop_uncounted
+            drop(unigrams.counts)
+
+    def _write_orders(self, orders: Iterator[SortedChanges], progress: Progress) -> None:
+        """With a WAL, the worker looks up old rows on a connection of its own."""
+        connection, worker = self.connection, self.worker
+        has_second = worker.is_started and connection.driver.is_wal
+        reading = self.database.reading() if has_second else nullcontext(connection)
+        with reading as reader, closing(worker):
+            write_counts(connection, reader, orders, worker, self.vocabulary, progress)
 
     def _orders(self) -> Iterator[SortedChanges]:
         """From the top down: a continuation count depends on which longer n-grams are new."""
         for n, sorter in reversed(self._sorters.items()):
+            if n == 1 and self._takes_back:
+                self._cache_words()
             # Most of an edited text is taken back and added again, which cancels out.
             blocks = without_zeros(sorter.blocks(), n) if self._takes_back else sorter.blocks()
             share_done = partial(getattr, sorter, "share_merged")

@@ -1,7 +1,7 @@
 """Adding words to the vocabulary, and dropping them."""
 
 from functools import cache
-from itertools import compress, count
+from itertools import compress, count, filterfalse
 
 import numpy as np
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, update
@@ -13,12 +13,14 @@ from ...text.marks import FIXED_IDS, UNKNOWN_ID, Ids
 from ..schema import store_info, words
 from ..sqlite.bulk import BatchStatement, Packed, batch_table
 from ..sqlite.connection import Connection, to_sql
-from ..tables.words import all_words, id_limit, spelled_parts, token_ids
+from ..tables.words import all_words, find_ids, id_limit, spelled_parts, token_ids
+from .erasing import write_afresh
 
 _BYTES_PER_CACHED_WORD = 200
 _TOKENS_PER_CACHED_WORD = 8
 _MOST_WORDS = 1024
 _MOST_LISTED = 256
+_SIZE = to_sql(select(func.count()).select_from(words))
 _INSERTED = to_sql(select(func.changes(), func.last_insert_rowid()))
 
 
@@ -34,6 +36,10 @@ def _delete_statement() -> BatchStatement:
     return BatchStatement(delete(words).where(words.c.id.in_(select(batch_table(1)))))
 
 
+def _is_counted(unigrams: Table) -> ColumnElement[bool]:
+    return exists().where(unigrams.c.w1 == words.c.id)
+
+
 class VocabularyWriter:
     """Keeps the words table current inside one write transaction. `growth` is the change in V.
 
@@ -46,7 +52,7 @@ class VocabularyWriter:
         self._is_fixed = is_fixed
         self.first_new_id = id_limit(connection)
         self.growth = 0
-        self._has_added = False
+        self._has_added = self._most_are_new = False
         # None if they are too many to list, or were not spelled out.
         self.dropped: list[str] | None = []
         self.clear_cache()
@@ -80,23 +86,30 @@ class VocabularyWriter:
         self._connection.execute(update(store_info).values(vocabulary_size=size))
 
     def _add(self, missing: list[str]) -> Ids:
-        """Inserting first spares the lookups of all the words that turn out to be new."""
-        ids = np.empty(len(missing), np.int32)
-        for start in range(0, len(missing), _MOST_WORDS):
-            part = missing[start : start + _MOST_WORDS]
+        parts = (missing[at : at + _MOST_WORDS] for at in range(0, len(missing), _MOST_WORDS))
+        return np.concatenate([self._ids[:0], *map(self._add_part, parts)])
+
+    def _add_part(self, part: list[str]) -> Ids:
+        """While most words are new, inserting comes first, and spares their lookups."""
+        connection = self._connection
+        known = {} if self._most_are_new else find_ids(connection, part)
+        fresh = list(filterfalse(known.__contains__, part)) if known else part
+        added = last = 0
+        if fresh:
             # Padded to a power of two, so that prepared statements are used again.
-            size = 1 << (len(part) - 1).bit_length()
-            self._connection.rows(_insert_sql(size), [*part, *[None] * (size - len(part))])
-            added, last = self._connection.rows(_INSERTED)[0]
-            first, own = last - added + 1, ids[start : start + len(part)]
-            if added == len(part):
-                own[:] = np.arange(first, last + 1)
-            else:
-                new = all_words(self._connection, first)[1] if added else []
-                own[:] = token_ids(self._connection, part, dict(zip(new, count(first))))
-            self.growth += added
-            self._has_added |= added > 0
-        return ids
+            size = 1 << (len(fresh) - 1).bit_length()
+            connection.rows(_insert_sql(size), [*fresh, *[None] * (size - len(fresh))])
+            added, last = connection.rows(_INSERTED)[0]
+        self.growth += added
+        self._has_added |= added > 0
+        self._most_are_new = 2 * added > len(part)
+        first = last - added + 1
+        if added == len(part):
+            return np.arange(first, last + 1, dtype=np.int32)
+        if added:
+            new = fresh if added == len(fresh) else all_words(connection, first)[1]
+            known.update(zip(new, count(first)))
+        return token_ids(connection, part, known)
 
     def drop(self, ids: Tally) -> None:
         """Forget words whose count fell to zero. The marks always stay."""
@@ -110,11 +123,19 @@ class VocabularyWriter:
             _delete_statement().run(self._connection, Packed(ids[None]))
             self.growth -= len(ids)
 
-    def drop_uncounted(self, unigrams: Table, *, old_too: bool = False) -> None:
-        """Forget new words, or any, whose counts cancelled out before they reached a row."""
-        first = UNKNOWN_ID + 1 if old_too else self.first_new_id
-        if (old_too or self._has_added) and not self._is_fixed:
-            self._delete(words.c.id >= first, ~exists().where(unigrams.c.w1 == words.c.id))
+    def drop_uncounted(self, unigrams: Table) -> None:
+        """Forget new words whose counts cancelled out before they reached a row."""
+        if self._has_added and not self._is_fixed:
+            self._delete(words.c.id >= self.first_new_id, ~_is_counted(unigrams))
+
+    def keep_counted(self, unigrams: Table) -> None:
+        """Forget all the words that have no count. For many, that beats deleting each."""
+        if not self._is_fixed:
+            before = self._connection.value(_SIZE)
+            kept = select(words).where((words.c.id <= UNKNOWN_ID) | _is_counted(unigrams))
+            write_afresh(self._connection, words.name, to_sql(kept))
+            self.growth += self._connection.value(_SIZE) - before
+            self.dropped = None
 
     def strike(self, word_id: int) -> None:
         """Forget a word that has no counts left, even from a fixed vocabulary."""
