@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from ..counting.tallies import starts_run
 from ..database.read.documents import Numbers
 from ..database.tables.words import SEPARATOR
+from ..runtime.multipliers import MIXER
 from ..text.patterns import emptied_lines, whole_matches
 
 _AS_TEXT = SEPARATOR.decode(errors="surrogateescape")
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
+_MIXERS = np.array([MIXER, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _WILDCARD = re.compile(r"[*?](?:(?<!\[.)|(?!\]))")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+from ..runtime.multipliers import MIXER
 
 
 def hashed(rows: NDArray[Any] | Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
@@ -15,6 +15,6 @@ def hashed(rows: NDArray[Any] | Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
     for row in rows:
         hashes += row.astype(np.uint64)
         for _ in range(2):
-            hashes *= _MIXER
+            hashes *= MIXER
             hashes ^= hashes >> np.uint64(29)
     return hashes | np.uint64(1)

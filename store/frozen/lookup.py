@@ -8,6 +8,7 @@ from numpy import uint64 as U
 from numpy.typing import NDArray
 
 from ..runtime.jit import by_element_type, compiled, inlined
+from ..runtime.multipliers import MIXER_32
 from ..runtime.prefetching import prefetch
 from ..text.marks import START_ID, Ids
 from . import packed
@@ -43,7 +44,7 @@ def _region(cells: Cells, context: int, word: int, base: int, width: int) -> tup
     """The first cell and the end of a context's region, and where the search for a word starts."""
     size = REGION_SIZES[U(cells[U(context)] >> WORD_BITS)]
     first = base + np.int64(cells[U(context + REGION)]) * width
-    home = (((word * 0x9E3779B1) & 0xFFFFFFFF) * size) >> 32
+    home = (((word * MIXER_32) & 0xFFFFFFFF) * size) >> 32
     return first, first + size * width, first + home * width  # type: ignore[return-value]
 
 

@@ -12,6 +12,7 @@ from numpy import uint64 as U
 from numpy.typing import NDArray
 
 from ..runtime.jit import compiled, inlined
+from ..runtime.multipliers import MIXER
 from ..runtime.prefetching import prefetch
 from ..text.marks import UNKNOWN_ID, Bytes, Ids
 from .table import ABSENT, Slots, WordIndex, read_only
@@ -24,7 +25,6 @@ START, END, KEY, KIND = range(4)
 PLAIN, ODD, SPACE, LINE_END, ITEM_END = range(5)
 
 _BETWEEN_NULS = read_only(np.array([ITEM_END, *[PLAIN] * 255], np.uint8))
-_MIXER = U(0x9E3779B97F4A7C15)
 # No UTF-8 holds the byte 0xFF, so no short word's key is taken for a long word's.
 _LONG = U(0xFF << 56)
 _BLOCK = (256, 4)
@@ -45,7 +45,7 @@ def cut(text: Bytes, at: int, kinds: Bytes, pieces: Pieces) -> tuple[int, int]:
             if kinds[byte] >= SPACE:
                 break
             kind |= kinds[byte]
-            key = ((key << U(8)) | U(byte)) + (key >> U(56)) * _MIXER
+            key = ((key << U(8)) | U(byte)) + (key >> U(56)) * MIXER
             at += 1
         pieces[U(found), START], pieces[U(found), END], pieces[U(found), KIND] = start, at, kind
         pieces[U(found), KEY] = key | _LONG if at - start > 8 else key
@@ -55,7 +55,7 @@ def cut(text: Bytes, at: int, kinds: Bytes, pieces: Pieces) -> tuple[int, int]:
 
 @inlined
 def _home(slots: Slots, key: int) -> np.uint64:
-    return (((U(key) ^ (U(key) >> U(29))) * _MIXER) >> U(32)) & U(len(slots) - 1)
+    return (((U(key) ^ (U(key) >> U(29))) * MIXER) >> U(32)) & U(len(slots) - 1)
 
 
 @inlined

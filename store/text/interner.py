@@ -5,6 +5,7 @@ from numpy import uint64 as U
 from numpy.typing import NDArray
 
 from ..runtime.jit import compiled, inlined
+from ..runtime.multipliers import MIXER
 from ..runtime.prefetching import prefetch
 from .marks import Bytes, Ids
 
@@ -17,7 +18,6 @@ _BLOCK = 64
 _NUL, _TAB, _LINE_FEED, _RETURN, _SPACE = b"\0\t\n\r "
 # Valid UTF-8 never holds this byte, so it can end each piece in the arena.
 _PIECE_END = 0xFF
-_MIXER = U(0x9E3779B97F4A7C15)
 # From this many slots on, memory matters more than how often the table is refilled.
 _LARGE_TABLE = 1 << 18
 
@@ -46,9 +46,9 @@ def _cut(text: Bytes, at: int, slots: Slots, pieces: Pieces) -> tuple[int, int]:
                 elif byte == _PIECE_END:
                     break
                 tail = (tail << U(8)) | U(byte)
-                digest = (digest ^ tail) * _MIXER
+                digest = (digest ^ tail) * MIXER
                 at += 1
-        home = np.int64((((digest ^ (digest >> U(29))) * _MIXER) >> U(32)) & U(len(slots) - 1))
+        home = np.int64((((digest ^ (digest >> U(29))) * MIXER) >> U(32)) & U(len(slots) - 1))
         prefetch(slots, 3 * home)
         pieces[U(found), _START], pieces[U(found), _LENGTH] = start, at - start
         pieces[U(found), _TAIL], pieces[U(found), _HOME] = np.int64(tail), home

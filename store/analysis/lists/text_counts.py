@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ...counting.tallies import Places, Tally, distinct, run_sums, stack, starts_run
 from ...database.read.documents import Numbers
 from ...runtime.memory import Budget
+from ...runtime.multipliers import MIXER_32
 from ...text.marks import END_ID, NO_WORD, START_ID, Ids
 from ..kept_text import KeptText
 from ..word_keys import Mask, WordKeys
@@ -24,7 +25,7 @@ from .ngram_counts import Bar, NgramCounts, Templates, gathered, reaching, summe
 _FEW_BUCKETS, _MOST_BUCKETS, _SHORT = 1 << 17, 1 << 22, 3
 # How many buckets the first pass takes for each row of a list, and how that grows with each pass.
 _BUCKETS_A_ROW, _GROWTH = 8, 32
-_MULTIPLIER = np.uint32(0x9E3779B1)
+_MULTIPLIER = np.uint32(MIXER_32)
 
 
 class _Windows(NamedTuple):

@@ -12,6 +12,7 @@ from numpy import uint64 as U
 
 from ...database.read.documents import Numbers
 from ...runtime.jit import compiled, inlined
+from ...runtime.multipliers import MIXER
 from ...text.marks import UNKNOWN_ID, Ids
 
 # For each word there are at most two states and three edges. This covers them and their slots.
@@ -23,7 +24,6 @@ _SOURCE, _WORD, _TARGET, _NEXT_EDGE = range(4)
 # A state has its best match, and the best in any other document, in case the first is left out.
 _LENGTH, _END, _DOCUMENT = range(3)
 _SECOND = 3
-_MIXER = U(0x9E3779B97F4A7C15)
 
 
 class SuffixAutomaton:
@@ -59,7 +59,7 @@ class SuffixAutomaton:
 @inlined
 def _slot(edges: Ids, slots: Ids, state: int, word: int) -> int:
     """The one that has this edge's number, or else is free for it."""
-    slot = np.int64((((U(state) << U(32)) + U(word)) * _MIXER) >> U(33)) & (len(slots) - 1)
+    slot = np.int64((((U(state) << U(32)) + U(word)) * MIXER) >> U(33)) & (len(slots) - 1)
     edge = slots[slot]
     while edge and (edges[edge, _SOURCE] != state or edges[edge, _WORD] != word):
         slot = (slot + 1) & (len(slots) - 1)

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from ...database.read.documents import Numbers
 from ...runtime.jit import compiled, inlined
+from ...runtime.multipliers import MIXER
 from ...text.marks import END_ID, NO_WORD, UNKNOWN_ID, Ids
 
 Bits = NDArray[np.uint64]
 # Gives one id to the words that are to count as the same.
 Fold = Callable[[Ids], Ids]
 
-_BASE = 0x9E3779B97F4A7C15
-_MIXER = U(_BASE)
 # At this load about one in 1,000 of the other windows passes.
 _WINDOWS_A_CELL = 2
 _FEWEST_CELLS = 1 << 12
@@ -29,7 +28,7 @@ class WindowFilter:
 
     def __init__(self, length: int, fold: Fold, windows: int, most_bytes: int) -> None:
         self._length, self._fold = length, fold
-        self._leaving = U(pow(_BASE, length, 1 << 64))
+        self._leaving = U(pow(int(MIXER), length, 1 << 64))
         cells = min(windows // _WINDOWS_A_CELL, most_bytes // 16)
         self._cells = np.zeros(1 << max(cells, _FEWEST_CELLS).bit_length(), np.uint64)
 
@@ -68,13 +67,13 @@ def _rolled(digest: U, ids: Ids, at: int, length: int, leaving: U) -> U:
     change = U(ids[U(at)])
     if at >= length:
         change -= U(ids[U(at - length)]) * leaving
-    return digest * _MIXER + change
+    return digest * MIXER + change
 
 
 @inlined
 def _cell_and_bits(digest: U, cells: Bits) -> tuple[U, U]:
     """Three bits of one cell, so that a test is one read."""
-    mixed = digest * _MIXER
+    mixed = digest * MIXER
     bits = U(1) << (mixed >> U(58))
     bits |= U(1) << ((mixed >> U(52)) & U(63))
     bits |= U(1) << ((mixed >> U(46)) & U(63))

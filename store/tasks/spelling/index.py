@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...models.reading import Snapshot
+from ...runtime.multipliers import MIXER_32
 from ..letters import code_points, plain
 from ..near_misses import sound
 
@@ -112,7 +113,7 @@ class SpellingIndex:
 
     def commonest(self, most: int) -> NDArray[np.intp]:
         """The places of so many words. Of words that tie, they are an even sample."""
-        spread = np.arange(len(self.counts), dtype=np.uint32) * np.uint32(0x9E3779B1)
+        spread = np.arange(len(self.counts), dtype=np.uint32) * np.uint32(MIXER_32)
         return np.lexsort((spread, -self._weights))[:most]
 
 

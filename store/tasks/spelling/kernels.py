@@ -8,6 +8,7 @@ from numpy import uint64 as U
 from numpy.typing import NDArray
 
 from ...runtime.jit import compiled, inlined
+from ...runtime.multipliers import MIXER
 
 Array = NDArray[Any]
 
@@ -129,7 +130,7 @@ def nearest(
 
 @inlined
 def _extended(digest: np.uint64, letter: int) -> np.uint64:
-    return (digest + U(letter)) * U(0x9E3779B97F4A7C15) ^ digest >> U(29)
+    return (digest + U(letter)) * MIXER ^ digest >> U(29)
 
 
 @compiled
