@@ -1,5 +1,20 @@
 """Every error that ngramstore raises. Messages name the cause and the remedy."""
 
+_EXTRAS = {
+    "cluster": "distributed fsspec",
+    "documents": "openpyxl pypdfium2",
+    "icu": "icu4py",
+    "parquet": "pyarrow",
+    "plot": "matplotlib",
+    "serve": "docstring-parser httptools pydantic starlette uvicorn",
+    "subwords": "sentencepiece tokenizers",
+}
+
+
+def install_advice(extra: str) -> str:
+    """Names the extra's libraries, which works however ngramstore itself was installed."""
+    return f"To add the extra ngramstore[{extra}], run `pip install {_EXTRAS[extra]}`."
+
 
 class NgramStoreError(Exception):
     """The base of all errors raised by ngramstore."""

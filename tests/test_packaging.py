@@ -4,10 +4,23 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
 from support import ROOT, T, write
+
+from ngramstore.errors import install_advice
+
+
+def test_the_advice_for_an_extra_installs_just_its_libraries():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for extra in extras.keys() - {"dev"}:
+        names = " ".join(re.match(r"[\w.-]+", library)[0] for library in extras[extra])
+        assert f"`pip install {names}`" in install_advice(extra)
+        assert f"| `{extra}` |" in readme
 
 
 @pytest.mark.slow

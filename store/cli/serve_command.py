@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..errors import OptionError
+from ..errors import OptionError, install_advice
 from ..server.settings import Limits, Settings
 from .model_options import model_choice
 from .options import Decorator, command, flag, parse_size, repeatable
@@ -60,7 +60,7 @@ def serve(
     Example: ngramstore serve news.db --port 8000
     """
     if missing := [name for name in _EXTRA if not find_spec(name)]:
-        raise OptionError(f'Serving needs {missing[0]}. Run `pip install "ngramstore[serve]"`.')
+        raise OptionError(f"Serving needs {missing[0]}. {install_advice('serve')}")
     from ..server import running
     from ..server.access import Access
 

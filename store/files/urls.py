@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..errors import InputError
+from ..errors import InputError, install_advice
 
 _START = re.compile(r"(?:[\w+.-]+::)*[a-zA-Z][\w+.-]+://")
 _PARTS = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?]*)\??([^#]*).*", re.DOTALL)
@@ -189,7 +189,7 @@ class Url:
         except ImportError:
             raise InputError(
                 f"Cannot read {self}: this URL needs fsspec, and its package for that protocol, "
-                "such as s3fs or gcsfs. Run `pip install fsspec`, and install that too."
+                f"such as s3fs or gcsfs. {install_advice('cluster')} Install that package too."
             ) from None
         except Exception as error:  # Each protocol has errors of its own.
             raise InputError(

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import OptionError
+from ..errors import OptionError, install_advice
 from .marks import BREAK, END, START
 
 MAX_BYTES = 1 << 26
@@ -105,7 +105,7 @@ def _library(name: str) -> Any:
         return import_module(name)
     except ImportError:
         raise OptionError(
-            f"These subwords need the {name} package. Run `pip install 'ngramstore[subwords]'`."
+            f"These subwords need the {name} package. {install_advice('subwords')}"
         ) from None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from ..errors import OptionError
+from ..errors import OptionError, install_advice
 from .patterns import compiled_pattern
 
 # A character of a script that puts no spaces between words.
@@ -81,9 +81,7 @@ def _with_icu(find: Callable[[str], list[str]], language: str) -> Callable[[str]
     try:
         from icu4py.breakers import WordBreaker
     except ImportError:
-        raise OptionError(
-            "The icu tokenizer needs icu4py. Install it with `pip install 'ngramstore[icu]'`."
-        ) from None
+        raise OptionError(f"The icu tokenizer needs icu4py. {install_advice('icu')}") from None
     is_run = compiled_pattern(UNSPACED).match
     return lambda piece: [
         word

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...errors import OptionError
+from ...errors import OptionError, install_advice
 from ...files.outputs import access_of, replacing
 from ...files.sqlite_files import belongs_to_database
 from .charts import Chart
@@ -38,7 +38,7 @@ def require_drawable(path: Path) -> None:
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise OptionError("Plots need matplotlib. Install ngramstore's `plot` extra.") from None
+        raise OptionError(f"Plots need matplotlib. {install_advice('plot')}") from None
 
 
 def _is_plot(path: Path) -> bool:

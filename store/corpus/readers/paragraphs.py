@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, AnyStr
 
-from ...errors import InputError
+from ...errors import InputError, install_advice
 from ...files.archives import require_modest
 
 # A document that is parsed whole may have this many bytes or characters.
@@ -37,8 +37,7 @@ def optional(module: str, name: str, kind: str) -> Any:
         return import_module(module)
     except ImportError:
         raise InputError(
-            f"{name} is {kind}, which needs the `documents` extra. Run `pip install "
-            f'"ngramstore[documents]"`, or `pip install {module}`.'
+            f"{name} is {kind}, which needs {module}. {install_advice('documents')}"
         ) from None
 
 

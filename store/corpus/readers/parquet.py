@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
-from ...errors import InputError
+from ...errors import InputError, install_advice
 from ...files.content import Content
 from ...files.paths import label
 from .fields import Row, column_of, field_error, matching, nested, object_rows
@@ -27,7 +27,7 @@ def parquet_file(content: Content, kind: str = "Parquet") -> Iterator[Any]:
         from pyarrow.parquet import ParquetFile
     except ImportError:
         raise InputError(
-            f"{name} is a Parquet file, which needs pyarrow. Run `pip install pyarrow`."
+            f"{name} is a Parquet file, which needs pyarrow. {install_advice('parquet')}"
         ) from None
     try:
         with (

@@ -9,7 +9,7 @@ import numpy as np
 from ...corpus.readers.parquet import parquet_file
 from ...counting.tallies import Tally
 from ...database.read.word_table import WordTable
-from ...errors import InputError, OptionError
+from ...errors import InputError, OptionError, install_advice
 from ...files.content import Content
 from ...files.paths import label
 from ...ingest.count_rows import Rows
@@ -23,7 +23,7 @@ def _arrow() -> Any:
         import pyarrow.compute
         import pyarrow.parquet
     except ImportError:
-        raise OptionError("Parquet needs pyarrow. Run `pip install pyarrow`.") from None
+        raise OptionError(f"Parquet needs pyarrow. {install_advice('parquet')}") from None
     return pyarrow
 
 

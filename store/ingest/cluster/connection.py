@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Generic, Protocol, TypeVar
 
-from ...errors import ClusterError, NgramStoreError, OptionError
+from ...errors import ClusterError, NgramStoreError, OptionError, install_advice
 from ...runtime.futures import Backlog
 from ...runtime.worker import Worker
 
@@ -100,8 +100,7 @@ def connected(address: str) -> Iterator[Cluster]:
         from distributed import Client
     except ImportError:
         raise ClusterError(
-            "Counting on a cluster needs Dask. Run `pip install distributed`, or install "
-            "ngramstore with its cluster extra."
+            f"Counting on a cluster needs Dask. {install_advice('cluster')}"
         ) from None
 
     class TidyClient(Client):  # type: ignore[misc]
