@@ -27,6 +27,9 @@ class OptionError(NgramStoreError, ValueError):
 class InputError(NgramStoreError, ValueError):
     """Text, or the file that should hold it, cannot be read."""
 
+    # Where several files failed, the error of each.
+    _parts: tuple["InputError", ...] = ()
+
 
 class EmptyStoreError(NgramStoreError):
     """A probability was asked of a store that holds no text."""

@@ -12,6 +12,7 @@ from ..api.store import Store
 from ..corpus.readers.options import FORMATS, MARKUPS, SENTENCE_RULES
 from ..counting.windows import MAX_ORDER
 from ..database.sqlite.pool import MEMORY
+from ..errors import InputError
 from ..files.discovery import find_inputs, require_paths
 from ..formats.counts.count_files import IMPORT_FORMATS, count_files, longest_ngram
 from ..ingest.sync import require_folder
@@ -19,7 +20,7 @@ from ..reports import ImportReport, IngestReport
 from ..runtime.memory import Budget
 from ..text.filters import DROPPABLE
 from ..text.tokenizers import TOKENIZERS
-from .encoding_remedy import encoding_remedy
+from .file_remedies import file_remedies
 from .options import Decorator, command, file_option, flag, memory, path, repeatable, together
 from .output import print_result, progress_bar
 from .tables import outcome_lines, plural
@@ -129,8 +130,8 @@ def ingest(
     if replace and keep_earlier:
         raise click.UsageError("Give either --replace or --keep-earlier, not both.")
     given["reused"] = "replace" if replace else "keep" if keep_earlier else None
-    require_paths(paths)  # First, so that a mistyped path creates no store.
-    with encoding_remedy(database, paths):
+    _require_paths(database, paths)
+    with file_remedies(database, paths):
         report = _fill(database, Store.ingest_files, paths, given)
     print_result(asdict(report), _ingested(report))
 
@@ -148,7 +149,7 @@ def sync(database: str, folder: str, **given: Any) -> None:
     paths = [require_folder(folder)]
     if given["dry_run"] and not os.path.lexists(database):
         database = MEMORY
-    with encoding_remedy(database, paths):
+    with file_remedies(database, paths):
         report = _fill(database, lambda to, _, **named: to.sync(folder, **named), paths, given)
     print_result(asdict(report), _planned(report) if given["dry_run"] else _ingested(report))
 
@@ -171,7 +172,7 @@ def import_command(database: str, paths: tuple[str, ...], **given: Any) -> None:
     """
     if not paths and not given["derive_lower"]:
         raise click.UsageError("Name the files to import.")
-    require_paths(paths)  # First, so that a mistyped path creates no store.
+    _require_paths(database, paths)
     if not os.path.lexists(database):
         if not paths:
             Store.open(database)  # Says that there is no store.
@@ -180,6 +181,17 @@ def import_command(database: str, paths: tuple[str, ...], **given: Any) -> None:
             given["order"] = _order_of(paths, given)
     report = _fill(database, Store.import_counts, paths, given)
     print_result(asdict(report), _imported(report))
+
+
+def _require_paths(database: str, paths: Sequence[str]) -> None:
+    """First, so that a mistyped path creates no store."""
+    try:
+        require_paths(paths)
+    except InputError:
+        # If the store's place holds something else, the arguments are the wrong way round.
+        if os.path.exists(database) and os.path.getsize(database):  # noqa: PTH110, PTH202
+            Store.open(database, readonly=True).close()
+        raise
 
 
 def _fill(

@@ -121,8 +121,7 @@ def _members(file: Input, archive: Archive, inner: str, wanted: _Filter) -> Iter
         wanted = replace(wanted, include=[])
     for name in sorted(names, key=lambda name: name.split("/")):
         rest = name[len(inner) :].lstrip("/")
-        # macOS adds a folder of its own to the archives that it makes.
-        if "/." in f"/{rest}" or rest.startswith("__MACOSX/"):
+        if any(map(_is_hidden, rest.split("/"))):
             continue
         if wanted.admits(f"{whole}/{name}") and not (
             is_archive(name) and wanted.include and not _matches(name, wanted.include)
@@ -212,8 +211,11 @@ def _remote(given: Url, wanted: _Filter) -> Iterator[Input]:
 
 
 def _is_hidden(name: str) -> bool:
-    """Office keeps a file that starts with ~$ beside each one that is open."""
-    return name.startswith(".") or (name.startswith("~$") and name.endswith((".docx", ".xlsx")))
+    """What Windows and macOS add by themselves is hidden too, as is Office's lock on a file."""
+    is_lock = name.startswith("~$") and name.endswith((".docx", ".xlsx"))
+    return (
+        is_lock or name.startswith(".") or name.lower() in ("desktop.ini", "thumbs.db", "__macosx")
+    )
 
 
 def _walk(shown: str, real: str, below: str, wanted: _Filter) -> Iterator[Input]:

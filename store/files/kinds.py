@@ -40,6 +40,11 @@ _KINDS = [
     (rb"\x7fELF|MZ\x90\0|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe", "a program", _NO_TEXT),
     (rb"\x93NUMPY|\x89HDF|ARROW1\0|\x80[\4\5]\x95", "a NumPy, HDF5, Arrow or pickle file", _SAVE),
     (rb"SQLite format 3\0", "a SQLite database", "Export its text as CSV"),
+    (
+        rb"ngramstore frozen\n\0|mmap lm http://|\s*\\data\\\s+ngram +1 *=",
+        "a language model",
+        "A frozen or ARPA file goes in place of the store, in commands that score or predict",
+    ),
     (rb"%!PS-Adobe", "a PostScript file", "Convert it to PDF"),
 ]
 _SIGNATURES = b"|".join(b"(?P<k%d>%b)" % (number, kind[0]) for number, kind in enumerate(_KINDS))

@@ -58,4 +58,6 @@ def all_at_once(errors: list[InputError]) -> InputError:
     files = [file for one in errors if isinstance(one, UndecodableError) for file in one.files]
     others = "".join(f"{one} " for one in errors if not isinstance(one, UndecodableError))
     start = f"{len(errors):,} files cannot be ingested. {others}"
-    return UndecodableError(files, start) if files else InputError(start.rstrip())
+    whole = UndecodableError(files, start) if files else InputError(start.rstrip())
+    whole._parts = tuple(errors)
+    return whole
