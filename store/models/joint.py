@@ -21,7 +21,10 @@ def comparable(
 ) -> list[BaseModel]:
     """The models, all with the first one's tokenizer. With `any_rules`, rules may differ."""
     if not models or not all(isinstance(model, BaseModel) for model in models):
-        raise OptionError(f"Cannot use {models!r} for {purpose}. Give a list of models.")
+        raise OptionError(
+            f"Cannot use {models!r} for {purpose}. Give a model such as KneserNey(store), or where "
+            "several are taken, a list of models."
+        )
     tokenizer = next((model for model in models if model._knows_tokenizer), models[0]).tokenizer
     adopted = []
     for model in models:

@@ -6,7 +6,7 @@ space, a line end, or a caller's ready token between two NULs, which text itself
 
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -112,10 +112,13 @@ def each_sentence(sentences: Any) -> Iterator[Text]:
                 "put it in a list."
             )
         return iter([sentences])
-    if isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
+    # A dict or a data frame would give its keys or columns.
+    is_table = isinstance(sentences, Mapping) or hasattr(sentences, "columns")
+    if is_table or isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
         raise InputError(
             f"Expected sentences, not {type(sentences).__name__}. Pass an iterable of strings or "
-            "of token lists; for a file, use ingest_files() or read_lines()."
+            "of token lists, such as one column of a table. For a file, use ingest_files() or "
+            "read_lines()."
         )
     return iter(sentences)
 

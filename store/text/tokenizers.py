@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ..errors import OptionError
+from ..errors import InputError, OptionError
 from . import filters, hyphens, prose
 from .layout import looks_like_prose
 from .lines import COLOUR_CODE, Paragraph, Split, line_feeds, without_colours
@@ -241,6 +241,8 @@ class Tokenizer:
 
     def without_ids(self, tokens: Any) -> Any:
         """The tokens that an array or list of ids stands for. Anything else is left as it is."""
+        if isinstance(tokens, dict):  # Its keys would pass for tokens.
+            raise InputError("Expected text, not a dict. Give the field that holds the text.")
         if (ids := as_ids(tokens)) is None:
             return tokens
         return tokens_of_ids(ids, self.subwords.engine.pieces if self.subwords else None)

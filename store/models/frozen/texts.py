@@ -155,7 +155,7 @@ class FrozenTexts:
 
     def _ids(self, items: list[Any], options: int) -> Ids:
         readers = self._strings if isinstance(items[0], str) else self._lists
-        if (ids := readers.ids(items, options)) is not None:
+        if not isinstance(items[0], dict) and (ids := readers.ids(items, options)) is not None:
             return ids
         marks = {"bos": bool(options & BOS), "eos": bool(options & EOS)}
         found = batches(self._tokenizer, items, 1, keep_blank=not options & SKIP_BLANK, **marks)
