@@ -31,6 +31,8 @@ def with_hot_words(
     """
     from ..models.frozen.phrases import phrase_table  # It loads numba.
 
+    if not isinstance(model, Model):
+        raise OptionError(f"Hot words need a model, not {model!r}. Pass KneserNey(store).")
     weight = positive(weight, "the hot words' weight", below=1)
     if isinstance(phrases, str | bytes) or not isinstance(phrases, Iterable):
         raise OptionError(f"Cannot use {phrases!r} as hot words. Give a list of words or phrases.")

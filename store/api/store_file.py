@@ -1,20 +1,52 @@
 """The methods of `Store` that open, close, copy and check its file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from ..corpus.wordlists import WordList
 from ..database.handle import DEFAULT_TIMEOUT, Database
 from ..database.sqlite.journal import resting_mode
-from ..files.paths import PathLike
+from ..errors import OptionError, StoreFileError
+from ..files.paths import PathLike, label
 from ..runtime.memory import DEFAULT_MEMORY, Budget
 from ..runtime.progress import Progress, silent
 from .relearning import relearn
 
 
+@contextmanager
+def _store_name(path: PathLike) -> Iterator[str]:
+    """If the path turns out to be no store, say what it is."""
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise OptionError(f"Expected a store's path, not {path!r}. Give a str or a Path.")
+    name = os.fsdecode(path)
+    try:
+        yield name
+    except StoreFileError:
+        from ..files.decoding import decompressor
+        from ..formats.recognising import kind_of
+
+        if os.path.isdir(name):  # noqa: PTH112 (Path's can raise)
+            raise StoreFileError(
+                f"{label(name)} is a folder, not a store. Name the store first. To make one of "
+                f"this folder's files, run `ngramstore ingest NEW.db {label(name)}`."
+            ) from None
+        # Any compressed file would be tried as ARPA.
+        if (".arpa" in name.lower() or not decompressor(name)) and kind_of(name) != "store":
+            raise StoreFileError(
+                f"{label(name)} is a finished model, which has no text or counts. It can score and "
+                "predict, but this needs a store, such as the one that it was made from."
+            ) from None
+        raise
+
+
 class StoreFile:
     def __init__(self, database: Database) -> None:
+        if not isinstance(database, Database):
+            raise OptionError(
+                "Use Store.open(path) for a store that exists, or Store.create(path)."
+            )
         self._database = database
 
     @classmethod
@@ -80,8 +112,8 @@ class StoreFile:
             "rules": rules,
             "subwords": subwords,
         }
-        name = os.fspath(path)
-        return cls(create_store(name, options, vocabulary, exist_ok=exist_ok, timeout=timeout))
+        with _store_name(path) as name:
+            return cls(create_store(name, options, vocabulary, exist_ok=exist_ok, timeout=timeout))
 
     @classmethod
     def open(
@@ -94,7 +126,8 @@ class StoreFile:
             readonly: Refuse every change.
             timeout: How many seconds a call waits for another writer. None sets no limit.
         """
-        return cls(Database.open(os.fspath(path), readonly=readonly, timeout=timeout))
+        with _store_name(path) as name:
+            return cls(Database.open(name, readonly=readonly, timeout=timeout))
 
     @staticmethod
     def restore(

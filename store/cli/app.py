@@ -14,6 +14,7 @@ from ..errors import NgramStoreError
 from .completion import SCRIPTS
 from .repeats import refuse_repeats
 from .tables import printable
+from .usage_hints import usage_hints
 
 # Each job's heading, the module that holds its commands, and the sentence that opens each one's
 # help. With these, --help and the Tab key can list the commands without loading any.
@@ -139,10 +140,19 @@ class _ByJob(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help" and not ctx.resilient_parsing:
+            if not args[1:]:
+                click.echo(ctx.get_help())
+                ctx.exit()
+            args = [args[1], "--help"]
         name, command, arguments = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
             refuse_repeats(command, arguments, ctx)
         return name, command, arguments
+
+    def invoke(self, ctx: click.Context) -> object:
+        with usage_hints():
+            return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _SUMMARIES))

@@ -1,5 +1,6 @@
 """The options that the analysis commands share, and a command made from a method."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable
 from inspect import signature
@@ -109,6 +110,18 @@ def note_unsearched(store: Store) -> None:
         click.echo(f"Not searched: {plural(missed, 'token')} counted with no text kept.", err=True)
 
 
+def note_nothing_found(given: dict[str, Any]) -> None:
+    """Tell someone at a terminal which defaults may have hidden what they look for."""
+    if chosen_format() != "text" or not sys.stdout.isatty():
+        return
+    notes = ["Nothing was found."]
+    if (given.get("phrase") or given.get("pattern")) and given.get("ignore_case") is False:
+        notes.append("Letter case matters unless you give --ignore-case.")
+    if (least := given.get("min_count") or 1) > 1:
+        notes.append(f"What occurs under {least} times is left out: see --min-count.")
+    click.echo(" ".join(notes), err=True)
+
+
 def listing(
     method: Callable[..., list[Any]], row: Any, example: str, *parameters: Decorator, note: str = ""
 ) -> click.Command:
@@ -137,6 +150,8 @@ def listing(
                 print_rows((*row._fields, "documents"), rows)
             else:
                 print_rows(row._fields, (_shown(store, one) for one in found))
+            if not found:
+                note_nothing_found(given)
             if _searches_text(store, row, given):
                 note_unsearched(store)
 

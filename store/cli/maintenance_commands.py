@@ -22,7 +22,8 @@ def info(database: str) -> None:
             fields = replies.records(store.info())
     else:
         fields = replies.frozen_info(finished_model(database))
-    print_fields(fields, {name: x for name, x in fields.items() if x or name not in _RARE_SETTINGS})
+    known = {name: x for name, x in fields.items() if x is not None}
+    print_fields(fields, {name: x for name, x in known.items() if x or name not in _RARE_SETTINGS})
 
 
 @command

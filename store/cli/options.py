@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from ..corpus.readers.options import FORMATS, MARKUPS, SENTENCE_RULES
+from ..errors import InputError
 from .output import choose_format
 
 Command = Callable[..., None]
@@ -122,6 +123,16 @@ _READING = {
 }
 
 
+def _refuse_text_for_file(file: str | None) -> None:
+    """Several words with nothing of a path or a pattern about them are the text itself."""
+    if file and " " in file and not re.search(r"[/\\*[]|\.\w", file) and not glob.glob(file):  # noqa: PTH207
+        raise InputError(
+            f"There is no file named {file!r}. To give the text itself, send it to standard input "
+            "and write - for the file, as in `echo TEXT | ngramstore "
+            f"{click.get_current_context().info_name} DB -`."
+        )
+
+
 def text_input(function: Command) -> Command:
     """Add ingest's options for reading text, and pass on those that were given as `reading`.
 
@@ -132,6 +143,7 @@ def text_input(function: Command) -> Command:
     @wraps(function)
     def command(*positional: Any, **arguments: Any) -> None:
         given = {name: value for name in _READING if (value := arguments.pop(name))}
+        _refuse_text_for_file(arguments.get("file"))
         function(*positional, reading=given, **arguments)
 
     return command  # type: ignore[no-any-return]

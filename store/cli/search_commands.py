@@ -16,6 +16,7 @@ from .listings import (
     limit_option,
     listing,
     measure_option,
+    note_nothing_found,
     note_unsearched,
     phrase_argument,
     where_option,
@@ -53,6 +54,8 @@ def count(database: str, ngram: str, pattern: bool, ignore_case: bool, where: st
     with Store.open(database, readonly=True) as store:
         found = store.count(ngram, pattern=pattern, where=where, ignore_case=ignore_case)
         print_result(replies.count(store, found, ngram, pattern), str(found))
+        if not found:
+            note_nothing_found({"phrase": ngram, "ignore_case": ignore_case})
         if where is not None:
             note_unsearched(store)
 

@@ -112,8 +112,9 @@ def find_field(connection: Connection, name: str) -> Field:
 
 
 def _fields_hint(connection: Connection) -> str:
+    names = (name if name.isidentifier() else f'"{name}"' for name in view_columns(connection))
     return (
-        f"They have {', '.join(view_columns(connection))}. Ingest with --meta, --name-pattern or "
+        f"They have {', '.join(names)}. Ingest with --meta, --name-pattern or "
         "--metadata to keep more."
     )
 

@@ -154,7 +154,8 @@ def _explaining(connection: Connection, calls: _Calls) -> Iterator[None]:
         if code in _QUERY_FAULTS and not is_interruption(error):
             raise InputError(
                 f"Cannot run the query: {str(error).rstrip('.')}. Check its SQL and parameters; "
-                "`SELECT name FROM sqlite_master` lists the tables and views."
+                "`SELECT name FROM sqlite_master` lists the tables and views, such as "
+                "unigrams(w1, count) and bigrams(w1, w2, count)."
             ) from error
         raise explained(error, connection.name) from error
 

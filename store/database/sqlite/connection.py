@@ -37,7 +37,10 @@ _DIALECT = sqlite.dialect()
 # Or an insert gains a RETURNING, which SQLite 3.34 lacks and executemany() can fail on.
 _DIALECT.insert_returning = False
 
-NOT_A_STORE = "{name} is not an ngramstore file. Name the store first, then any text files."
+NOT_A_STORE = (
+    "{name} is not an ngramstore file. Name the store first, then any text files. To make a store "
+    "of text, run `ngramstore ingest NEW.db FILE`."
+)
 
 _FAILURES: dict[int, tuple[type[NgramStoreError], str]] = {
     sqlite3.SQLITE_BUSY: (
