@@ -113,6 +113,16 @@ def test_a_command_line_that_is_nearly_right(command, store_t, line, status, rem
     assert not os.path.lexists("new.db")
 
 
+def test_the_advice_on_a_field_suits_the_file(command):
+    write("chat.json", '{"messages": [{"text": "hello"}]}')
+    assert "a list of records" in command("ingest s.db chat.json --field messages", 1)
+    write("t.csv", "stars,text\n5,good\n")
+    assert "all by number" in command("ingest s.db t.csv --field 2 --meta stars", 1)
+    assert "--format text" in command("ingest s.db t.csv", 1)
+    pd.DataFrame({"text": ["a"]}).to_parquet("t.parquet")
+    assert "--format text" not in command("ingest s.db t.parquet", 1)
+
+
 def test_a_file_whose_name_looks_like_text_is_read(command, store_t):
     write("a b", "a b")
     assert float(command("score s.db 'a b'")) == pytest.approx(-0.8649, abs=1e-4)

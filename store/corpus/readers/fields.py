@@ -37,10 +37,11 @@ def field_error(place: str, kind: str, field: str | None, names: Iterable[str]) 
     listed = ", ".join(repr(name[:40]) for name in list(names)[:_MOST_NAMES]) or "none"
     problem = f"this is {kind}, not plain text" if field is None else f"no field is named {field!r}"
     by_number = "With no header, give the column's number, as in --field 2. " * (kind == "a table")
+    is_binary = kind in ("an Excel workbook", "a Parquet table")
+    as_it_stands = ", or count it as it stands with --format text" * (not is_binary)
     return InputError(
         f"{place}: {problem}. Name the field that holds the text with --field (field= in Python); "
-        f"the fields are {listed}. {by_number}Or leave the file out with --exclude, or count it "
-        "as it stands with --format text."
+        f"the fields are {listed}. {by_number}Or leave the file out with --exclude{as_it_stands}."
     )
 
 
@@ -61,6 +62,11 @@ def column_of(names: Sequence[str], field: str, place: str) -> int:
         return names.index(found[0])
     if field.isdecimal() and 1 <= int(field) <= len(names):
         return int(field) - 1
+    if not any(names):
+        raise InputError(
+            f"{place}: no field is named {field!r}, since a --field that is a number means that "
+            "there is no header. Give all the columns by name, or all by number."
+        )
     raise other_field_error(place, field, names)
 
 
@@ -115,6 +121,11 @@ def as_text(value: Any, place: str, number: int) -> Text:
             raise InputError(
                 f"The field holds {type(value).__name__}, not text. Name another field, or one "
                 "inside it as outer.inner."
+            )
+        if value and isinstance(value[0], dict):
+            raise InputError(
+                "The field holds a list of records, not text. Save those as a file of their own, "
+                "as `jq -c '.FIELD[]'` does, and name their field."
             )
         tokens = checked_tokens(
             _AS_TOKEN[type(one)](one) if type(one) in _AS_TOKEN else one for one in value
