@@ -18,6 +18,7 @@ from ..analysis.lists.top import Frequent
 from ..analysis.pattern_syntax import parse_pattern
 from ..analysis.patterns import Pattern, Step
 from ..analysis.search.plain_text import unless_text
+from ..analysis.similarity import Similar, similar
 from ..analysis.word_keys import ALL_WORDS, WordFilter, word_filter
 from ..errors import OptionError
 from ..files.paths import PathLike
@@ -184,6 +185,19 @@ class Analysis(Querying):
         """
         wanted = Wanted.checked(ALL_WORDS, where, ignore_case, limit, min_count)
         return frequencies.uncertain(self._database, order, wanted)
+
+    def similar(self, word: Text, limit: int | None = 10, *, min_count: int = 1) -> list[Similar]:
+        """The words whose neighbours are most like a word's, best first. An unseen word has none.
+
+        Args:
+            word: One token.
+            limit: The most words to give, or None for all that share neighbours with it.
+            min_count: Leave out rarer words.
+
+        >>> store.similar("cat")[0].word
+        'dog'
+        """
+        return similar(self._database, word, limit, min_count)
 
     def plot(
         self,

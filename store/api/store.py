@@ -13,7 +13,6 @@ from .indexing import Indexing
 from .ingesting import Ingesting
 from .overlapping import Overlapping
 from .searching import Searching
-from .similar import SimilarWords
 from .sources import SourceMethods
 
 
@@ -24,7 +23,6 @@ class Store(
     Indexing,
     Searching,
     Analysis,
-    SimilarWords,
     Overlapping,
     Dispersing,
 ):

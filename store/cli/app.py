@@ -40,6 +40,7 @@ _JOBS = {
         "collocates": "List the words that occur near a phrase.",
         "frequency": "Count a phrase in each source, document or group.",
         "trend": "Follow phrases by year or any other field, or plot them.",
+        "dispersion": "Measure how evenly phrases are spread, or plot it.",
     },
     ("Study the text", "analysis_commands"): {
         "top": "List the most frequent n-grams.",
@@ -49,9 +50,6 @@ _JOBS = {
         "uncertain": "List the contexts whose next word is hardest to guess.",
         "stats": "Print tokens, types, hapaxes and the top words' coverage.",
         "plot": "Draw a chart of a store or a model.",
-    },
-    ("See how words are spread", "dispersion_command"): {
-        "dispersion": "Measure how evenly phrases are spread, or plot it.",
     },
     ("Find shared passages", "overlap_commands"): {
         "overlap": "Find what other texts share with the store's.",

@@ -1,9 +1,12 @@
 """`count`, `concordance` and the other commands that look for a phrase or a pattern."""
 
+from typing import Any
+
 import click
 
 from ..analysis.search.collocates import Collocate
 from ..analysis.search.concordance import Line
+from ..analysis.search.dispersion import Dispersion
 from ..analysis.search.line_order import SORTS
 from ..analysis.search.phrase_counts import Neighbour
 from ..analysis.search.trends import Frequency, Trend
@@ -22,8 +25,8 @@ from .listings import (
     where_option,
     word_list_options,
 )
-from .options import file_option, flag, rows_command
-from .output import print_result
+from .options import file_option, flag, rows_command, together
+from .output import print_result, print_rows
 
 
 def _sides(text: str) -> tuple[int, int]:
@@ -122,3 +125,24 @@ trend = listing(
     click.option("--smooth", default=0, help="In the plot, pool this many groups on either side."),
     note=_PATTERNS,
 )
+
+
+@rows_command
+@click.argument("phrases", metavar="PHRASE...", nargs=-1, required=True)
+@together(by_option("document"), case_option, where_option)
+@click.option("--parts", type=int, help="Instead of --by, cut the text into so many equal parts.")
+@file_option("--plot", "Also draw where each phrase occurs, in a .png or .svg file.")
+def dispersion(database: str, **given: Any) -> None:
+    """A PHRASE may be a pattern. An even spread has a DP of 0, and a Juilland's D of 1.
+
+    Example: ngramstore dispersion news.db freedom "United States" --plot spread.png
+    """
+    with Store.open(database, readonly=True) as store:
+        rows = store.dispersions(**given)
+    print_rows(Dispersion._fields, rows)
+    if rows[0].parts == 1:
+        click.echo(
+            "Note: the text is all one part, so no spread can be measured. To cut it up, give "
+            "--parts 10, or --by with another field.",
+            err=True,
+        )
