@@ -14,6 +14,7 @@ from ..errors import NgramStoreError
 from .completion import SCRIPTS
 from .repeats import refuse_repeats
 from .tables import printable
+from .usage_hints import usage_hints
 
 # Each job's heading, the module that holds its commands, and the sentence that opens each one's
 # help. With these, --help and the Tab key can list the commands without loading any.
@@ -39,6 +40,7 @@ _JOBS = {
         "collocates": "List the words that occur near a phrase.",
         "frequency": "Count a phrase in each source, document or group.",
         "trend": "Follow phrases by year or any other field, or plot them.",
+        "dispersion": "Measure how evenly phrases are spread, or plot it.",
     },
     ("Study the text", "analysis_commands"): {
         "top": "List the most frequent n-grams.",
@@ -48,9 +50,6 @@ _JOBS = {
         "uncertain": "List the contexts whose next word is hardest to guess.",
         "stats": "Print tokens, types, hapaxes and the top words' coverage.",
         "plot": "Draw a chart of a store or a model.",
-    },
-    ("See how words are spread", "dispersion_command"): {
-        "dispersion": "Measure how evenly phrases are spread, or plot it.",
     },
     ("Find shared passages", "overlap_commands"): {
         "overlap": "Find what other texts share with the store's.",
@@ -139,10 +138,19 @@ class _ByJob(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help" and not ctx.resilient_parsing:
+            if not args[1:]:
+                click.echo(ctx.get_help())
+                ctx.exit()
+            args = [args[1], "--help"]
         name, command, arguments = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
             refuse_repeats(command, arguments, ctx)
         return name, command, arguments
+
+    def invoke(self, ctx: click.Context) -> object:
+        with usage_hints():
+            return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _SUMMARIES))
