@@ -28,7 +28,7 @@ class InputError(NgramStoreError, ValueError):
     """Text, or the file that should hold it, cannot be read."""
 
     # Where several files failed, the error of each.
-    _parts: tuple["InputError", ...] = ()
+    file_errors: tuple["InputError", ...] = ()
 
 
 class EmptyStoreError(NgramStoreError):

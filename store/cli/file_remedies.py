@@ -35,15 +35,17 @@ def file_remedies(database: str, paths: Sequence[str]) -> Iterator[None]:
         given = context.params
         undecodable = error.files if isinstance(error, UndecodableError) else []
         # A URL may hold a password, and a pipe cannot be read again.
-        if not (undecodable or error._parts) or any(map(is_url, paths)) or has_pipe(paths):
+        if not (undecodable or error.file_errors) or any(map(is_url, paths)) or has_pipe(paths):
             raise
         found = {one.label: one for one in find_inputs(paths, given["include"], given["exclude"])}
-        others = [str(one) for one in error._parts if not isinstance(one, UndecodableError)]
+        others = [str(one) for one in error.file_errors if not isinstance(one, UndecodableError)]
         lines = _causes(others, found)
         if undecodable:
             lines.append(UndecodableError(undecodable).causes)
-        if error._parts:
-            heading = f"{len(error._parts):,} files cannot be ingested, so nothing was counted."
+        if error.file_errors:
+            heading = (
+                f"{len(error.file_errors):,} files cannot be ingested, so nothing was counted."
+            )
             lines = [heading, *(f"- {line}" for line in lines)]
 
         by_encoding: dict[str, list[Input]] = {}
@@ -60,7 +62,7 @@ def file_remedies(database: str, paths: Sequence[str]) -> Iterator[None]:
                 )
             lines += [advice, " && ".join(commands)]
         elif by_encoding:
-            lines[-1] = "- " * bool(error._parts) + str(UndecodableError(undecodable))
+            lines[-1] = "- " * bool(error.file_errors) + str(UndecodableError(undecodable))
         raise click.ClickException("\n".join(map(printable, lines))) from None
 
 

@@ -59,5 +59,5 @@ def all_at_once(errors: list[InputError]) -> InputError:
     others = "".join(f"{one} " for one in errors if not isinstance(one, UndecodableError))
     start = f"{len(errors):,} files cannot be ingested. {others}"
     whole = UndecodableError(files, start) if files else InputError(start.rstrip())
-    whole._parts = tuple(errors)
+    whole.file_errors = tuple(errors)
     return whole
