@@ -54,12 +54,12 @@ def success(result: Any, limits: Limits) -> Answer:
     return Answer(200, (f"[{', '.join(parts)}]" if is_list else parts[0]).encode())
 
 
-def failure(error: BaseException) -> Answer:
+def failure(error: BaseException, message: str | None = None) -> Answer:
+    """`message` takes the place of the one that an error of the library has."""
     if isinstance(error, MemoryError):
-        error = RequestError(
-            413, "The request needs too much memory. Ask for less, or raise the server's --memory."
-        )
-    kind, message = type(error).__name__, str(error)
+        message = "The request needs too much memory. Ask for less, or raise the server's --memory."
+        error = RequestError(413, message)
+    kind, message = type(error).__name__, message or str(error)
     if isinstance(error, RequestError):
         status, note = error.status, message * (error.status >= 500)
     elif isinstance(error, errors.NgramStoreError):

@@ -7,6 +7,7 @@ import socket
 import sys
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ from ..api.public import Store
 from ..errors import BusyError, DiskError, NgramStoreError, StoreFileError
 from .answers import Answer, failure
 from .arguments import checked
+from .privacy import hide_folders, require_public_sql
 from .processes import Job, Role, framed, next_jobs
 from .routes import ROUTES, Route
 from .served import Served
@@ -24,7 +26,9 @@ _SPARE_SECONDS = 2
 
 class _Worker:
     def __init__(self, settings: Settings, role: Role) -> None:
-        self._settings, self._role = settings, role
+        # So that messages name it in a way that cannot be taken for other text.
+        self._settings = replace(settings, path=str(Path(settings.path).absolute()))
+        self._role = role
         self._served: Served | None = None
 
     def warm_up(self) -> None:
@@ -53,7 +57,7 @@ class _Worker:
         try:
             return self._current().answer_together(list(map(_parsed, jobs)))
         except (BusyError, DiskError) as error:  # No write is to blame, and all may be in.
-            return [failure(error)] * len(jobs)
+            return [self._failure(error)] * len(jobs)
         except Exception:
             half = len(jobs) // 2
             return [*self.answers(jobs[:half]), *self.answers(jobs[half:])]
@@ -72,7 +76,10 @@ class _Worker:
                 self.close()
                 return self._current().answer(route, given)
         except Exception as error:
-            return failure(error)
+            return self._failure(error)
+
+    def _failure(self, error: Exception) -> Answer:
+        return failure(error, hide_folders(error, self._settings.path))
 
     def _current(self) -> Served:
         if not self._served or self._served.is_outdated:
@@ -81,7 +88,9 @@ class _Worker:
 
 
 def _parsed(job: Job) -> tuple[Route, dict[str, Any]]:
-    return ROUTES[job.route], checked(ROUTES[job.route].request, job.body)
+    given = checked(ROUTES[job.route].request, job.body)
+    require_public_sql(given)
+    return ROUTES[job.route], given
 
 
 def _confine(settings: Settings, role: Role) -> None:
