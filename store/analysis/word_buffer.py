@@ -21,6 +21,11 @@ _WILDCARD = re.compile(r"[*?](?:(?<!\[.)|(?!\]))")
 _ESCAPED = re.compile(r"\[([*?[])\]")
 
 
+def glob_pieces(glob: str) -> list[str]:
+    """The text before, between and after a glob's wildcards."""
+    return [_ESCAPED.sub(r"\1", piece) for piece in _WILDCARD.split(glob)]
+
+
 class WordBuffer:
     """`joined` has a `SEPARATOR` after each word."""
 
@@ -60,7 +65,7 @@ class WordBuffer:
 
     def fitting(self, glob: str) -> Numbers:
         """Those that fit a glob, which has a wildcard."""
-        first, *inner, last = (_ESCAPED.sub(r"\1", it).encode() for it in _WILDCARD.split(glob))
+        first, *inner, last = map(str.encode, glob_pieces(glob))
         places = np.flatnonzero(self._ends - self._starts >= len(first) + len(last))
         for edges, piece, shift in (self._starts, first, 0), (self._ends, last, -len(last)):
             for at, code in enumerate(piece, shift):

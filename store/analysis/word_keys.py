@@ -13,6 +13,7 @@ from ..database.handle import Database
 from ..database.read.documents import Numbers
 from ..database.read.point import fetch_stamp
 from ..database.read.remembered import for_revision
+from ..database.read.word_table import Pages, pages_of, pages_starting
 from ..database.sqlite.connection import Connection
 from ..database.tables.words import SEPARATOR, find_ids, id_limit, spelled_parts, word_pages
 from ..runtime.cache import BoundedCache
@@ -21,7 +22,7 @@ from ..text.marks import FIXED_IDS, NO_WORD, UNKNOWN_ID, Ids
 from ..text.spelling import TURKIC, turkic_lower
 from ..text.tokenizers import Tokenizer
 from .patterns import Word
-from .word_buffer import WordBuffer
+from .word_buffer import WordBuffer, glob_pieces
 
 T = TypeVar("T")
 # For each word id, whether it may stand at some place.
@@ -63,12 +64,20 @@ class _Kept:
         self.fitting = BoundedCache[tuple[Word, bool], Ids](16)
 
 
+def _gathered(found: Pages) -> tuple[Ids, WordBuffer]:
+    reuse_freed_memory()
+    pages = list(found)
+    ids = np.concatenate([np.zeros(0, int), *(ids for ids, _ in pages)], dtype=np.int32)
+    return ids, WordBuffer(b"".join(page + SEPARATOR for _, page in pages))
+
+
 class WordKeys:
     """A word's key is its id or, if case is ignored, the lowest id among all its cases."""
 
     def __init__(self, database: Database, connection: Connection, ignore_case: bool) -> None:
         self.connection, self.ignore_case = connection, bool(ignore_case)
-        self.size = id_limit(connection)
+        self._database, self.size = database, id_limit(connection)
+        self._pages: Callable[[], Pages] = partial(word_pages, connection, UNKNOWN_ID + 1)
         self._lower = turkic_lower if database.tokenizer.language in TURKIC else str.lower
         is_kept = self.size <= _MOST_WORDS_KEPT
         self._kept = for_revision(database, fetch_stamp(connection), _Kept) if is_kept else _Kept()
@@ -80,16 +89,20 @@ class WordKeys:
         found: T = self._kept.shared[name]
         return found
 
+    def must_read_all(self, word: Word) -> bool:
+        """Whether every word has to be tested, since no index finds those that fit."""
+        has_prefixes = all(glob_pieces(glob)[0] for glob in word.globs)
+        return self.ignore_case or bool(word.expressions) or not has_prefixes
+
+    def among(self, ids: Tally) -> "WordKeys":
+        """As if the store had no other words than these, which spares reading the rest."""
+        few = WordKeys(self._database, self.connection, self.ignore_case)
+        few._kept, few._pages = _Kept(), partial(pages_of, self.connection, ids)
+        return few
+
     def _listed(self, lowered: bool) -> tuple[Ids, WordBuffer]:
         """The ids and spellings of all but the marks."""
-
-        def read() -> tuple[Ids, WordBuffer]:
-            reuse_freed_memory()
-            pages = list(word_pages(self.connection, UNKNOWN_ID + 1))
-            ids = np.concatenate([np.zeros(0, int), *(ids for ids, _ in pages)], dtype=np.int32)
-            return ids, WordBuffer(b"".join(page + SEPARATOR for _, page in pages))
-
-        ids, words = self.remembered("words", read)
+        ids, words = self.remembered("words", lambda: _gathered(self._pages()))
         lower = partial(words.lowered, self._lower)
         return ids, self.remembered("lower", lower) if lowered else words
 
@@ -137,8 +150,12 @@ class WordKeys:
             else:
                 fits[list(find_ids(self.connection, texts).values())] = True
         fits[[FIXED_IDS[text] for text in word.spellings if text in FIXED_IDS]] = True
+        reads_all = self.must_read_all(word)
         for glob in word.globs:
-            ids, words = self._listed(self.ignore_case)
+            if reads_all:
+                ids, words = self._listed(self.ignore_case)
+            else:
+                ids, words = _gathered(pages_starting(self.connection, glob_pieces(glob)[0]))
             glob = self._lower(glob) if self.ignore_case else glob
             if self.ignore_case and {*"σς"} & {*glob}:  # Which one it is depends on what follows.
                 glob, words = glob.replace("ς", "σ"), words.lowered(lambda it: it.replace("ς", "σ"))

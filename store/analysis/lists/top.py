@@ -1,5 +1,6 @@
 """The most frequent n-grams, and the number of documents that have each."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -7,15 +8,18 @@ import numpy as np
 
 from ...counting.tallies import Tally
 from ...database.handle import Database
+from ...database.read.word_table import frequent_ids
+from ...database.schema import FREQUENT_WORD
 from ...errors import OptionError
 from ...estimators.options import whole
 from ...text.marks import NO_WORD
 from ..kept_text import KeptText, lack_of_text
-from ..patterns import Step
+from ..patterns import Place, Step, words_of
 from ..word_keys import WordKeys
 from .ngram_counts import Bar, NgramCounts, reaching
 from .planning import Wanted, counts_of, shapes, templates_of
 from .ranking import Ranking
+from .stored_counts import StoredCounts
 from .text_counts import TextCounts
 
 
@@ -69,14 +73,18 @@ def top(
         # Documents are counted along with the n-grams if those come from the text anyway.
         if text and (min_documents > 1 or (longest > 1 and isinstance(counts, TextCounts))):
             counts = text
-        ranking = Ranking(words, longest, wanted.limit)
-        bar = Bar(max(wanted.min_count, min_documents), wanted.limit)
-        for templates in templates_of(words, found, wanted.allowed)[0 if order is None else -1 :]:
-            n = templates.order
-            for tally in counts.sums(templates, bar):
-                tally = reaching(tally, n + 1, min_documents) if counts is text else tally
-                ranking.add(np.insert(tally, [n] * (longest - n), NO_WORD, axis=0), tally[n])
-                bar.least = ranking.lowest or bar.least
+        for tried, floor in _attempts(counts, found, wanted):
+            ranking = Ranking(tried.words, longest, wanted.limit)
+            bar = Bar(max(wanted.min_count, min_documents, floor), wanted.limit)
+            by_length = templates_of(tried.words, found, wanted.allowed)
+            for templates in by_length[0 if order is None else -1 :]:
+                n = templates.order
+                for tally in tried.sums(templates, bar):
+                    tally = reaching(tally, n + 1, min_documents) if counts is text else tally
+                    ranking.add(np.insert(tally, [n] * (longest - n), NO_WORD, axis=0), tally[n])
+                    bar.least = ranking.lowest or bar.least
+            if ranking.lowest or wanted.min_count >= floor:
+                break
         figures = partial(_figures, text, longest) if text and counts is not text else None
         rows = []
         for ngram, count, *number in ranking.rows(figures):
@@ -84,6 +92,29 @@ def top(
             if number:
                 (rows[-1].documents,) = number
     return rows
+
+
+def _attempts(
+    counts: NgramCounts, found: list[list[Place]], wanted: Wanted
+) -> Iterator[tuple[NgramCounts, int]]:
+    """Counts to fill the list from, each with the lowest count for which it is complete.
+
+    The frequent words often fill a list of words, and the others need then not be tested.
+    """
+    words, allowed = counts.words, wanted.allowed
+    tested = [word for places in found for word in words_of(places)]
+    if words.ignore_case:  # All the words are read anyway, to find their cases.
+        is_slow = any(word.expressions for word in tested)
+    else:
+        is_slow = any(
+            [*map(words.must_read_all, tested), allowed.stop_words, not allowed.punctuation]
+        )
+    can_stop = wanted.limit >= 0 or wanted.min_count >= FREQUENT_WORD
+    if is_slow and can_stop and len(found[-1]) == 1 and isinstance(counts, StoredCounts):
+        few = words.among(np.flatnonzero(words.mask(frequent_ids(words.connection))))
+        cases = int(words.cases.max()) if words.ignore_case else 1
+        yield StoredCounts(few, wanted.budget), (FREQUENT_WORD - 1) * cases + 1
+    yield counts, 0
 
 
 def _by_document(counts: NgramCounts, wanted: Wanted, *, is_needed: bool) -> TextCounts | None:

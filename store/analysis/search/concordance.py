@@ -1,6 +1,7 @@
 """Each occurrence of a phrase, with the words round it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -13,14 +14,16 @@ from ...database.schema import document_rows
 from ...database.sqlite.connection import to_sql
 from ...errors import OptionError
 from ...estimators.options import whole
+from ...text.marks import Ids
 from ..kept_text import KeptText, Labels
-from ..patterns import Step
+from ..patterns import Step, words_of
 from ..word_keys import WordKeys
 from .line_order import SORTS, LineSorter, Rows, first_rows, sampled_rows
-from .phrases import Hits, Phrase, find
+from .phrases import Hits, Phrase, find, longest_match
 from .stored_matches import stored_matches
 
 WIDEST = 1000
+_OPENING_TOKENS = 1 << 18
 
 
 class _Line(NamedTuple):
@@ -86,9 +89,19 @@ def concordance(
             names = [find_field(connection, name).name for name in given]
         text.warn_if_partial()
         as_written, lowered = (WordKeys(database, connection, it) for it in (False, True))
-        phrase = Phrase(lowered if ignore_case else as_written, steps)
-        rows = Rows(text, width, phrase.longest, bool(across_sentences))
-        found = find(text.blocks(), [phrase], rows.reach, rows.reach)
+        words, blocks = lowered if ignore_case else as_written, text.blocks()
+        rows = Rows(text, width, longest_match(steps), bool(across_sentences))
+        if (
+            limit
+            and (sort, sample) == (None, None)
+            and any(map(words.must_read_all, words_of(steps)))
+        ):
+            opening = next(blocks, np.zeros(0, np.int32))
+            if len(early := _in_opening(opening, words, steps, rows, limit)) == limit:
+                return list(_lines(rows, as_written, early, names))
+            blocks = chain([opening], blocks)
+        phrase = Phrase(words, steps)
+        found = find(blocks, [phrase], rows.reach, rows.reach)
         if len(steps) <= database.settings.order and phrase.has_few_forms:
             found = _until(found, stored_matches(connection, phrase).total())
         is_sorted = width or sort == "match"
@@ -99,6 +112,14 @@ def concordance(
         else:
             chosen = sorter.first_of(found) if sorter else first_rows(found, rows, limit)
         return list(_lines(rows, as_written, chosen, names))
+
+
+def _in_opening(text: Ids, words: WordKeys, steps: list[Step], rows: Rows, limit: int) -> Numbers:
+    """The first lines often lie at the text's start, which has few of the store's words."""
+    text = text[:_OPENING_TOKENS]
+    phrase = Phrase(words.among(np.flatnonzero(np.bincount(text))), steps)
+    found = first_rows(find([text], [phrase], rows.reach, rows.reach), rows, limit)
+    return found[found[:, 0] + phrase.longest + rows.reach < len(text)]
 
 
 def _until(found: Iterator[Hits], most: int) -> Iterator[Hits]:

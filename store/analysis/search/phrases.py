@@ -96,8 +96,8 @@ class Phrase:
                 "neither among alternatives."
             )
         self.opens, self.closes = steps[0] == _OPENING, steps[-1] == _CLOSING
-        self.steps, self._inner = steps, steps[self.opens : len(steps) - self.closes]
-        self.longest = extent(self._inner)[1]
+        self.steps, self._inner = steps, _inner(steps)
+        self.longest = longest_match(steps)
         self.ids = {word: words.fitting(word) for word in set(words_of(steps))}
         # Most stretches of the text lack a word that arrived late, and need no closer look.
         needed = [step for step in self._inner if isinstance(step, Word)]
@@ -165,10 +165,17 @@ def _one_longer(fits: Mask, rest: Slack) -> Slack:
     return longer
 
 
+def _inner(steps: Sequence[Step]) -> Sequence[Step]:
+    return steps[steps[0] == _OPENING : len(steps) - (steps[-1] == _CLOSING)]
+
+
+def longest_match(steps: Sequence[Step]) -> int:
+    return extent(_inner(steps))[1]
+
+
 def has_stray_marks(steps: Sequence[Step]) -> bool:
     """Whether a sentence mark stands anywhere but at the pattern's own edge."""
-    inner = steps[steps[0] == _OPENING : len(steps) - (steps[-1] == _CLOSING)]
-    return any(START in word.spellings or END in word.spellings for word in words_of(inner))
+    return any({START, END} & {*word.spellings} for word in words_of(_inner(steps)))
 
 
 def find(

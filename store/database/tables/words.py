@@ -25,9 +25,15 @@ SEPARATOR = b"\xff"
 
 _IDS_OF = ListedQuery(select(words.c.word, words.c.id), words.c.word)
 _LAST_ID = to_sql(select(func.max(words.c.id)))
+_ROWS = to_sql(select(func.count()).select_from(words))
 _in_page = words.c.id.between(PARAMETER, PARAMETER)
-_joined = cast(func.group_concat(words.c.word, literal_column("x'ff'")), LargeBinary)
-_PAGE = to_sql(select(_joined).where(_in_page))
+JOINED = cast(func.group_concat(words.c.word, literal_column("x'ff'")), LargeBinary)
+_PAGE = to_sql(select(JOINED).where(_in_page))
+# Text is joined twice as fast as by a blob. But a word may hold this character.
+_UNIT = "\x1f"
+_QUICK_PAGE = to_sql(
+    select(cast(func.group_concat(words.c.word, _UNIT), LargeBinary)).where(_in_page)
+)
 _PAGE_IDS = to_sql(select(func.group_concat(words.c.id, " ")).where(_in_page))
 _WORDS_AFTER = to_sql(
     select(words).where(words.c.word > PARAMETER).order_by(words.c.word).limit(_MOST_WORDS)
@@ -55,11 +61,15 @@ def _pages(connection: Connection, sql: str, first_id: int) -> Iterator[tuple[in
 
 def word_pages(connection: Connection, first_id: int) -> Iterator[tuple[NDArray[np.int64], bytes]]:
     """The words from an id up, in order: some ids, and their words in UTF-8 with separators."""
-    for first, last, joined in _pages(connection, _PAGE, first_id):
-        if joined.count(SEPARATOR) == last - first:
-            yield np.arange(first, last + 1), joined
+    has_gaps = connection.value(_ROWS) < id_limit(connection) - START_ID
+    for first, last, joined in _pages(connection, _QUICK_PAGE, first_id):
+        ids = np.arange(first, last + 1)
+        if has_gaps:
+            ids = parse_integers(connection.value(_PAGE_IDS, [first, last]))
+        if joined.count(_UNIT.encode()) < len(ids):
+            yield ids, joined.replace(_UNIT.encode(), SEPARATOR)
         else:
-            yield parse_integers(connection.value(_PAGE_IDS, [first, last])), joined
+            yield ids, connection.value(_PAGE, [first, last])
 
 
 def all_words(connection: Connection, first_id: int) -> tuple[NDArray[np.int64], list[str]]:
