@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -210,9 +210,10 @@ def duplicates(database: Database, checked: str | None, search: Search) -> Itera
         # Every window matches itself, so only those that occur twice are worth a batch's room.
         repeated = comparison.matcher.new_filter(both.size)
         repeated.add(both.blocks(), only_repeats=True)
+        comparison.matcher = replace(comparison.matcher, has_texts=search.where in (None, checked))
         numbers = own.documents.numbers
         words = (
-            Words(ids, positions, numbers[own.owners(positions)])
+            Words(ids, positions, own.numbers(positions))
             for ids, positions in repeated.passed(own.blocks())
         )
         names = map(document_names(connection, numbers.tolist()).__getitem__, numbers.tolist())

@@ -21,6 +21,9 @@ from .window_filter import Fold, WindowFilter, running_text
 # The automaton, the arrays that go into it and come out, and the encoder's share.
 _BYTES_PER_TOKEN = 2 * BYTES_PER_WORD
 
+# Some words of a stream, and their positions in it.
+Part = tuple[Ids, Numbers]
+
 
 class RunningText:
     """Some documents as running text. Document `d` has the positions from `starts[d]`."""
@@ -40,6 +43,13 @@ class RunningText:
     def owners(self, positions: Numbers) -> Numbers:
         """The place in `documents` of each position."""
         return np.searchsorted(self.starts, positions, "right") - 1
+
+    def numbers(self, positions: Numbers) -> Numbers:
+        """The document's number at each of many ascending positions."""
+        first, last = self.owners(positions[[0, -1]].clip(0))
+        edges = positions.searchsorted(self.starts[first + 1 : last + 1])
+        sizes = np.diff(edges, prepend=0, append=len(positions))
+        return self.documents.numbers[first : last + 1].repeat(sizes)
 
 
 class Words(NamedTuple):
@@ -74,6 +84,8 @@ class Matcher:
     min_length: int
     fold: Fold
     budget: Budget
+    # Whether the texts are taken from the corpus.
+    has_texts: bool = False
 
     def __post_init__(self) -> None:
         if self.min_length > self._batch_size // 2:
@@ -118,10 +130,14 @@ class Matcher:
         settled = int(batch.positions[min(again, size - 1)])
         return Found(found.ids, firsts, lengths, starts, origins, settled), again
 
-    def _in_batch(self, batch: Words) -> Found:
-        wanted, seen = self.new_filter(len(batch.ids)), self.new_filter(len(batch.ids))
-        wanted.add([batch.ids])
-        held: list[tuple[Ids, Numbers]] = []
+    def _candidates(self, texts: Ids) -> tuple[Part, Iterable[Part]]:
+        """The words that may be in a match: of the texts, and of the corpus."""
+        wanted = self.new_filter(len(texts))
+        wanted.add([texts])
+        if self.has_texts:
+            return (texts, np.arange(len(texts))), wanted.passed(self.corpus.blocks())
+        seen = self.new_filter(len(texts))
+        held: list[Part] = []
         size = 0
 
         def candidates() -> Iterator[Ids]:
@@ -133,12 +149,14 @@ class Matcher:
 
         seen.add(candidates())
         nothing = np.empty(0, np.int32), np.empty(0, np.int64)
-        ids, places = next(seen.passed([batch.ids]), nothing)
-        automaton = SuffixAutomaton(self.fold(ids), self.min_length)
         parts = held if size <= self._batch_size else wanted.passed(self.corpus.blocks())
+        return next(seen.passed([texts]), nothing), parts
+
+    def _in_batch(self, batch: Words) -> Found:
+        (ids, places), parts = self._candidates(batch.ids)
+        automaton = SuffixAutomaton(self.fold(ids), self.min_length)
         for words, positions in parts if len(ids) else ():
-            documents = self.corpus.documents.numbers[self.corpus.owners(positions)]
-            automaton.read(self.fold(words), positions, documents)
+            automaton.read(self.fold(words), positions, self.corpus.numbers(positions))
         lengths, ends = automaton.matches(batch.left_out[places])
         lasts = np.flatnonzero((lengths > 0) & (np.append(lengths[1:], 0) <= lengths))
         lengths = lengths[lasts]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...database.read.documents import Numbers
 from ...runtime.jit import compiled, inlined
+from ...runtime.prefetching import prefetch
 from ...text.marks import END_ID, NO_WORD, UNKNOWN_ID, Ids
 
 Bits = NDArray[np.uint64]
@@ -22,6 +23,8 @@ _MIXER = U(_BASE)
 # At this load about one in 1,000 of the other windows passes.
 _WINDOWS_A_CELL = 2
 _FEWEST_CELLS = 1 << 12
+# A large filter is not in the processor's cache, so each cell is asked for this many windows early.
+_AHEAD = 32
 
 
 class WindowFilter:
@@ -37,7 +40,7 @@ class WindowFilter:
         """Add the windows of a stream, or only those that it has more than once."""
         once = np.zeros_like(self._cells) if only_repeats else self._cells
         for _, ids in self._overlapping(blocks):
-            _add(self._fold(ids), self._length, self._leaving, once, self._cells)
+            _add(ids, self._hashes(ids), self._length, once, self._cells)
 
     def passed(self, blocks: Iterable[Ids]) -> Iterator[tuple[Ids, Numbers]]:
         """The words of the windows that pass, each once, with their positions in the stream.
@@ -47,10 +50,15 @@ class WindowFilter:
         done = -1
         for first, ids in self._overlapping(blocks):
             kept, places = np.empty(len(ids) + 1, np.int32), np.empty(len(ids) + 1, np.int64)
-            test = self._fold(ids), self._length, self._leaving, self._cells
-            if size := _pass(*test, ids, done - first, kept, places):
+            test = ids, self._hashes(ids), self._length, self._cells
+            if size := _pass(*test, done - first, kept, places):
                 done = first + int(places[size - 1]) + 1
                 yield kept[:size].copy(), places[:size] + first
+
+    def _hashes(self, ids: Ids) -> Bits:
+        hashes = np.empty(len(ids) + _AHEAD, np.uint64)
+        _hash(self._fold(ids), self._length, self._leaving, hashes)
+        return hashes
 
     def _overlapping(self, blocks: Iterable[Ids]) -> Iterator[tuple[int, Ids]]:
         """Arrays with each window whole in just one of them, after their positions."""
@@ -62,34 +70,39 @@ class WindowFilter:
             first, carried = first + finished, ids[finished:]
 
 
-@inlined
-def _rolled(digest: U, ids: Ids, at: int, length: int, leaving: U) -> U:
-    """The hash of the window that ends at `at`, from that of the one before."""
-    change = U(ids[U(at)])
-    if at >= length:
-        change -= U(ids[U(at - length)]) * leaving
-    return digest * _MIXER + change
+@compiled
+def _hash(ids: Ids, length: int, leaving: U, hashes: Bits) -> None:
+    """That of the window that ends at each place, each from the one before."""
+    digest = U(0)
+    for at in range(len(ids)):
+        change = U(ids[U(at)])
+        if at >= length:
+            change -= U(ids[U(at - length)]) * leaving
+        digest = hashes[U(at)] = (digest + change) * _MIXER
 
 
 @inlined
-def _cell_and_bits(digest: U, cells: Bits) -> tuple[U, U]:
-    """Three bits of one cell, so that a test is one read."""
-    mixed = digest * _MIXER
-    bits = U(1) << (mixed >> U(58))
-    bits |= U(1) << ((mixed >> U(52)) & U(63))
-    bits |= U(1) << ((mixed >> U(46)) & U(63))
-    return (mixed >> U(18)) & U(len(cells) - 1), bits
+def _cell(hashes: Bits, at: int, cells: Bits) -> U:
+    return U((hashes[U(at)] >> U(18)) & U(len(cells) - 1))
+
+
+@inlined
+def _bits(digest: U) -> U:
+    """Three of one cell, so that a test is one read."""
+    bits = U(1) << (digest >> U(58))
+    bits |= U(1) << ((digest >> U(52)) & U(63))
+    return bits | U(1) << ((digest >> U(46)) & U(63))
 
 
 @compiled
-def _add(ids: Ids, length: int, leaving: U, once: Bits, twice: Bits) -> None:
+def _add(ids: Ids, hashes: Bits, length: int, once: Bits, twice: Bits) -> None:
     """Given one array for both, every window is in it."""
-    digest, run = U(0), 0
+    run = 0
     for at in range(len(ids)):
-        digest = _rolled(digest, ids, at, length, leaving)
-        run = run + 1 if ids[at] > UNKNOWN_ID else 0
+        prefetch(once, _cell(hashes, at + _AHEAD, once))
+        run = run + 1 if ids[U(at)] > UNKNOWN_ID else 0
         if run >= length:
-            cell, bits = _cell_and_bits(digest, once)
+            cell, bits = _cell(hashes, at, once), _bits(hashes[U(at)])
             if once[cell] & bits == bits:
                 twice[cell] |= bits
             once[cell] |= bits
@@ -97,18 +110,17 @@ def _add(ids: Ids, length: int, leaving: U, once: Bits, twice: Bits) -> None:
 
 @compiled
 def _pass(
-    keys: Ids, length: int, leaving: U, cells: Bits, ids: Ids, done: int, kept: Ids, places: Numbers
+    ids: Ids, hashes: Bits, length: int, cells: Bits, done: int, kept: Ids, places: Numbers
 ) -> int:
-    """Test the windows of `keys`, and keep their `ids`. Those before `done` were kept earlier."""
-    digest, size, checked, last_mark = U(0), 0, 0, -1
-    for at in range(len(keys)):
-        digest = _rolled(digest, keys, at, length, leaving)
-        cell, bits = _cell_and_bits(digest, cells)
-        if cells[cell] & bits != bits:
+    """Keep the ids of the windows that pass. Those before `done` were kept earlier."""
+    size, checked, last_mark = 0, 0, -1
+    for at in range(len(ids)):
+        prefetch(cells, _cell(hashes, at + _AHEAD, cells))
+        if _bits(hashes[U(at)]) & ~cells[_cell(hashes, at, cells)]:
             continue
         start = at + 1 - length
         for place in range(max(checked, start), at + 1):
-            if keys[place] <= UNKNOWN_ID:
+            if ids[place] <= UNKNOWN_ID:
                 last_mark = place
         checked = at + 1
         if start <= last_mark:
