@@ -18,6 +18,8 @@ PATTERNS = {
     3: ["* * *", "* * *ing", "*e* *a* *o*", "* * zebra", "(the|a) *{0,1} of"],
     4: ["* * * *", "*e* *a* *o* *i*", "as *{0,2} as"],
 }
+# Neither the frequent words nor the text's opening have enough that fit this.
+RARE_PATTERN = "/.*[aeiou]{5}.*/"
 SCALED = [
     ["top", "*ing *ed"],
     ["top", "--order=3", "--ignore-case"],
@@ -92,6 +94,10 @@ def _patterns(bench: Bench) -> Iterator[Row]:
             slowest = max(top(pattern=pattern, ignore_case=ignore_case) for pattern in patterns)
             job = f"`top` of order {n}, the slowest pattern{', ignoring case' * ignore_case}"
             yield Row(job, slowest, "a plain `top`", plain, 1 / 3)
+    rare, plain = top(pattern=RARE_PATTERN), top(order=1)
+    yield Row(
+        "`top` of an expression that only rare words fit", rare, "a plain `top`", plain, 1 / 3
+    )
 
 
 def lists_at_scale(bench: Bench) -> Iterator[Row]:

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import pytest
 from nltk import collocations as nltk
@@ -311,6 +312,11 @@ def test_the_query_files_give_the_librarys_scores():
             assert run("collocations", measure=measure) == ours
         ours = [approx(tuple(row)) for row in one.keywords(two, limit=9, min_count=5)]
         assert run("keywords", reference="two.db") == ours
+        pairs = [(*row.ngram, row.count) for row in one.top(2, limit=9, min_count=5)]
+        assert run("top", pattern="*") == pairs
+        for side in ("before", "after"):
+            ours = [approx(tuple(row)) for row in getattr(one, side)(pairs[0][0], limit=9)]
+            assert run("neighbours", word=pairs[0][0], side=side) == ours
 
 
 @pytest.mark.slow
@@ -344,3 +350,20 @@ def test_documents_are_counted_unless_they_are_not_wanted():
     store = store_of([[["a", "b"]], [["a"]]])
     assert [store.top(documents=it)[0].documents for it in (True, False)] == [2, None]
     assert store.top(documents=False, min_documents=1)[0].documents == 2
+
+
+@pytest.mark.parametrize("ignore_case", [False, True])
+def test_a_short_list_of_words_is_the_start_of_the_whole_one(ignore_case):
+    """Rare spellings together may outnumber a frequent word."""
+    counts = {"the": 200, "bed": 150, "Bed": 2, "fed": 40, "led": 32, "wed": 31, "zed": 1, ",": 90}
+    counts |= dict.fromkeys(["red", "Red", "RED"], 31)
+    store = memory_store([[word] * count for word, count in counts.items()], 1)
+    for asked in ({"pattern": "*d"}, {"pattern": "/.ed/"}, {"stop_words": ["The"]}):
+        top = partial(store.top, ignore_case=ignore_case, punctuation=False, **asked)
+        whole = top(limit=None)
+        assert whole[0] == (("bed",), 150 + 2 * ignore_case)
+        assert whole[1] == ((("red",), 93) if ignore_case else (("fed",), 40))
+        for limit in range(7):
+            assert top(limit=limit) == whole[:limit]
+        for least in (31, 32, 93, 94):
+            assert top(limit=None, min_count=least) == [r for r in whole if r.count >= least]

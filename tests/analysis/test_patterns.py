@@ -123,6 +123,9 @@ def test_every_search_agrees_with_a_plain_one(ignore_case, small_blocks):
             (number, tuple(left[-2:]), tuple(match), tuple(right[:2]))
             for _, number, left, match, right in found
         ], pattern
+        lines = text.concordance(pattern, 2, **case)
+        for limit in (1, 4, 9):
+            assert text.concordance(pattern, 2, limit=limit, **case) == lines[:limit], pattern
         years, before, after, near = Counter(), Counter(), Counter(), {}
         for record, number, left, match, right in found:
             years[record["year"]] += record["times"]
@@ -369,3 +372,13 @@ def test_commands(cli):
         ("cold. We left.", "1999"),
     ]
     assert "no field 'age'" in cli("concordance", "r.db", "was", "--meta", "age", status=1)
+
+
+def test_patterns_fit_words_with_control_characters_after_a_removal():
+    store = Store.create(":memory:", order=1)
+    store.ingest([["gone"]], source="first")
+    store.ingest([["a\x1fb", "ab", "cb", "a"]], source="second")
+    store.remove("first")
+    assert store.sql("SELECT max(id) - count(*) FROM words") == [(1,)]
+    assert [row.ngram for row in store.top(1, "*b")] == [("a\x1fb",), ("ab",), ("cb",)]
+    assert store.count("a*", pattern=True) == 3

@@ -26,6 +26,9 @@ class Ranking:
 
     def add(self, tally: Tally, scores: NDArray[Any]) -> None:
         """Offer some n-grams that were not offered before, with any figures below their words."""
+        if self.lowest is not None:
+            is_high = scores >= self.lowest
+            tally, scores = tally.compress(is_high, axis=1), scores[is_high]
         self._tallies.append(tally)
         self._scores.append(scores)
         if not 0 <= self._limit <= sum(map(len, self._scores)):

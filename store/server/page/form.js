@@ -19,8 +19,8 @@ export const code = (name, label, initial) =>
 export const condition = (name, label, placeholder) =>
   labelled(label, "wide", html("input", { name, placeholder, list: "conditions", class: "code", ...PLAIN }));
 
-export const number = (name, label, value, min, max) =>
-  labelled(label, "narrow", html("input", { name, type: "number", value, min, max, required: true }));
+export const number = (name, label, value, min) =>
+  labelled(label, "narrow", html("input", { name, type: "number", value, min, required: true }));
 
 export const toggle = (name, label) =>
   html("label", { class: "toggle" }, html("input", { name, type: "checkbox" }), label);

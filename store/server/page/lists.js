@@ -40,7 +40,7 @@ async function listed(method, noun, values, corpus, signal) {
   const tokens = (row) => row.ngram ?? [row[first]].flat();
   const spelled = (row) => ngramText(tokens(row));
   const measure = names.includes("score") ? "score" : "count";
-  const most = Math.max(...rows.map((row) => row[measure]));
+  const most = Math.max(0, ...rows.map((row) => row[measure])); // A negative score has no bar.
   const ranks = new Map(rows.map((row, at) => [row, at + 1]));
   const phrase = (row) => words(spelled(row));
   const columns = [
