@@ -13,9 +13,17 @@ from ..database.handle import Database
 from ..database.read.documents import Numbers
 from ..database.read.point import fetch_stamp
 from ..database.read.remembered import for_revision
-from ..database.read.word_table import Pages, pages_of, pages_starting
 from ..database.sqlite.connection import Connection
-from ..database.tables.words import SEPARATOR, find_ids, id_limit, spelled_parts, word_pages
+from ..database.tables.words import (
+    SEPARATOR,
+    Pages,
+    find_ids,
+    id_limit,
+    pages_of,
+    pages_starting,
+    spelled_parts,
+    word_pages,
+)
 from ..runtime.cache import BoundedCache
 from ..runtime.memory import reuse_freed_memory
 from ..text.marks import FIXED_IDS, NO_WORD, UNKNOWN_ID, Ids
@@ -97,7 +105,7 @@ class WordKeys:
     def among(self, ids: Tally) -> "WordKeys":
         """As if the store had no other words than these, which spares reading the rest."""
         few = WordKeys(self._database, self.connection, self.ignore_case)
-        few._kept, few._pages = _Kept(), partial(pages_of, self.connection, ids)
+        few._kept, few._pages = _Kept(), partial(pages_of, self.connection, ids[ids > UNKNOWN_ID])
         return few
 
     def _listed(self, lowered: bool) -> tuple[Ids, WordBuffer]:

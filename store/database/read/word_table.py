@@ -1,27 +1,17 @@
 """Many of a store's words in one buffer, at a fraction of the memory that strings take."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
 
-from ...counting.tallies import Tally
-from ...text.marks import START_ID, UNKNOWN_ID
-from ...text.prefixes import prefix_range
+from ...text.marks import START_ID
 from ..handle import Database
-from ..schema import FREQUENT_WORD, order_tables, words
-from ..sqlite.bulk import BatchStatement, Packed, batch_table, listing, parse_integers
-from ..sqlite.connection import PARAMETER, Connection, to_sql
-from ..tables.words import JOINED, SEPARATOR, word_pages
+from ..schema import FREQUENT_WORD, order_tables
+from ..sqlite.bulk import listing, parse_integers
+from ..sqlite.connection import Connection, to_sql
+from ..tables.words import SEPARATOR, word_pages
 from .windows import word_counts
-
-# As `word_pages` gives them.
-Pages = Iterator[tuple[NDArray[np.int64], bytes]]
-
-_LISTED = listing(words.c.id).add_columns(JOINED).where(words.c.id + 0 > UNKNOWN_ID)
 
 
 class WordTable(NamedTuple):
@@ -50,23 +40,3 @@ def frequent_ids(connection: Connection) -> NDArray[np.int64]:
     unigrams = order_tables(1, 1).counts.c
     query = listing(unigrams.w1).where(unigrams["count"] >= FREQUENT_WORD)
     return parse_integers(connection.value(to_sql(query)) or "")
-
-
-def pages_of(connection: Connection, ids: Tally) -> Pages:
-    """The words of some ascending ids, but for the marks."""
-    return _parsed(_by_id().run(connection, Packed(ids[None])))
-
-
-def pages_starting(connection: Connection, prefix: str) -> Pages:
-    """The words with a prefix, but for the marks, in the order of their spelling."""
-    query = _LISTED.where(words.c.word.between(PARAMETER, PARAMETER))
-    return _parsed(connection.rows(to_sql(query), prefix_range(prefix)))
-
-
-@cache
-def _by_id() -> BatchStatement:
-    return BatchStatement(_LISTED.where(words.c.id.in_(select(batch_table(1)))))
-
-
-def _parsed(rows: Iterable[Any]) -> Pages:
-    return ((parse_integers(ids), joined) for ids, joined in rows if ids)

@@ -1,6 +1,6 @@
 """Reading the words table: by id, by spelling, or whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -23,18 +23,22 @@ _IDS_A_PAGE = 1 << 13
 # Between the words of a page: a byte that UTF-8 never has.
 SEPARATOR = b"\xff"
 
+# Some ids, and their words in UTF-8 with separators.
+Pages = Iterator[tuple[NDArray[np.int64], bytes]]
+
 _IDS_OF = ListedQuery(select(words.c.word, words.c.id), words.c.word)
 _LAST_ID = to_sql(select(func.max(words.c.id)))
-_ROWS = to_sql(select(func.count()).select_from(words))
 _in_page = words.c.id.between(PARAMETER, PARAMETER)
-JOINED = cast(func.group_concat(words.c.word, literal_column("x'ff'")), LargeBinary)
-_PAGE = to_sql(select(JOINED).where(_in_page))
+_ids = func.group_concat(words.c.id, " ")
+_joined = cast(func.group_concat(words.c.word, literal_column("x'ff'")), LargeBinary)
+_PAGE = to_sql(select(_joined).where(_in_page))
+_PAGE_IDS = to_sql(select(_ids).where(_in_page))
 # Text is joined twice as fast as by a blob. But a word may hold this character.
 _UNIT = "\x1f"
-_QUICK_PAGE = to_sql(
-    select(cast(func.group_concat(words.c.word, _UNIT), LargeBinary)).where(_in_page)
-)
-_PAGE_IDS = to_sql(select(func.group_concat(words.c.id, " ")).where(_in_page))
+_joined_by_unit = cast(func.group_concat(words.c.word, _UNIT), LargeBinary)
+_QUICK_PAGE = to_sql(select(_joined_by_unit, func.count()).where(_in_page))
+_in_range = words.c.word.between(PARAMETER, PARAMETER)
+_STARTING = to_sql(select(_ids, _joined).where(_in_range, words.c.id + 0 > UNKNOWN_ID))
 _WORDS_AFTER = to_sql(
     select(words).where(words.c.word > PARAMETER).order_by(words.c.word).limit(_MOST_WORDS)
 )
@@ -50,26 +54,38 @@ def id_limit(connection: Connection) -> int:
     return int(connection.value(_LAST_ID)) + 1
 
 
-def _pages(connection: Connection, sql: str, first_id: int) -> Iterator[tuple[int, int, Any]]:
-    """Run an aggregate over each range of ids that has words. Each comes after its two ends."""
+def _id_ranges(connection: Connection, first_id: int) -> Iterator[tuple[int, int]]:
     limit = id_limit(connection)
-    for first in range(first_id, limit, _IDS_A_PAGE):
-        last = min(first + _IDS_A_PAGE, limit) - 1
-        if value := connection.value(sql, [first, last]):
-            yield first, last, value
+    return ((at, min(at + _IDS_A_PAGE, limit) - 1) for at in range(first_id, limit, _IDS_A_PAGE))
 
 
-def word_pages(connection: Connection, first_id: int) -> Iterator[tuple[NDArray[np.int64], bytes]]:
-    """The words from an id up, in order: some ids, and their words in UTF-8 with separators."""
-    has_gaps = connection.value(_ROWS) < id_limit(connection) - START_ID
-    for first, last, joined in _pages(connection, _QUICK_PAGE, first_id):
-        ids = np.arange(first, last + 1)
-        if has_gaps:
-            ids = parse_integers(connection.value(_PAGE_IDS, [first, last]))
-        if joined.count(_UNIT.encode()) < len(ids):
+def _parsed(rows: Iterable[Any]) -> Pages:
+    return ((parse_integers(ids), joined) for ids, joined in rows if ids)
+
+
+def word_pages(connection: Connection, first_id: int) -> Pages:
+    """The words from an id up, in order."""
+    for ends in _id_ranges(connection, first_id):
+        ((joined, size),) = connection.rows(_QUICK_PAGE, ends)
+        if not size:
+            continue
+        ids = np.arange(ends[0], ends[1] + 1)
+        if size < len(ids):
+            ids = parse_integers(connection.value(_PAGE_IDS, ends))
+        if joined.count(_UNIT.encode()) < size:
             yield ids, joined.replace(_UNIT.encode(), SEPARATOR)
         else:
-            yield ids, connection.value(_PAGE, [first, last])
+            yield ids, connection.value(_PAGE, ends)
+
+
+def pages_of(connection: Connection, ids: Tally) -> Pages:
+    """The words of those ids that exist."""
+    return _parsed(_spelling_statement().run(connection, Packed(ids[None])))
+
+
+def pages_starting(connection: Connection, prefix: str) -> Pages:
+    """The words with a prefix, but for the marks, in the order of their spelling."""
+    return _parsed(connection.rows(_STARTING, prefix_range(prefix)))
 
 
 def _split(joined: bytes) -> list[str]:
@@ -96,8 +112,8 @@ def spelled_parts(connection: Connection, ids: Tally) -> Iterator[tuple[Tally, l
     for start in range(0, len(ids), _MOST_SPELLED):
         part = ids[start : start + _MOST_SPELLED]
         found: dict[int, str] = {}
-        for listed, joined in _spelling_statement().run(connection, Packed(part[None])):
-            found.update(zip(parse_integers(listed).tolist(), _split(joined), strict=True))
+        for page, joined in pages_of(connection, part):
+            found.update(zip(page.tolist(), _split(joined), strict=True))
         yield part, [found[id_] for id_ in part.tolist()]
 
 
@@ -123,12 +139,11 @@ def token_ids(
 @cache
 def _spelling_statement() -> BatchStatement:
     batch = batch_table(1)
-    listed = select(func.group_concat(words.c.id, " "), _joined)
-    return BatchStatement(listed.select_from(batch.outerjoin(words, words.c.id == batch.c.c0)))
+    found = batch.outerjoin(words, words.c.id == batch.c.c0)
+    return BatchStatement(select(_ids, _joined).select_from(found))
 
 
 _predictable = words.c.id != START_ID
-_in_range = words.c.word.between(PARAMETER, PARAMETER)
 _FIRST = to_sql(
     select(words.c.word).where(_in_range, _predictable).order_by(words.c.word).limit(PARAMETER)
 )
@@ -186,4 +201,6 @@ def joined_words(connection: Connection, unigrams: OrderTables, least: int, most
     if least:
         is_wanted = unigrams.counts.c["count"].between(least, most)
         listed = listed.where(unigrams.key[0] == words.c.id, is_wanted)
-    return "".join(f"{page} " for *_, page in _pages(connection, to_sql(listed), UNKNOWN_ID + 1))
+    sql = to_sql(listed)
+    pages = (connection.value(sql, ends) for ends in _id_ranges(connection, UNKNOWN_ID + 1))
+    return "".join(f"{page} " for page in pages if page)
