@@ -11,6 +11,9 @@ from .evidence import Context, FollowerHistogram, Kept, Level, Number, Statistic
 # A context that backs off leaves at least this for other words. It is SRILM's Prob_Epsilon.
 _LEAST_LEFT = 3e-6
 
+OfCount = Callable[[Number], Number]
+Split = Callable[[Number], tuple[Number, Number]]
+
 
 class Backoff(NamedTuple):
     """How a context backs off. With P for a word's probability after the next shorter context,
@@ -74,28 +77,39 @@ class Formula:
 
     def splits(self, levels: list[Level]) -> list[tuple[Number, Number]]:
         """Each order's alpha and gamma."""
-        splits = []
-        lower: Callable[[Number], Number] = lambda count: self.uniform  # noqa: E731
-        for n, (count, context, present, histogram, cut) in enumerate(levels):
-            smoother, applies = self.smoothers[n], present
-            if cut is not None:
-                smoother = self.pruned(smoother, context, cut)
-            if self.estimator.skips_unseen:
-                applies = context.total > 0
-            if applies is not True and self.estimator.skips_unseen:
-                context = Context(where(applies, context.total, 1), *context[1:])
-            if self.cutoffs and histogram:
-                lower, backoff = self._back_off(n + 1, smoother, context, histogram, lower)
-                kept = count >= self.cutoffs[n]
-                own = backoff.scale * smoother.discounted(count, context)
+        splits, lower = [], None
+        for n, level in enumerate(levels, 1):
+            split, lower = self.splitter(n, level, lower)
+            splits.append(split(level.occurrences))
+        return splits
+
+    def splitter(self, n: int, level: Level, lower: OfCount | None) -> tuple[Split, OfCount | None]:
+        """Alpha and gamma after the level's context, for any count.
+
+        Backing off, the second result gives a kept word's probability: the next order's `lower`.
+        """
+        _, context, applies, histogram, cut = level
+        smoother, backoff, cutoff = self.smoothers[n - 1], None, 0
+        if cut is not None:
+            smoother = self.pruned(smoother, context, cut)
+        if self.estimator.skips_unseen and (applies := context.total > 0) is not True:
+            context = Context(where(applies, context.total, 1), *context[1:])
+        if self.cutoffs and histogram:
+            lower, backoff = self._back_off(n, smoother, context, histogram, lower)
+            cutoff = self.cutoffs[n - 1]
+
+        def split(count: Number) -> tuple[Number, Number]:
+            if backoff:
+                kept, own = count >= cutoff, backoff.scale * smoother.discounted(count, context)
                 alpha = where(kept, own, backoff.reserved)
                 gamma = where(kept, backoff.shared, backoff.weight)
             else:
                 alpha, gamma = smoother.alpha_gamma(count, context)
-            if applies is not True:
-                alpha, gamma = where(applies, alpha, 0.0), where(applies, gamma, 1.0)
-            splits.append((alpha, gamma))
-        return splits
+            if applies is True:
+                return alpha, gamma
+            return where(applies, alpha, 0.0), where(applies, gamma, 1.0)
+
+        return split, lower
 
     def pruned(self, smoother: Smoother, context: Context, cut: Number) -> Smoother:
         share = cut / (context.total + where(cut > 0, cut, 1))
@@ -139,14 +153,14 @@ class Formula:
         smoother: Smoother,
         context: Context,
         histogram: FollowerHistogram,
-        lower: Callable[[Number], Number],
-    ) -> tuple[Callable[[Number], Number], Backoff]:
+        lower: OfCount | None,
+    ) -> tuple[OfCount, Backoff]:
         """Give the probability of a kept count, and the context's factors."""
         discounted = smoother.discounted
         kept = Kept(
             sum(number for _, number in histogram.own),
             sum(number * discounted(count, context) for count, number in histogram.own),
-            sum(number * lower(count) for count, number in histogram.lower) if n > 1 else 0,
+            sum(number * lower(count) for count, number in histogram.lower) if lower else 0,
         )
         backoff = self.backoff(n, context, kept)
         scale, even = backoff.scale, backoff.shared * self.uniform

@@ -348,7 +348,7 @@ class _CacheNext:
         return probabilities + [self._added.get(word, 0) for word in words], unknown
 
     def candidates(self, depth: int, prefixes: Sequence[str]) -> Candidates:
-        words, bound, in_order, scanned = self._next.candidates(depth, prefixes)
+        words, bound, in_order, scanned, _ = self._next.candidates(depth, prefixes)
         starts = tuple(prefixes)
         recent = [word for word in self._added if word.startswith(starts)]
         recent.sort(key=self._added.__getitem__, reverse=True)

@@ -53,14 +53,16 @@ class Scores(NamedTuple):
 class Candidates(NamedTuple):
     """Likely words, and a probability that no other exceeds: None if there is no other.
 
-    With `in_order`, the others all tie at that bound, and the first few by spelling are included.
-    `scanned` is about how many rows a deeper look would read.
+    With `in_order`, the likeliest `depth` words are all there, with ties going by spelling.
+    `scanned` is about how many rows a deeper look would read. The words' `probabilities` are
+    given if they are at hand.
     """
 
     words: list[str]
     bound: float | None
     in_order: bool
     scanned: int = 0
+    probabilities: list[float] | None = None
 
 
 class Next(Protocol):

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..database.handle import Database
 from ..database.read.batch import TextEvidence
-from ..database.read.followers import counts_after
-from ..database.read.point import fetch_state, fetch_vocabulary
+from ..database.read.point import fetch_state, fetch_vocabulary, fetch_word_counts, fetch_words
 from ..database.read.remembered import for_revision
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_aggregates
@@ -26,6 +25,7 @@ class _Memory:
         self.vocabulary: CountedVocabulary | None = None
         self.answers = BoundedCache[Hashable, Any](20_000)
         self.ids = BoundedCache[str, int](50_000)
+        self.words = BoundedCache[int, str](50_000)
         self.known = BoundedCache[str, int](200_000)
 
 
@@ -45,6 +45,22 @@ class StoreSnapshot:
             entries[key] = fetch()
         found: T = entries[key]
         return found
+
+    def ids(self, tokens: list[str]) -> list[int]:
+        """That of `<unk>` for a word that the store lacks."""
+        known = self._memory.ids.entries()
+        try:
+            return [known[token] for token in tokens]
+        except KeyError:
+            ids: list[int] = token_ids(self.connection, tokens, known).tolist()
+            return ids
+
+    def words(self, ids: list[int]) -> list[str]:
+        known = self._memory.words.entries()
+        if missing := [word for word in ids if word not in known]:
+            known.update(found := fetch_words(self.connection, missing))
+            self._memory.ids.entries().update(zip(found.values(), found, strict=True))
+        return [known[word] for word in ids]
 
     def evidence(self, tokens: list[str]) -> TextEvidence:
         """Models that score the same batch in turn share what was fetched for it."""
@@ -66,8 +82,7 @@ class StoreSnapshot:
         return self.remembered("tokens", fetch)
 
     def counts(self, words: list[str]) -> dict[str, int]:
-        found = counts_after(self.connection, self.database.settings.order, ("count",), [], words)
-        return {word: count for word, (count,) in found.items()}
+        return fetch_word_counts(self.connection, self.database.tables(1), words)
 
     def known_among(self, words: set[str]) -> set[str]:
         known = self._memory.known.entries()

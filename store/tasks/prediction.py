@@ -37,8 +37,10 @@ def best_first(
     depth = max(_LEAST_DEPTH, 1 << (wanted + wanted // 2).bit_length())
     look, is_whole = partial(following.candidates, prefixes=prefixes), False
     while prefixes:
-        words, bound, in_order, scanned = look(depth)
-        if new := [word for word in dict.fromkeys(words) if word not in found]:
+        words, bound, in_order, scanned, probabilities = look(depth)
+        if probabilities:
+            found.update(zip(words, probabilities, strict=True))
+        elif new := [word for word in dict.fromkeys(words) if word not in found]:
             found.update(zip(new, following.probabilities(new)[0].tolist(), strict=True))
         ranked = sorted(sorted(found.items()), key=itemgetter(1), reverse=True)
         for pair in ranked[yielded:]:

@@ -65,7 +65,7 @@ def test_prediction_is_exact_where_counts_are_too_large_to_try_each(trained, mon
     ours = load_model(trained, "prior")
     models = [ours, Mixture([ours, KneserNey(memory_store(DEV))])]
     expected = [model.predict("w0") for model in models]
-    monkeypatch.setattr("ngramstore.models.live.next_words._MOST_TRIED", 2)
+    monkeypatch.setattr("ngramstore.models.live.contexts._MOST_TRIED", 2)
     assert [model.predict("w0") for model in models] == expected
 
 

@@ -1,5 +1,6 @@
 """The join over a context's followers that a backing-off weight needs."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -71,6 +72,14 @@ class HistogramCache:
             histograms[:, part] = _histograms(connection, key, contexts[:, part])
         cached.update((name, histograms[:, place].copy()) for place, name in missing)
         return histograms
+
+    def fetch_one(
+        self, connection: Connection, key: HistogramKey, context: Sequence[int], followers: int
+    ) -> FollowerHistogram:
+        if not followers:
+            return FollowerHistogram([], [])
+        found = self.fetch(connection, key, np.array([context], np.int64).T, np.array([followers]))
+        return as_histogram(found[:, 0].tolist())
 
 
 def _histograms(connection: Connection, key: HistogramKey, contexts: Tally) -> Histograms:

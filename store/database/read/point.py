@@ -11,6 +11,7 @@ from ...counting.changes import LAST_BUCKET
 from ...estimators.evidence import Context, Kind, Level, Statistics
 from ...text.marks import END_ID, START_ID, UNKNOWN_ID
 from ..schema import OrderTables, count_buckets, order_tables, store_info, words
+from ..sqlite.bulk import ListedQuery
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..tables.counts import (
     Expression,
@@ -25,6 +26,7 @@ from ..tables.words import all_words
 _STATE = to_sql(select(store_info.c.stamp, store_info.c.revision, store_info.c.vocabulary_size))
 _STAMP = to_sql(select(store_info.c.stamp))
 _BUCKETS = to_sql(select(count_buckets).where(count_buckets.c.n <= PARAMETER))
+_WORDS = ListedQuery(select(words), words.c.id)
 
 word_id = select(words.c.id).where(words.c.word == PARAMETER).scalar_subquery()
 
@@ -86,6 +88,24 @@ def fetch_vocabulary(
     for counted, counts in count_pages(connection, order_tables(1, 1)):
         by_id.put(counted, counts, mode="clip")
     return listed, ids, by_id[ids]
+
+
+def fetch_words(connection: Connection, ids: list[int]) -> dict[int, str]:
+    return dict(_WORDS.rows(connection, ids))
+
+
+def fetch_word_counts(
+    connection: Connection, unigrams: OrderTables, wanted: list[str]
+) -> dict[str, int]:
+    """Of those words that the store knows."""
+    return dict(_word_counts_query(unigrams).rows(connection, wanted))
+
+
+@cache
+def _word_counts_query(unigrams: OrderTables) -> ListedQuery:
+    joined = words.outerjoin(unigrams.counts, unigrams.key[0] == words.c.id)
+    count = func.coalesce(unigrams.counts.c["count"], 0)
+    return ListedQuery(select(words.c.word, count).select_from(joined), words.c.word)
 
 
 def fetch_ngram(

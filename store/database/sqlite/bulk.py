@@ -164,17 +164,18 @@ class BatchStatement:
 
 
 class ListedQuery:
-    """A query for the rows whose `key` is among many texts."""
+    """A query for the rows whose `key` is among many values."""
 
-    def __init__(self, query: "Select[*tuple[Any, ...]]", key: ColumnElement[str]) -> None:
+    def __init__(self, query: "Select[*tuple[Any, ...]]", key: ColumnElement[Any]) -> None:
         self._query = query
         self._key = key
         self._sql: dict[int, str] = {}
 
     def rows(
-        self, connection: Connection, wanted: Sequence[str], leading: Sequence[object] = ()
-    ) -> Iterator[Any]:
+        self, connection: Connection, wanted: Sequence[object], leading: Sequence[object] = ()
+    ) -> list[Any]:
         """`leading` has the values of the query's own parameters."""
+        rows = []
         for start in range(0, len(wanted), _MOST_LISTED):
             part = wanted[start : start + _MOST_LISTED]
             # Padded to a power of two, so that prepared statements are used again.
@@ -183,4 +184,5 @@ class ListedQuery:
                 is_listed = self._key.op("IN")(literal_column(f"({','.join('?' * size)})"))
                 self._sql[size] = to_sql(self._query.where(is_listed))
             padding = [None] * (size - len(part))
-            yield from connection.rows(self._sql[size], [*leading, *part, *padding])
+            rows += connection.rows(self._sql[size], [*leading, *part, *padding])
+        return rows

@@ -7,18 +7,18 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...database.handle import Database
-from ...database.read.backoff import HistogramCache, HistogramKey, as_histogram
+from ...database.read.backoff import HistogramCache, HistogramKey
 from ...database.read.point import NgramEvidence, fetch_ngram, fetch_statistics
 from ...database.sqlite.connection import Connection
 from ...errors import EmptyStoreError
 from ...estimators.custom import fit_parameters, free_parameters
 from ...estimators.estimator import Estimator, HeldOut, no_backoff_form
-from ...estimators.evidence import FollowerHistogram, Level
+from ...estimators.evidence import Level
 from ...estimators.recursion import Formula
 from ...frozen.file import Provenance
 from ...frozen.table import Table
 from ...frozen.workspace import Workspace
-from ...text.marks import UNKNOWN, UNKNOWN_ID, Text
+from ...text.marks import UNKNOWN_ID, Text
 from ...text.sentences import context_tokens
 from ...text.tokenizers import Tokenizer
 from ..advancing import Advancer, Outcome, State
@@ -27,6 +27,7 @@ from ..reading import ReadScope, Snapshot
 from ..scores import Scores, Term
 from ..store_snapshot import StoreSnapshot
 from ..vocabulary import Vocabulary
+from .contexts import Contexts
 from .next_words import LiveNext
 
 
@@ -36,6 +37,7 @@ class _Current(NamedTuple):
     stamp: int
     formula: Formula
     histograms: HistogramCache
+    contexts: Contexts
 
 
 class LiveModel(BaseModel):
@@ -111,7 +113,9 @@ class LiveModel(BaseModel):
                 name = snapshot.connection.name
                 raise EmptyStoreError(f"The store {name} is empty. Ingest some text first.")
             formula = Formula(self.estimator, statistics)
-            current = self._current = _Current(snapshot.stamp, formula, HistogramCache())
+            histograms = HistogramCache()
+            contexts = Contexts(formula, histograms)
+            current = self._current = _Current(snapshot.stamp, formula, histograms, contexts)
         return LiveScorer(self, snapshot, current)
 
     def _tabulated(self, space: Workspace, min_counts: object = None) -> tuple[Table, Provenance]:
@@ -141,6 +145,7 @@ class LiveScorer:
     def __init__(self, model: LiveModel, snapshot: StoreSnapshot, current: _Current) -> None:
         self._model = model
         self._histograms = current.histograms
+        self._contexts = current.contexts
         self.formula = current.formula
         self.snapshot = snapshot
         self.snapshots: list[Snapshot] = [snapshot]
@@ -149,24 +154,21 @@ class LiveScorer:
         return self.snapshot.vocabulary()
 
     def after(self, context: Text) -> LiveNext:
-        _, ids, levels = self.evidence(UNKNOWN, context, any_word=True)
-        return LiveNext(self.snapshot, self.formula, self._model._kinds, ids[:-1], levels)
+        tokens = context_tokens(self._model.tokenizer, context, self._model.order - 1)
+        longest = self._contexts.find(self.snapshot, tuple(self.snapshot.ids(tokens)))
+        return LiveNext(self.snapshot, longest, len(tokens) + 1)
 
-    def evidence(self, word: str, context: Text, *, any_word: bool = False) -> NgramEvidence:
-        """With what backing off needs for this word, or for `any_word` after the context."""
+    def evidence(self, word: str, context: Text) -> NgramEvidence:
+        """With what backing off needs for this word."""
         connection = self.snapshot.connection
         stamp, ids, levels = self._model._fetch(connection, word, context, self.formula.needs_cut)
         cutoffs = (self.formula.cutoffs or ())[: len(levels)]
         for n, cutoff in enumerate(cutoffs, 1):
             is_kept_above = n < len(cutoffs) and levels[n].occurrences >= cutoffs[n]
-            if not levels[n - 1].context.followers or (is_kept_above and not any_word):
-                levels[n - 1] = levels[n - 1]._replace(histogram=FollowerHistogram([], []))
-                continue
+            followers = 0 if is_kept_above else levels[n - 1].context.followers
             key = HistogramKey(self._model._database.settings.order, self._model._kinds[:n], cutoff)
-            contexts = np.array([ids[-n:-1]], np.int64).T
-            followers = np.array([levels[n - 1].context.followers])
-            found = self._histograms.fetch(connection, key, contexts, followers)
-            levels[n - 1] = levels[n - 1]._replace(histogram=as_histogram(found[:, 0].tolist()))
+            histogram = self._histograms.fetch_one(connection, key, ids[-n:-1], followers)
+            levels[n - 1] = levels[n - 1]._replace(histogram=histogram)
         return NgramEvidence(stamp, ids, levels)
 
     def levels(self, tokens: list[str]) -> list[Level]:
