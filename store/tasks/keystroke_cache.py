@@ -1,26 +1,23 @@
 """What one keystroke has worked out, kept for the next while the counts stay the same."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
+from ..database.read.remembered import for_revision
 from ..models.reading import Snapshot
 from ..runtime.cache import BoundedCache
 
 T = TypeVar("T")
 
-_kept: WeakKeyDictionary[object, tuple[list[int], BoundedCache[Hashable, Any]]]
-_kept = WeakKeyDictionary()
+_ABOUT_STORE = partial(BoundedCache[Hashable, Any], 30_000)
+_ABOUT_MODEL = partial(BoundedCache[Hashable, Any], 64)
 
 
-class Memory:
-    """Answers about `owner`, a model or a store, that hold until one of `stores` changes."""
+class Memory(NamedTuple):
+    """Answers about an owner, which is a model or a store."""
 
-    def __init__(self, owner: object, stores: Iterable[Snapshot], most: int) -> None:
-        stamps, kept = [store.stamp for store in stores], _kept.get(owner)
-        if not kept or kept[0] != stamps:
-            kept = _kept[owner] = stamps, BoundedCache(most)
-        self.answers = kept[1].entries()
+    answers: dict[Hashable, Any]
 
     def recall(self, question: Callable[..., T], about: Any, *arguments: Hashable) -> T:
         """`question(about, *arguments)`, where `about` is the owner as it is being read now."""
@@ -31,4 +28,9 @@ class Memory:
 
 
 def memory_of(store: Snapshot) -> Memory:
-    return Memory(store.origin, [store], 30_000)
+    return Memory(for_revision(store.origin, store.stamp, _ABOUT_STORE).entries())
+
+
+def memory_of_model(model: object, stores: Iterable[Snapshot]) -> Memory:
+    stamps = tuple(store.stamp for store in stores)
+    return Memory(for_revision(model, stamps, _ABOUT_MODEL).entries())

@@ -18,7 +18,7 @@ from ...text.marks import START
 from ...text.offsets import checked_offsets, offset_counter
 from ...text.spans import Span
 from ...text.words import is_unspaced
-from ..keystroke_cache import Memory
+from ..keystroke_cache import memory_of_model
 from ..letters import in_case_of, plain, usual_apostrophe, with_apostrophe
 from ..prediction import State, best_first, next_state
 from ..trust import Trust
@@ -102,7 +102,7 @@ class _Completer:
         self._typed = trust.finder.words.spell(text[start:])
         self._apostrophe = usual_apostrophe(text[-_REACHES[0] :])
         # The context is the same for each letter of a word.
-        memory = Memory(model, (store for store, _ in self._stores), 64)
+        memory = memory_of_model(model, (store for store, _ in self._stores))
         before = text[max(start - _REACHES[-1] - 1, 0) : start]
         self.context = memory.recall(_Completer._read, self, before, bool(self._typed))
         # An elided word such as `l'`, which people see as a part of the next.
