@@ -66,7 +66,7 @@ class StoreSnapshot:
         """Models that score the same batch in turn share what was fetched for it."""
         if not self._latest or self._latest[0] is not tokens:
             ids = token_ids(self.connection, tokens, self._memory.ids.entries())
-            self._latest = tokens, TextEvidence(self.database, self.connection, ids)
+            self._latest = tokens, TextEvidence(self.database, self.connection, self.stamp, ids)
         return self._latest[1]
 
     def vocabulary(self) -> CountedVocabulary:

@@ -1,4 +1,4 @@
-"""A sentence is read in one statement, and a long text on two connections. Both equal `prob`."""
+"""A sentence is read by a statement an order, and a long text on two connections. Both equal `prob`."""
 
 import pytest
 from pytest import approx
@@ -29,6 +29,15 @@ def test_short_and_long_texts_score_as_their_words_do(filled, name):
     expected = [by_words(model, sentence) for sentence in TEXT]
     assert [model.score(sentence) for sentence in TEXT] == approx(expected)
     assert model.score_many(TEXT).tolist() == approx(expected)
+
+
+def test_a_sentence_that_was_scored_before_follows_a_change(filled):
+    model, sentence = KneserNey(filled), ["w0", "w1", "zebra", "w0"]
+    before = model.score(sentence)
+    filled.ingest([sentence] * 3, source="more")
+    assert model.score(sentence) == approx(by_words(model, sentence)) != before
+    filled.remove("more")
+    assert model.score(sentence) == before
 
 
 def test_a_commit_during_a_long_text_does_not_reach_half_of_it(filled, monkeypatch):

@@ -1,7 +1,9 @@
 """The evidence for every token of a text, fetched in bulk and once however many models ask."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +12,25 @@ from numpy.typing import NDArray
 from ...counting.tallies import Places, Tally, distinct, starts_run
 from ...counting.windows import windows
 from ...estimators.evidence import Context, FollowerHistogram, Kind, Level
+from ...runtime.cache import BoundedCache
 from ...text.marks import NO_WORD, START_ID, UNKNOWN_ID, Ids
 from ..handle import Database
 from ..schema import order_tables
+from ..sqlite.bulk import parse_integers
 from ..sqlite.connection import Connection
-from ..tables.counts import fetch_aggregates, fetch_counts, fetch_cuts, fetch_levels
+from ..tables.counts import fetch_aggregates, fetch_counts, fetch_cuts, level_query
 from .backoff import HistogramCache, HistogramKey, as_histogram
 from .halves import in_halves
+from .remembered import for_revision
 
 _FEW_TOKENS = 128
+_MOST_REMEMBERED = 30_000
+_UNSEEN = "0 0 0 0 0"
+
+
+def _met() -> dict[tuple[int, Kind], BoundedCache[tuple[int, ...], str]]:
+    """For each order, what `level_query` gave for the n-grams of earlier short texts."""
+    return defaultdict(partial(BoundedCache, _MOST_REMEMBERED))
 
 
 class _Order(NamedTuple):
@@ -38,7 +50,8 @@ def _by_token(values: NDArray[Any], places: Places) -> NDArray[np.float64]:
 
 
 class TextEvidence:
-    def __init__(self, database: Database, connection: Connection, ids: Ids) -> None:
+    def __init__(self, database: Database, connection: Connection, stamp: int, ids: Ids) -> None:
+        self._met = for_revision(database, stamp, _met)
         self._connection = connection
         self._in_halves = partial(in_halves, database, connection)
         self._store_order = database.settings.order
@@ -62,7 +75,7 @@ class TextEvidence:
         if len(self._predicted) <= _FEW_TOKENS and any(
             order not in self._orders for order in enumerate(kinds, 1)
         ):
-            self._fetch_together(kinds)
+            self._fetch_few(kinds)
         for n, kind in enumerate(kinds, 1):
             if (n, kind) not in self._orders:
                 self._orders[n, kind] = self._fetch(n, kind, levels[-1] if levels else None)
@@ -98,12 +111,23 @@ class TextEvidence:
             _by_token(histograms, places) if len(contexts) else histograms[:, 0].tolist()
         )
 
-    def _fetch_together(self, kinds: tuple[Kind, ...]) -> None:
-        """For a short text, sorting out the repeats would take longer than reading them again."""
+    def _fetch_few(self, kinds: tuple[Kind, ...]) -> None:
+        """As `_fetch`, for a text so short that sorting would cost more than it saves."""
         ngrams = windows(self._ids, len(kinds)).take(self._predicted, axis=1)
-        figures = fetch_levels(self._connection, self._store_order, kinds, ngrams)
+        words, texts = ngrams.tolist(), list[str]()
+        is_live = [True] * len(self._predicted)
+        for n, kind in enumerate(kinds, 1):
+            met, keys = self._met[n, kind].entries(), list(zip(*words[-n:], strict=True))
+            if missing := [key for key in compress(keys, is_live) if key not in met and key[0]]:
+                query = level_query(order_tables(n, self._store_order), kind)
+                met.update({row[:-1]: row[-1] for row in query.run_few(self._connection, missing)})
+            texts += (found := [met.get(key, _UNSEEN) for key in keys])
+            # The next order's context is this order's n-gram of the token before, or else `<s>`.
+            before = zip([_UNSEEN, *found], words[-2] if n < len(kinds) else (), strict=False)
+            is_live = [text[0] != "0" or word == START_ID for text, word in before]
+        figures = parse_integers(" ".join(texts)).reshape(len(kinds), -1, 5).transpose(0, 2, 1)
         present, places = ngrams != NO_WORD, np.arange(len(self._predicted))
-        for n, (count, *context) in enumerate(figures.astype(np.float64), 1):
+        for n, (count, *context) in enumerate(figures.astype(np.float64, order="C"), 1):
             level = Level(count, Context(*context), present[-n])
             self._orders[n, kinds[n - 1]] = _Order(level, ngrams[-n:-1], figures[n - 1, 2], places)
         # Every token has the one empty context.

@@ -138,17 +138,16 @@ class BatchStatement:
             rows += connection.rows(sql, parameters)
         return rows
 
-    def integers(self, connection: Connection, columns: Tally, width: int) -> NDArray[np.int64]:
-        """Run a query that lists `width` integers for each result, and give a row for each.
+    def run_few(self, connection: Connection, keys: list[tuple[int, ...]]) -> list[Any]:
+        """For a few keys, which it would take longer to pack than to bind."""
+        size, width = 1 << (len(keys) - 1).bit_length(), len(keys[0])
+        values = [*chain.from_iterable(keys), *[0] * (width * (size - len(keys))), len(keys)]
+        return connection.rows(_with_batch(self._sql, (1,) * width, False, size, True), values)
 
-        They are in a value each, from `listing`, or else all in one value, result by result.
-        """
-        texts = list(
-            zip(*(row for row in self.run(connection, Packed(columns)) if row[0]), strict=True)
-        )
-        if len(texts) == width:
-            return np.array([parse_integers(" ".join(parts)) for parts in texts])
-        return parse_integers(" ".join(chain(*texts))).reshape(-1, width).T
+    def integers(self, connection: Connection, columns: Tally, width: int) -> NDArray[np.int64]:
+        """Run a `listing` of `width` columns, and give a row for each."""
+        found = [row for row in self.run(connection, Packed(columns)) if row[0]]
+        return np.array([parse_integers(" ".join(row[at] for row in found)) for at in range(width)])
 
     def look_up(self, connection: Connection, keys: Tally, width: int) -> NDArray[np.int64]:
         """Fetch `width` integers for each key, zeros where the query finds nothing.

@@ -92,22 +92,17 @@ def rows_query(table: Table, width: int, names: tuple[str, ...]) -> BatchStateme
 
 
 @cache
-def _levels_query(store_order: int, kinds: tuple[Kind, ...]) -> BatchStatement:
-    batch = batch_table(len(kinds) + 1)
-    *ngram, number = batch.c
-    figures: list[Expression] = [number]
-    for n, kind in enumerate(kinds, 1):
-        figures += level_figures(order_tables(n, store_order), kind, ngram[-n:])
-    numbered = func.printf("%d" + " %d %s" * len(kinds), *figures)
-    return BatchStatement(select(func.group_concat(numbered, " ")).select_from(batch))
+def level_query(tables: OrderTables, kind: Kind) -> BatchStatement:
+    """Gives each n-gram, and one text with its count and its context's aggregates."""
+    ngram = list(batch_table(tables.n).c)
+    return BatchStatement(select(*ngram, func.printf("%d %s", *level_figures(tables, kind, ngram))))
 
 
 @cache
 def _cuts_query(tables: OrderTables) -> BatchStatement:
     batch = batch_table(tables.n)
     *context, number = batch.c
-    numbered = as_text([number, context_cut(tables, context)])
-    return BatchStatement(select(func.group_concat(numbered, " ")).select_from(batch))
+    return BatchStatement(listing(number, context_cut(tables, context)).select_from(batch))
 
 
 @cache
@@ -140,14 +135,6 @@ def fetch_counts(
 ) -> NDArray[np.int64]:
     """A row for each kind of count. Ascending n-grams are the quickest to look up."""
     return rows_query(tables.counts, tables.n, kinds).look_up(connection, ngrams, len(kinds))
-
-
-def fetch_levels(
-    connection: Connection, store_order: int, kinds: tuple[Kind, ...], ngrams: Tally
-) -> NDArray[np.int64]:
-    """For each order, five rows: the counts of the n-grams' ends, then their contexts' figures."""
-    found = _levels_query(store_order, kinds).look_up(connection, ngrams, 5 * len(kinds))
-    return found.reshape(len(kinds), 5, -1)
 
 
 def fetch_cuts(connection: Connection, tables: OrderTables, contexts: Tally) -> NDArray[np.int64]:
