@@ -7,7 +7,6 @@ from ..models.base import BaseModel
 from ..models.comparison import Comparison, compare_models
 from ..text.marks import Text
 from .catalogue import BUILT_IN, load_model, saved_models
-from .models import StoreModel
 from .store_file import StoreFile
 
 Subject = StoreFile | BaseModel
@@ -56,15 +55,11 @@ def compare(
     return compare_models(named, test, dev, untuned)
 
 
-def title(model: BaseModel) -> str:
-    return model._title if isinstance(model, StoreModel) else type(model).__name__
-
-
 def _label(subject: Subject, subjects: int) -> str:
     if isinstance(subject, StoreFile):
         return subject._database.pool.name if subjects > 1 else ""
     if isinstance(subject, BaseModel):
-        return title(subject)
+        return subject._title
     raise OptionError(f"Cannot compare {subject!r}. Give stores or models.")
 
 

@@ -11,7 +11,7 @@ from ..models.base import BaseModel
 from ..text.marks import Text
 from ..text.passages import each_sentence
 from .catalogue import load_model
-from .comparing import compare, title
+from .comparing import compare
 from .models import AddDelta
 from .store_file import StoreFile
 
@@ -58,7 +58,7 @@ def _perplexity(
     subjects: dict[str, StoreFile | BaseModel] = {"": store}
     for place, model in enumerate(models, 1):
         if isinstance(model, BaseModel):
-            subjects[f"{place}: {title(model)}"] = model
+            subjects[f"{place}: {model._title}"] = model
     rows = compare(subjects, text, models=names, orders=range(1, highest + 1))
     return charts.perplexity(rows)
 

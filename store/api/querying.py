@@ -25,9 +25,7 @@ DEFAULT_MODEL = "kneser-ney"
 def view_name(model: str | BaseModel) -> str:
     """`kneser-ney` and a `KneserNey` both give `kneser_ney`."""
     if not isinstance(model, str):
-        from .comparing import title
-
-        model = re.sub(r"\B(?=[A-Z])", "_", title(model)).lower()
+        model = re.sub(r"\B(?=[A-Z])", "_", model._title).lower()
     return re.sub(r"\W", "_", model)
 
 

@@ -66,6 +66,11 @@ class BaseModel(ABC):
     ) -> tuple[Table, Provenance]:
         """The same scores as a table, less the n-grams below `min_counts`; else `OptionError`."""
 
+    @property
+    def _title(self) -> str:
+        """What it is called in messages, frozen files and tables."""
+        return type(self).__name__
+
     def _workspace(self, memory: int) -> Workspace:
         """Temporary files go beside a store if they can, as the system's folder is often small."""
         folders = (each.folder for each in self._origins if is_store(each) and each.folder)
@@ -112,7 +117,7 @@ class BaseModel(ABC):
     def _require_distribution(self, purpose: str) -> None:
         if not self.is_distribution:
             raise OptionError(
-                f"{type(self).__name__} gives scores and not a distribution, so it cannot be used "
+                f"{self._title} gives scores and not a distribution, so it cannot be used "
                 f"for {purpose}. Use score(), or another estimator."
             )
 

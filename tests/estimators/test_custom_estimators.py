@@ -62,11 +62,13 @@ def test_prediction_is_exact(trained, name, context):
 
 
 def test_prediction_is_exact_where_counts_are_too_large_to_try_each(trained, monkeypatch):
-    ours = load_model(trained, "prior")
-    models = [ours, Mixture([ours, KneserNey(memory_store(DEV))])]
-    expected = [model.predict("w0") for model in models]
+    def predictions():
+        ours = load_model(trained, "prior")
+        return [one.predict("w0") for one in (ours, Mixture([ours, KneserNey(memory_store(DEV))]))]
+
+    expected = predictions()
     monkeypatch.setattr("ngramstore.models.live.contexts._MOST_TRIED", 2)
-    assert [model.predict("w0") for model in models] == expected
+    assert predictions() == expected
 
 
 @pytest.mark.parametrize(
@@ -163,3 +165,8 @@ def test_wrong_names_and_options_are_refused(store_t):
     ):
         with pytest.raises(OptionError):
             mistake()
+
+
+def test_a_refusal_names_the_user_s_estimator(store_t):
+    with pytest.raises(OptionError, match=r"^Bump gives scores"):
+        load_model(store_t, "bump").evaluate(["a b"])

@@ -13,11 +13,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from support import T, corpora, memory_store, zipf_corpus
+from support import T, corpora, memory_store, sql, zipf_corpus
 
 from ngramstore import (
     AddDelta,
     Cached,
+    DamagedStoreError,
     EmptyStoreError,
     KneserNey,
     MaximumLikelihood,
@@ -234,3 +235,41 @@ def test_thousands_of_tied_followers_come_in_order_of_spelling(kind, prefix):
     ranked = sorted(zip((-probabilities).round(15).tolist(), words, strict=True))
     expected = [word for _, word in ranked if word.startswith(prefix)][:20]
     assert [word for word, _ in model.predict("<s> id", 20, prefix)] == expected
+
+
+@cache
+def two_crowds():
+    """The ids after `order` are spelled after those after `user`, and a few come twice."""
+    crowds = [("user", "a"), ("order", "z")]
+    lines = [[verb, f"{letter}{n * 7919 % 2503:x}"] for verb, letter in crowds for n in range(2100)]
+    return memory_store([*lines, *lines[::700], ["order", "<unk>"]], order=3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["kneser-ney", "mle", "witten-bell-backoff", "cached"])
+def test_ties_are_broken_among_a_context_s_own_followers(kind):
+    model = make(kind, two_crowds())
+    for context in ("<s> order", "user", ""):
+        words, probabilities = model.distribution(context)
+        ranked = sorted(zip((-probabilities).round(15).tolist(), words, strict=True))
+        for k, prefix in [(10, ""), (10, "z"), (10, "a1"), (100, "")]:
+            expected = [word for _, word in ranked if word.startswith(prefix)][:k]
+            assert [word for word, _ in model.predict(context, k, prefix)] == expected
+
+
+@pytest.mark.slow
+def test_predictions_do_not_depend_on_what_was_asked_before(monkeypatch):
+    text = zipf_corpus(3, 12)
+    asked = [(s[:at], 3 + at, s[at][: at % 3]) for s in text for at in range(len(s))]
+    expected = [KneserNey(zipf_store()).predict(*each) for each in asked]
+    for most in (1000, 2):
+        for limit in ("_MOST_CONTEXTS", "_MOST_WORDS", "_MOST_UNIGRAMS"):
+            monkeypatch.setattr(f"ngramstore.models.live.contexts.{limit}", most)
+        model = KneserNey(zipf_store())
+        assert [model.predict(*each) for each in asked * 2] == expected * 2
+
+
+def test_a_follower_without_a_word_is_reported_as_damage(store_t):
+    sql("s.db", "DELETE FROM words WHERE word = 'b'")
+    with pytest.raises(DamagedStoreError, match="ngramstore check"):
+        KneserNey(store_t).predict("a")

@@ -1,7 +1,7 @@
 """The join over a context's followers that a backing-off weight needs."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +12,12 @@ from ...counting.changes import LAST_BUCKET
 from ...counting.tallies import Tally
 from ...estimators.evidence import FollowerHistogram, Kind
 from ...runtime.cache import BoundedCache
+from ..handle import Database
 from ..schema import HEAVY_FOLLOWERS, order_tables
 from ..sqlite.bulk import BatchStatement, Packed, batch_table, parse_integers
 from ..sqlite.connection import Connection
 from ..tables.counts import is_predicted, key_starts_with
+from .halves import in_halves
 
 # Twice over, for own and lower counts: how many followers fall in each bucket, then the mean
 # count in the last one.
@@ -43,7 +45,8 @@ def as_histogram(histograms: Any) -> FollowerHistogram:
 class HistogramCache:
     """Fetches histograms for one revision, remembering those of heavy contexts."""
 
-    def __init__(self) -> None:
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._cached: BoundedCache[tuple[HistogramKey, tuple[int, ...]], Histograms] = BoundedCache(
             _MOST_CACHED
         )
@@ -66,10 +69,10 @@ class HistogramCache:
                 histograms[:, place], wanted[place] = cached[name], False
             else:
                 missing.append((place, name))
-        places = np.flatnonzero(wanted)
-        parts = followers[places].cumsum() // _FOLLOWERS_AT_A_TIME
-        for part in np.split(places, np.flatnonzero(np.diff(parts)) + 1) if len(places) else ():
-            histograms[:, part] = _histograms(connection, key, contexts[:, part])
+        if wanted.any():
+            asked = np.vstack([contexts, followers]).compress(wanted, axis=1)
+            fetch = partial(_in_parts, key)
+            histograms[:, wanted] = in_halves(self._database, connection, fetch, asked)
         cached.update((name, histograms[:, place].copy()) for place, name in missing)
         return histograms
 
@@ -80,6 +83,12 @@ class HistogramCache:
             return FollowerHistogram([], [])
         found = self.fetch(connection, key, np.array([context], np.int64).T, np.array([followers]))
         return as_histogram(found[:, 0].tolist())
+
+
+def _in_parts(key: HistogramKey, connection: Connection, asked: Tally) -> Histograms:
+    """Each column is a context, then its number of followers."""
+    ends = np.flatnonzero(np.diff(asked[-1].cumsum() // _FOLLOWERS_AT_A_TIME)) + 1
+    return np.hstack([_histograms(connection, key, part) for part in np.hsplit(asked[:-1], ends)])
 
 
 def _histograms(connection: Connection, key: HistogramKey, contexts: Tally) -> Histograms:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from ..handle import Database
 from ..sqlite.connection import Connection
 from .point import fetch_stamp
 
-Figures = NDArray[np.int64]
+Figures = TypeVar("Figures", NDArray[np.int64], NDArray[np.float64])
 
 _FEWEST_KEYS = 1 << 13
 
@@ -43,7 +44,7 @@ def in_halves(
         coming = worker.submit(elsewhere)
         ours = fetch(connection, keys.compress(is_ours, axis=1))
         theirs = coming.result()
-    figures = np.empty((len(ours), keys.shape[1]), np.int64)
+    figures = np.empty((len(ours), keys.shape[1]), ours.dtype)
     figures[:, is_ours] = ours
     figures[:, ~is_ours] = fetch(connection, rest) if theirs is None else theirs
     return figures

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from ...counting.changes import LAST_BUCKET
+from ...errors import DamagedStoreError
 from ...estimators.evidence import Context, Kind, Level, Statistics
 from ...text.marks import END_ID, START_ID, UNKNOWN_ID
 from ..schema import OrderTables, count_buckets, order_tables, store_info, words
@@ -91,7 +92,12 @@ def fetch_vocabulary(
 
 
 def fetch_words(connection: Connection, ids: list[int]) -> dict[int, str]:
-    return dict(_WORDS.rows(connection, ids))
+    found = dict(_WORDS.rows(connection, ids))
+    if not all(map(found.__contains__, ids)):
+        raise DamagedStoreError(
+            f"The store {connection.name} has counts for a word it lacks. Run `ngramstore check`."
+        )
+    return found
 
 
 def fetch_word_counts(

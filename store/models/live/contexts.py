@@ -53,7 +53,8 @@ class _Splits(dict[int, tuple[float, float]]):
         self._split = split
 
     def __missing__(self, count: int) -> tuple[float, float]:
-        found = self[count] = self._split(count)
+        alpha, gamma = self._split(count)
+        found = self[count] = float(alpha), float(gamma)
         return found
 
 
@@ -147,7 +148,7 @@ class After:
         if self.formula.estimator.is_linear:
             # It need not rise with a small count, but does with a larger one.
             splits = map(self._splits.__getitem__, [*range(least, min(limit, LAST_BUCKET)), limit])
-            return float(max([alpha + gamma * below for alpha, gamma in splits]))
+            return max([alpha + gamma * below for alpha, gamma in splits])
         if limit > _MOST_TRIED or below == inf:
             return inf
         alpha, gamma = self.split(np.arange(least, limit + 1.0))

@@ -51,11 +51,6 @@ class LiveModel(BaseModel):
         self._kinds = estimator.kinds()
         self._current: _Current | None = None
 
-    @property
-    def _title(self) -> str:
-        """What it is called in messages, frozen files and tables."""
-        return type(self).__name__
-
     def __getstate__(self) -> dict[str, object]:
         """Neither a pickle nor a tuned copy takes the cache with it."""
         return {**vars(self), "_current": None}
@@ -113,7 +108,7 @@ class LiveModel(BaseModel):
                 name = snapshot.connection.name
                 raise EmptyStoreError(f"The store {name} is empty. Ingest some text first.")
             formula = Formula(self.estimator, statistics)
-            histograms = HistogramCache()
+            histograms = HistogramCache(self._database)
             contexts = Contexts(formula, histograms)
             current = self._current = _Current(snapshot.stamp, formula, histograms, contexts)
         return LiveScorer(self, snapshot, current)
