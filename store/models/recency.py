@@ -5,11 +5,13 @@ A `rate` is what a word's worth is multiplied by when another is cached. Time is
 
 from bisect import bisect
 from collections import Counter
+from math import ceil, log
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..counting.tallies import sort_order, starts_run
 from ..estimators.search import Floats
 from .scores import Flags
 
@@ -42,27 +44,38 @@ def worth_of_each(held: int, rate: float) -> Floats:
 
 def worths_along(keys: Numbers, enters: Flags, held: Numbers, rates: list[float]) -> list[Floats]:
     """At each token, the worth of the entries with its key among the `held` latest."""
-    now = enters.cumsum() - enters
-    # Sorted by key and then time, a window is one range.
-    stamps = np.unique(keys, return_inverse=True)[1] * (len(keys) + 1) + now
-    entries = np.sort(stamps[enters])
-    ends, starts = np.searchsorted(entries, stamps), np.searchsorted(entries, stamps - held)
+    # Sorted by key and then time, a window is one range, and memory is read in order.
+    ranked = sort_order(keys[None])
+    owners, now = starts_run(keys.take(ranked)[None]).cumsum(), enters.cumsum() - enters
+    stamps, is_entry = owners * 2 * len(keys) + now.take(ranked), enters.take(ranked)
+    entries = stamps[is_entry]
+    ends, starts = is_entry.cumsum() - is_entry, np.searchsorted(entries, stamps - held[ranked])
     found, worths = np.flatnonzero(ends > starts), []
-    owners = entries // (len(keys) + 1)
+    first, last, latest = starts[found], ends[found] - 1, stamps[found] - 1
     for rate in rates:
-        worth = (ends - starts).astype(np.float64)
-        if rate < 1:
-            # What each entry and those of its key before it are worth at its time. Each round
-            # doubles how many of them are in the sum.
-            sums, reach = np.ones(len(entries)), 1
-            while len(at := np.flatnonzero(owners[reach:] == owners[:-reach])):
-                sums[at + reach] += sums[at] * rate ** (entries[at + reach] - entries[at])
-                reach *= 2
-            first, last, latest = starts[found], ends[found] - 1, stamps[found] - 1
+        worths.append(worth := np.zeros(len(keys)))
+        if rate == 1:
+            worth[ranked] = ends - starts
+        else:
+            sums = _running_worths(entries, rate, len(keys))
             too_old = (sums[first] - 1) * rate ** (latest - entries[first])
-            worth[found] = sums[last] * rate ** (latest - entries[last]) - too_old
-        worths.append(worth)
+            worth[ranked[found]] = sums[last] * rate ** (latest - entries[last]) - too_old
     return worths
+
+
+def _running_worths(times: Numbers, rate: float, longest: int) -> Floats:
+    """What each entry and those before it are worth at its time, up to a gap of `longest`."""
+    # What is older than this would be lost in rounding.
+    horizon = min(longest, ceil(log((1 - rate) * 2.0**-55, rate)))
+    powers, sums = rate ** np.arange(horizon), np.ones(len(times))
+    at, reach = np.arange(len(times)), 1
+    # Each round doubles how many entries are in a sum.
+    while len(at := at[at.searchsorted(reach) :]):
+        gaps = times.take(at) - times.take(at - reach)
+        at, gaps = at[gaps < horizon], gaps[gaps < horizon]
+        sums[at] += sums.take(at - reach) * powers.take(gaps)
+        reach *= 2
+    return sums
 
 
 def along_text(
