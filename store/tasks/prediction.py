@@ -50,7 +50,7 @@ def best_first(
             yield pair
         if bound is None:
             return
-        depth *= 4
+        depth *= 2 if depth == _LEAST_DEPTH else 4  # A first look seldom falls far short.
         # Where very many words tie, the bound falls only once all of them have been looked at.
         size = max(_FEWEST_ROWS, *(store.vocabulary_size // 2 for store in scorer.snapshots))
         if not is_whole and scanned + len(words) * _ROWS_A_WORD > size:

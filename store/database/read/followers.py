@@ -19,7 +19,7 @@ from ..tables.counts import is_predicted, key_starts_with
 Counts = dict[int, int]
 
 # To read this many followers costs no more than to ask for the best, and then for some others.
-MOST_READ_WHOLE = 128
+MOST_READ_WHOLE = 200
 _parsed = JSONDecoder().raw_decode
 
 
