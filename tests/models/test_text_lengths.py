@@ -1,4 +1,4 @@
-"""A sentence is read by a statement an order, and a long text on two connections. Both equal `prob`."""
+"""A sentence is read in its own way, and a long text on two connections. Both equal `prob`."""
 
 import pytest
 from pytest import approx

@@ -249,7 +249,7 @@ def two_crowds():
 @pytest.mark.parametrize("kind", ["kneser-ney", "mle", "witten-bell-backoff", "cached"])
 def test_ties_are_broken_among_a_context_s_own_followers(kind):
     model = make(kind, two_crowds())
-    for context in ("<s> order", "user", ""):
+    for context in ("<s> order", "user", "", "a0", "<s> order z0"):
         words, probabilities = model.distribution(context)
         ranked = sorted(zip((-probabilities).round(15).tolist(), words, strict=True))
         for k, prefix in [(10, ""), (10, "z"), (10, "a1"), (100, "")]:

@@ -59,7 +59,7 @@ class _Splits(dict[int, tuple[float, float]]):
 
 
 class After:
-    """It holds for one revision, and threads share it. So each call brings its own snapshot."""
+    """A model after one context. Threads share it, so each call brings its own snapshot."""
 
     def __init__(
         self,
@@ -120,7 +120,7 @@ class After:
             return lower
         is_read = self.followers.tables.n >= lowest
         best, limit = self.best(snapshot, depth, prefixes if is_read else ())
-        least = 0
+        least = 0  # The lowest count that a word left out can have.
         if is_read and not self.shorter:
             best += [UNKNOWN_ID] * UNKNOWN.startswith(prefixes)
             uncounted = snapshot.vocabulary_size - self.level.context.followers

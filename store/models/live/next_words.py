@@ -49,41 +49,46 @@ class LiveNext:
         words = self._snapshot.words(ids)
         if bound is None:
             return Candidates(words, None, in_order=False)
-        if is_even:  # The words that are left all tie.
+        given = None if is_even else self._of_ids(ids)
+        if given is None:  # The words that are left all tie.
             firsts = [first_words(self._snapshot.connection, prefix, depth) for prefix in prefixes]
             words += [word for first in firsts for word in first]
             if all(len(first) < depth for first in firsts):
                 return Candidates(words, None, in_order=False)
-        elif tied := self._first_tied(ids, bound, depth, tuple(prefixes)):
+        elif tied := self._first_tied(given, bound, depth, tuple(prefixes)):
             return Candidates(words + tied, bound, in_order=True)
         scanned = sum(after.level.context.followers for after in self._orders()[1:])
         in_order = is_even and not self._formula.cutoffs
-        given = None if is_even else self._of_ids(ids)
         return Candidates(words, bound, in_order, scanned * ("" in prefixes), given)
 
     def _first_tied(
-        self, ids: list[int], bound: float, depth: int, prefixes: tuple[str, ...]
+        self, probabilities: list[float], bound: float, depth: int, prefixes: tuple[str, ...]
     ) -> list[str]:
         """Of the words that tie at the bound, at least the first `depth` by spelling, or none."""
-        snapshot, longest = self._snapshot, self._longest
-        if longest.level.context.followers < _CROWD or len(prefixes) > 1:
+        if len(prefixes) > 1 or bound not in probabilities:
             return []
-        if bound not in self._of_ids(ids):
+        # Ties come from the longest context that has followers left, with at most `count`.
+        snapshot, crowd, above = self._snapshot, self._longest, list[After]()
+        listed, count = crowd.best(snapshot, depth, prefixes)
+        while not count and crowd.shorter:
+            above, crowd = [crowd, *above], crowd.shorter
+            best, count = crowd.best(snapshot, depth, prefixes)
+            listed += best
+        if not count or crowd.level.context.followers < _CROWD:
             return []
-        count = longest.best(snapshot, depth, prefixes)[1]
-        below = longest.ranking_below(snapshot, depth, prefixes).bound
-        # Only a word with this very count may be able to reach the bound.
-        if not count or below is None or longest.highest(0, count - 1, below) >= bound:
+        lower = crowd.ranking_below(snapshot, depth, prefixes)
+        rarer = crowd.highest(0, count - 1, lower.bound or 0.0)
+        for after in above:
+            rarer = after.highest(0, 0, rarer)
+        if rarer >= bound:
             return []
         asked = depth, prefixes[0], count
-        fetch = partial(longest.followers.first_with_count, snapshot.connection, *asked)
-        tied = longest.shared(snapshot, asked, fetch)
+        fetch = partial(crowd.followers.first_with_count, snapshot.connection, *asked)
+        tied = crowd.shared(snapshot, asked, fetch)
         if len(tied) < depth or min(self.probabilities(tied)[0]) < bound:
             return []
         # The ranking may have left out tied words that the orders themselves listed.
-        listed = longest.best(snapshot, depth, prefixes)[0]
-        listed += longest.ranking_below(snapshot, depth, prefixes).ids
-        return tied + snapshot.words(listed)
+        return tied + snapshot.words(listed + lower.ids)
 
     def followers(self, depth: int, prefixes: Sequence[str]) -> tuple[list[str], float]:
         """As `candidates`, for a linear estimator whose unigrams give nothing."""
