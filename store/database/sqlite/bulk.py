@@ -138,17 +138,16 @@ class BatchStatement:
             rows += connection.rows(sql, parameters)
         return rows
 
-    def integers(self, connection: Connection, columns: Tally, width: int) -> NDArray[np.int64]:
-        """Run a query that lists `width` integers for each result, and give a row for each.
+    def run_few(self, connection: Connection, keys: list[tuple[int, ...]]) -> list[Any]:
+        """For a few keys, which it would take longer to pack than to bind."""
+        size, width = 1 << (len(keys) - 1).bit_length(), len(keys[0])
+        values = [*chain.from_iterable(keys), *[0] * (width * (size - len(keys))), len(keys)]
+        return connection.rows(_with_batch(self._sql, (1,) * width, False, size, True), values)
 
-        They are in a value each, from `listing`, or else all in one value, result by result.
-        """
-        texts = list(
-            zip(*(row for row in self.run(connection, Packed(columns)) if row[0]), strict=True)
-        )
-        if len(texts) == width:
-            return np.array([parse_integers(" ".join(parts)) for parts in texts])
-        return parse_integers(" ".join(chain(*texts))).reshape(-1, width).T
+    def integers(self, connection: Connection, columns: Tally, width: int) -> NDArray[np.int64]:
+        """Run a `listing` of `width` columns, and give a row for each."""
+        found = [row for row in self.run(connection, Packed(columns)) if row[0]]
+        return np.array([parse_integers(" ".join(row[at] for row in found)) for at in range(width)])
 
     def look_up(self, connection: Connection, keys: Tally, width: int) -> NDArray[np.int64]:
         """Fetch `width` integers for each key, zeros where the query finds nothing.
@@ -164,17 +163,18 @@ class BatchStatement:
 
 
 class ListedQuery:
-    """A query for the rows whose `key` is among many texts."""
+    """A query for the rows whose `key` is among many values."""
 
-    def __init__(self, query: "Select[*tuple[Any, ...]]", key: ColumnElement[str]) -> None:
+    def __init__(self, query: "Select[*tuple[Any, ...]]", key: ColumnElement[Any]) -> None:
         self._query = query
         self._key = key
         self._sql: dict[int, str] = {}
 
     def rows(
-        self, connection: Connection, wanted: Sequence[str], leading: Sequence[object] = ()
-    ) -> Iterator[Any]:
+        self, connection: Connection, wanted: Sequence[object], leading: Sequence[object] = ()
+    ) -> list[Any]:
         """`leading` has the values of the query's own parameters."""
+        rows = []
         for start in range(0, len(wanted), _MOST_LISTED):
             part = wanted[start : start + _MOST_LISTED]
             # Padded to a power of two, so that prepared statements are used again.
@@ -183,4 +183,5 @@ class ListedQuery:
                 is_listed = self._key.op("IN")(literal_column(f"({','.join('?' * size)})"))
                 self._sql[size] = to_sql(self._query.where(is_listed))
             padding = [None] * (size - len(part))
-            yield from connection.rows(self._sql[size], [*leading, *part, *padding])
+            rows += connection.rows(self._sql[size], [*leading, *part, *padding])
+        return rows
