@@ -102,10 +102,15 @@ class Table:
     @cached_property
     def words(self) -> list[str]:
         """By id."""
-        words = self.text.tobytes().decode(errors="replace").split("\0")[:-1]
-        if len(words) != len(self.counts) or words[: len(FIXED_IDS)] != list(FIXED_IDS):
+        return self.checked_text().decode().split("\0")[:-1]
+
+    def checked_text(self) -> bytes:
+        """The words as valid UTF-8, with a NUL after each."""
+        text = self.text.tobytes().rpartition(b"\0")[0] + b"\0"
+        marks = "\0".join([*FIXED_IDS, ""]).encode()
+        if text.count(0) != len(self.counts) or not text.startswith(marks):
             raise damaged()
-        return words
+        return text if text.isascii() else text.decode(errors="replace").encode()
 
     def __reduce__(self) -> tuple[Any, ...]:
         self.require_unchanged()

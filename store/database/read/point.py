@@ -82,10 +82,14 @@ def fetch_vocabulary(
 ) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """Every word that can be predicted, in order of id. Then their ids, and their counts."""
     ids, listed = all_words(connection, END_ID)
+    return listed, ids, counts_of_ids(connection, ids)
+
+
+def counts_of_ids(connection: Connection, ids: NDArray[np.int64]) -> NDArray[np.int64]:
     by_id = np.zeros(ids[-1] + 2, np.int64)  # The last place is for stray ids.
     for counted, counts in count_pages(connection, order_tables(1, 1)):
         by_id.put(counted, counts, mode="clip")
-    return listed, ids, by_id[ids]
+    return by_id[ids]
 
 
 def fetch_ngram(

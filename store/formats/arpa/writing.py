@@ -11,31 +11,35 @@ from ...files.outputs import compressing
 from ...files.paths import PathLike
 from ...frozen.file import Provenance
 from ...frozen.table import Page, Table
-from ...frozen.word_index import as_bytes
 from ...runtime.lanes import in_order
 from ...runtime.worker import Worker
 from ...text.marks import Bytes
 from ..line_writing import FIGURE_WIDTH, LineWriter
 from .text import PERSONAL_NOTE, SPACE_WORD
 
-_SEPARATOR = re.compile(r"[ \t\r\n]")
+_SEPARATOR = re.compile(rb"[ \t\r\n]")
+_SPELLED_SPACE = f"\0{SPACE_WORD}\0".encode()
 
 
 class ArpaWriter:
     def __init__(self, table: Table, provenance: Provenance) -> None:
         self._table = table
         self._provenance = provenance
+        # As bytes, since a list of millions of words would outweigh the table.
+        text = table.checked_text()
         spells_space = provenance.tokenizer is not None and provenance.tokenizer.name == "chars"
-        words = [SPACE_WORD if spells_space and word == " " else word for word in table.words]
-        if (spells_space and SPACE_WORD in table.words) or _SEPARATOR.search("".join(words)):
-            culprit = next(filter(_SEPARATOR.search, words), SPACE_WORD)
+        is_taken = spells_space and _SPELLED_SPACE in text
+        if spells_space:
+            text = text.replace(b"\0 \0", _SPELLED_SPACE)
+        if is_taken or _SEPARATOR.search(text):
+            culprit = next(filter(_SEPARATOR.search, text.split(b"\0")), b"").decode() or SPACE_WORD
             raise OptionError(
                 f"An ARPA file cannot hold the word {culprit!r}, since white space separates its "
                 "words. Use `ngramstore freeze`, or ingest the text with such words joined by _."
             )
-        text = as_bytes("\0".join([*words, ""]))
-        ends = np.flatnonzero(text == 0) - np.arange(len(words))
-        self._writer = LineWriter(text[text > 0], np.append(0, ends))
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 0) - np.arange(len(table.counts))
+        letters = np.frombuffer(text.replace(b"\0", b""), np.uint8)
+        self._writer = LineWriter(letters, np.append(0, ends))
 
     def most_bytes(self, page: Page) -> NDArray[np.int64]:
         """The longest that each n-gram's line can be, also after others are pruned."""

@@ -19,6 +19,7 @@ from ...estimators.kneser_ney import KneserNeyEstimator
 from ...estimators.recursion import Formula
 from ...frozen.builder import whole_contexts
 from ...frozen.table import Table
+from ...frozen.word_index import index_words
 from ...frozen.workspace import Workspace
 from ...runtime.progress import Progress
 from ...runtime.scratch import ScratchFile
@@ -140,7 +141,8 @@ def class_table(
         estimator = KneserNeyEstimator(order=order, modified=True)
         formula = Formula(estimator, Statistics(width - END_ID, counts_of_counts))
         sizes = list(map(sum, buckets))
-        tabulator = Tabulator(formula, class_names(width), np.zeros(width, np.int64), sizes, space)
+        names = index_words(class_names(width))
+        tabulator = Tabulator(formula, names, np.zeros(width, np.int64), sizes, space)
         tabulator.add_unigrams(np.hstack(list(scratch.read(parts[0]))))
         for n in range(2, order + 1):
             progress(stage, sum(sizes[: n - 1]) / sum(sizes))

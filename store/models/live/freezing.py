@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from ...counting.tallies import Tally
+from ...database.read.point import counts_of_ids
 from ...database.schema import count_buckets
 from ...database.sqlite.connection import to_sql
 from ...database.tables.counts import context_count, count_pages
+from ...database.tables.words import SEPARATOR, word_pages
 from ...errors import DamagedStoreError
 from ...estimators.estimator import no_backoff_form
 from ...estimators.evidence import Context, Kept
@@ -19,8 +21,8 @@ from ...estimators.search import Floats
 from ...frozen import lookup
 from ...frozen.builder import Builder, Groups, log10, most_slots, require_listed, whole_contexts
 from ...frozen.pruning import keeping
-from ...frozen.table import Table
-from ...frozen.word_index import index_words
+from ...frozen.table import Table, WordIndex
+from ...frozen.word_index import index_text
 from ...frozen.workspace import Workspace
 from ...runtime.worker import Worker
 from ...text.marks import BREAK, END_ID, START, START_ID
@@ -36,7 +38,7 @@ class Tabulator:
     def __init__(
         self,
         formula: Formula,
-        words: list[str],
+        words: WordIndex,
         counts: NDArray[np.int64],
         sizes: list[int],
         space: Workspace,
@@ -46,7 +48,7 @@ class Tabulator:
         self._sizes = sizes
         self._space = space
         self._least = least
-        self._builder = Builder(index_words(words), counts, sizes, space)
+        self._builder = Builder(words, counts, sizes, space)
         # By slot, for the order being filled and the one below. Backoff weights divide by what
         # these leave of 1, for which the table's own 32 bits are too few.
         self._exact: Floats
@@ -140,15 +142,19 @@ class Freezer(Tabulator):
         self._snapshot = snapshot
         self._kinds = kinds = formula.estimator.kinds()
         least = None if min_counts is None else checked_cutoffs(min_counts, len(kinds))
-        vocabulary = snapshot.vocabulary()
+        # As bytes, since a list of millions of words would outweigh the table.
+        parts, pages = zip(*word_pages(snapshot.connection, END_ID), strict=True)
+        ids = np.concatenate(parts)
+        text = SEPARATOR.join([BREAK.encode(), START.encode(), *pages, b""])
+        del parts, pages
         # A store's ids have gaps where words were removed. The last place is for stray ids.
-        self._ids = np.full(vocabulary.ids[-1] + 2, -1, np.int32)
-        self._ids[vocabulary.ids] = np.arange(len(vocabulary.ids)) + END_ID
+        self._ids = np.full(ids[-1] + 2, -1, np.int32)
+        self._ids[ids] = np.arange(len(ids)) + END_ID
         self._ids[START_ID] = START_ID
         by_order = select(count_buckets.c.n, func.sum(count_buckets.c.by_count)).group_by("n")
         sizes = dict(snapshot.connection.rows(to_sql(by_order)))
-        words = [BREAK, START, *vocabulary.words]
-        counts = np.concatenate([[0, 0], vocabulary.counts])
+        counts = np.concatenate([[0, 0], counts_of_ids(snapshot.connection, ids)])
+        words = index_text(np.frombuffer(text.replace(SEPARATOR, b"\0"), np.uint8), len(counts))
         each = [sizes.get(n, 0) for n in range(1, len(kinds) + 1)]
         super().__init__(formula, words, counts, each, space, least)
 
