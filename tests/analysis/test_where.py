@@ -320,3 +320,15 @@ def test_an_id_that_is_a_number_may_be_quoted(where, left):
     store.ingest_documents(records, id_field="id")
     store.remove(where=where)
     assert [key for (key,) in store.sql("SELECT id FROM documents ORDER BY document")] == left
+
+
+@pytest.mark.parametrize("value", ["7", "'007'", "'note'", "'documents#5'", "'it''s'", "''", "8"])
+def test_one_id_chooses_what_the_view_does(value):
+    store = memory_store([])
+    keys = ("7", "007", "note", "it's")
+    store.ingest_documents([{"id": key, "text": "a"} for key in keys], id_field="id")
+    store.ingest_documents([{"year": 1, "text": "a"}], meta=["year"], source="documents")
+    store.ingest(["a"], source="note")
+    ((expected,),) = store.sql(f"SELECT count(*) FROM documents WHERE id = {value}")
+    assert bool(expected) == (value not in ("''", "8"))
+    assert store.remove(where=f"id = {value}").documents == expected

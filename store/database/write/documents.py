@@ -31,8 +31,10 @@ MOST_FIELDS = 200
 _rows = document_rows.c
 _SQL_TYPES = {"integer": "INTEGER", "number": "REAL", "date": "TEXT", "text": "TEXT"}
 _DROP = to_sql(delete(document_rows).where(_rows.id == PARAMETER))
+_ROW_AFTER = to_sql(select(_rows.id).where(_rows.source_id == PARAMETER)) + " LIMIT 1 OFFSET ?"
 _SHIFT = to_sql(
     update(document_rows)
+    .prefix_with("OR FAIL")  # Which needs no journal for the statement.
     .values(start=_rows.start - PARAMETER)
     .where(_rows.source_id == PARAMETER, _rows.id > PARAMETER, _rows.id < PARAMETER)
 )
@@ -176,9 +178,7 @@ class DocumentWriter:
             ordinals = [ordinal for (ordinal,) in self._connection.rows(to_sql(places))]
             erased = np.union1d(erased_ordinals(source), np.array(ordinals, np.int32))
             source = source._replace(erased=pack_ids(erased))
-        if self._connection.execute(
-            select(func.count()).where(_rows.source_id == record.id)
-        ).scalar() == len(numbers):
+        if not self._connection.rows(_ROW_AFTER, [record.id, len(numbers)]):
             source = source._replace(metadata=None)
         self._writer.sources.rewrite(record.id, source)
         self.mark_changed(record)
