@@ -146,10 +146,11 @@ def _table(raw: Raw, field: str | None, usual: str, added: list[str]) -> Passage
         return separator.join([record, *_cells(values)]) + "\n"
 
     # A row is written anew only if more cells could not just follow it.
-    records = (
-        (joined(cells) if added and not (is_even and table.separator) else written, text)
-        for text, cells, written, is_even in table.rows
-    )
+    def as_written(cells: list[str], written: list[str], is_even: bool) -> str:
+        is_kept = not added or (is_even and table.separator)
+        return "\n".join(written).lstrip("\ufeff") if is_kept else joined(cells)
+
+    records = ((as_written(*row[1:]), row[0]) for row in table.rows)
     above = table.above
     if above and added:
         above = [*above[:-1], joined([*table.names, *added])]

@@ -152,9 +152,8 @@ def text_decoder(encoding: str) -> Callable[[bytes, bool], str]:
     if codec.name.startswith("utf-32"):  # Its mark starts as that of UTF-16 does.
         return codec.incrementaldecoder(_MARK_BAD_BYTES).decode
     named = webencodings.Encoding(codec.name, codec)
-    return cast(
-        Callable[[bytes, bool], str], webencodings.IncrementalDecoder(named, _MARK_BAD_BYTES).decode
-    )
+    decoder = webencodings.IncrementalDecoder(named, _MARK_BAD_BYTES)
+    return cast("Callable[[bytes, bool], str]", decoder.decode)
 
 
 def read_lines(

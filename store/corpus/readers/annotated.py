@@ -45,10 +45,13 @@ def conllu_sentences(lines: Iterator[str], name: str, field: str | None) -> Iter
 
 def tag_separator(head: str) -> str | None:
     """What stands between each word and its tag, if a text starts as tagged text does."""
-    tokens = head.split(None, _HEAD_TOKENS)[:_HEAD_TOKENS]
-    for separator in "/_":
-        if head.count(separator) * 2 < len(tokens):
+    for separator in filter(head.__contains__, "/_"):
+        # Enough tokens to show that most have none, since splitting them all is slow.
+        most = min(2 * head.count(separator), _HEAD_TOKENS)
+        tokens = head.split(None, most)
+        if len(tokens) > most and most < _HEAD_TOKENS:
             continue
+        del tokens[_HEAD_TOKENS:]
         parts = (token.rpartition(separator) for token in tokens)
         tags = [tag for word, _, tag in parts if word and _TAG.fullmatch(tag)]
         # Lower case is usual only after a slash: snake_case names are not tagged words.

@@ -1,6 +1,7 @@
 """How the user asks for a file to be read."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from ...errors import OptionError
@@ -115,6 +116,7 @@ class ReadOptions(NamedTuple):
             date_format=_name("date_format", self.date_format),
         )
 
+    @lru_cache  # noqa: B019 (asked for each file, of a few small tuples)
     def over(self, earlier: "ReadOptions") -> "ReadOptions":
         """Fill in what was left out from how the file was last read."""
         # Asking for a field takes back an earlier order to read the file as plain text.

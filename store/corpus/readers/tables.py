@@ -41,13 +41,14 @@ class _Header(NamedTuple):
 class Table(NamedTuple):
     """`above` has the lines down to the header. A table of one column has no `separator`.
 
-    Each row has its field, all its cells, its text, and whether that has just so many cells.
+    Each row has its field, all its cells, its lines, and whether those have just so many cells.
+    The list of lines holds only until the next row is read.
     """
 
     above: list[str]
     names: list[str]
     separator: str | None
-    rows: Iterator[tuple[str, list[str], str, bool]]
+    rows: Iterator[tuple[str, list[str], list[str], bool]]
 
 
 def looks_like_table(head: str, field: str | None) -> bool:
@@ -70,7 +71,7 @@ def looks_like_table(head: str, field: str | None) -> bool:
 def _first_lines(head: str) -> list[str]:
     lines = head[:_SNIFFED_CHARACTERS].split("\n", _HEAD_LINES)
     is_cut = len(lines) > _HEAD_LINES or len(head) > _SNIFFED_CHARACTERS
-    return [line for line in lines[: -1 if is_cut else None] if line.strip()]
+    return list(filter(str.strip, lines[: -1 if is_cut else None]))
 
 
 def has_id_column(head: str, field: str | None) -> bool:
@@ -133,7 +134,7 @@ def table_records(lines: Iterator[str], name: str, field: str | None, usual: str
 
 def _checked_rows(
     body: Iterator[str], header: _Header, column: int, name: str
-) -> Iterator[tuple[str, list[str], str, bool]]:
+) -> Iterator[tuple[str, list[str], list[str], bool]]:
     width, repeated = len(header.names), list(map(plain_name, header.names))
     for number, row, written in _rows(body, header, name):
         if row == [FENCE]:
@@ -152,7 +153,7 @@ def _checked_rows(
         is_short = len(row[column]) < _LONGEST_NAME
         is_header = header.line and is_short and plain_name(row[column]) == repeated[column]
         if not (is_header and width > 1 and list(map(plain_name, row)) == repeated):
-            yield row[column], row, "\n".join(written).lstrip("\ufeff"), is_even
+            yield row[column], row, written, is_even
 
 
 def table_rows(
@@ -238,12 +239,10 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
     """Yield each row with the number of its first line."""
     again: deque[str] = deque()
     taken: list[str] = []
-    size = 0
 
-    def feed() -> str | None:
-        nonlocal size
-        line = again.popleft() if again else next(lines, None)
-        if line is not None:
+    def feed() -> Iterator[str]:
+        size = 0
+        for line in chain((again.popleft() for _ in range(len(again))), lines):
             size = len(line) + (size + 1 if taken else 0)
             taken.append(line)
             if size > MAX_LINE_CHARACTERS:
@@ -251,14 +250,12 @@ def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:
                     f"{name}, line {number}: more than {MAX_LINE_CHARACTERS:,} characters in one "
                     "row. Check its quoting, or break it into shorter rows."
                 )
-        return line if line is None else line.lstrip("\ufeff") + "\n"
+            yield line.lstrip("\ufeff") + "\n"
 
     separator, number = header.separator, header.line + 1
     while True:
         try:
-            for row in csv.reader(
-                iter(feed, None), delimiter=separator, skipinitialspace=True, strict=True
-            ):
+            for row in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
                 if separator == "\t" and len(taken) > 1 and _are_rows(taken, header):
                     raise csv.Error
                 yield number, row, taken

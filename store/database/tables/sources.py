@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -35,6 +36,8 @@ IMPORTED = "counts"
 _FEWEST_PARTS_AHEAD = 8
 # More would only wait for the one that searches the text.
 _MOST_THREADS = 3
+# Making a compressor takes longer than packing a small file's text.
+_of_thread = threading.local()
 
 
 # Inside `Source`, `bytes` is a field.
@@ -171,7 +174,9 @@ def _now() -> str:
 def pack_ids(stream: Ids) -> bytes:
     """Zstandard over little-endian 32-bit ids: all first bytes, then all second bytes, etc."""
     planes = stream.astype("<i4").view(np.uint8).reshape(-1, 4).T
-    packed: bytes = import_module(ZSTD_MODULE).compress(planes.tobytes(), 1)
+    if not (packer := getattr(_of_thread, "packer", None)):
+        packer = _of_thread.packer = import_module(ZSTD_MODULE).ZstdCompressor(1)
+    packed: bytes = packer.compress(planes.tobytes(), packer.FLUSH_FRAME)
     return packed
 
 

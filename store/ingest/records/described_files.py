@@ -18,7 +18,9 @@ _MOST_NAMED = 3
 
 def shared_pattern(files: Iterable[FoundFile]) -> str | None:
     """The name pattern that the known files were all given, which holds for new ones too."""
-    known = (found.match or found.own for found in files)
+    known = [found.match or found.own for found in files]
+    if all(known):
+        return None
     patterns = {options_of(record.source).name_pattern for record in known if record}
     return patterns.pop() if len(patterns) == 1 else None
 

@@ -1,6 +1,7 @@
 """The ids, weights and metadata of records as they are read, kept in columns."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from hashlib import sha256
 from itertools import islice
 
@@ -8,6 +9,7 @@ from ...corpus.field_values import cell_text, weight_of
 from ...corpus.readers.fields import Row
 from ...corpus.readers.options import ReadOptions
 from ...errors import InputError
+from ...runtime.collector import collector_paused
 from ...text.marks import Text
 from ...text.storable import first_unstorable
 
@@ -46,29 +48,41 @@ class GivenRecords:
     ) -> Iterator[dict[int, Text | None]]:
         """Yield the texts of the records to take, by their place from 0. `erased` counts from 1."""
         rows = iter(rows)
-        while batch := list(islice(rows, _BATCH_ROWS)):
-            texts, values = zip(*batch, strict=True)
-            first = len(self.digests)
-            self.digests += digests_of(texts)
-            taken = dict(enumerate(texts, first))
-            if erased or (needs_text and None in texts):
-                taken = {
-                    place: text
-                    for place, text in taken.items()
-                    if place + 1 not in erased and not (needs_text and text is None)
-                }
-            columns = [list(map(cell_text, column)) for column in zip(*values, strict=True)]
-            for at in (at for at, text in enumerate(texts) if needs_text and text == ""):
-                if not any(column[at] for column in columns):  # A spreadsheet's empty row.
-                    taken.pop(first + at, None)
-            for kept, column in zip(self.cells.values(), columns, strict=False):
-                kept += column
-            if self._options.weight_field:
-                self._add_weights(columns.pop(), taken)
-            else:
-                self.weights += [1] * len(batch)
-            self.keys += _as_keys(columns.pop()) if self._options.id_field else [None] * len(batch)
-            yield self._without_repeats(taken) if self._options.id_field else taken
+        while True:
+            # A batch's many lists would set off full collections. They are gone by its end.
+            with collector_paused() if needs_text else nullcontext():
+                taken = self._take(list(islice(rows, _BATCH_ROWS)), erased, needs_text)
+            if taken is None:
+                return
+            yield taken
+
+    def _take(
+        self, batch: list[Row], erased: frozenset[int], needs_text: bool
+    ) -> dict[int, Text | None] | None:
+        if not batch:
+            return None
+        texts, values = zip(*batch, strict=True)
+        first = len(self.digests)
+        self.digests += digests_of(texts)
+        taken = dict(enumerate(texts, first))
+        if erased or (needs_text and None in texts):
+            taken = {
+                place: text
+                for place, text in taken.items()
+                if place + 1 not in erased and not (needs_text and text is None)
+            }
+        columns = [list(map(cell_text, column)) for column in zip(*values, strict=True)]
+        for at in (at for at, text in enumerate(texts) if needs_text and text == ""):
+            if not any(column[at] for column in columns):  # A spreadsheet's empty row.
+                taken.pop(first + at, None)
+        for kept, column in zip(self.cells.values(), columns, strict=False):
+            kept += column
+        if self._options.weight_field:
+            self._add_weights(columns.pop(), taken)
+        else:
+            self.weights += [1] * len(batch)
+        self.keys += _as_keys(columns.pop()) if self._options.id_field else [None] * len(batch)
+        return self._without_repeats(taken) if self._options.id_field else taken
 
     def error(self, place: int, problem: str, remedy: str) -> InputError:
         return InputError(f"{self._name}, record {place + 1}: {problem}. {remedy}.")
