@@ -1,6 +1,6 @@
 """Passages to word ids, in batches that may span many small documents."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from functools import cache
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _BYTES_PER_TOKEN = 4
 
 Batch = list[tuple[OpenRecord | None, bytearray]]
+Records = tuple[OpenRecord | None, ...]
 
 
 class NewText(NamedTuple):
@@ -38,10 +39,18 @@ def encode(
 ) -> Generator[tuple[Ids, OpenRecord | None], None, None]:
     """Yield token streams, adding new words to the store. At a None, nothing is held back."""
     encoder = cache(lambda: _encoder(revision, revision.vocabulary))
+    with closing(_encoded(texts, encoder, revision.block_size)) as batches:
+        for streams, records in batches:
+            yield from zip(streams, records, strict=True)
+
+
+def _encoded(
+    texts: Iterable[NewText | None], encoder: Callable[[], "Encoder"], block_size: int
+) -> Generator[tuple[list[Ids], Records], None, None]:
+    """The worker finds the pieces of one batch while the caller counts the one before."""
     with closing(Worker()) as worker:
-        # The worker finds the pieces of one batch while the caller counts the one before.
-        ahead: list[tuple[tuple[OpenRecord | None, ...], Future[Numbered]]] = []
-        for batch, is_full in _batches(texts, revision.block_size * _BYTES_PER_TOKEN):
+        ahead: list[tuple[Records, Future[Numbered]]] = []
+        for batch, is_full in _batches(texts, block_size * _BYTES_PER_TOKEN):
             if is_full:
                 worker.start()
             due = [(records, numbered.result()) for records, numbered in ahead]
@@ -50,7 +59,7 @@ def encode(
                 records, passages = zip(*batch, strict=True)
                 ahead.append((records, worker.submit(encoder().numbering(passages))))
             for records, numbered in due:
-                yield from zip(encoder().streams(numbered), records, strict=True)
+                yield encoder().streams(numbered), records
 
 
 def _batches(texts: Iterable[NewText | None], most_bytes: int) -> Iterator[tuple[Batch, bool]]:
@@ -76,13 +85,13 @@ class RecordEncoder:
 
     def __init__(self, revision: Revision) -> None:
         self._encoder = cache(lambda: _encoder(revision, revision.vocabulary))
-        self._most_bytes = revision.block_size * _BYTES_PER_TOKEN
+        self._block_size = revision.block_size
 
     def streams(self, passages: Iterable[bytes]) -> Iterator[tuple[Ids, NDArray[np.int64]]]:
         """Yield token streams, each with its records' lengths. The last goes on in the next."""
-        for batch, _ in _batches([NewText(passages, None)], self._most_bytes):
-            if batch and batch[0][1]:
-                streams = self._encoder().encode([batch[0][1]])
+        texts = [NewText(filter(None, passages), None)]
+        with closing(_encoded(texts, self._encoder, self._block_size)) as batches:
+            for streams, _ in batches:
                 yield np.concatenate(streams), np.fromiter(map(len, streams), np.int64)
 
 

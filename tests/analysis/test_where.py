@@ -322,6 +322,24 @@ def test_an_id_that_is_a_number_may_be_quoted(where, left):
     assert [key for (key,) in store.sql("SELECT id FROM documents ORDER BY document")] == left
 
 
+@pytest.mark.parametrize(
+    ("where", "left"),
+    [
+        ("id = '2020' -- a year", ["2020s"]),
+        ("id IN (1, '2020')", ["2020s"]),
+        ("id <> '2020'", ["2020"]),
+        ("id = '2020' || 's'", ["2020"]),
+        ("id IN ('2020' || 's')", ["2020"]),
+    ],
+)
+def test_a_source_that_is_named_by_a_number_has_that_id(where, left):
+    store = memory_store([])
+    for name in ("2020", "2020s"):
+        store.ingest(["a b"], source=name)
+    store.remove(where=where)
+    assert [name for (name,) in store.sql("SELECT name FROM sources")] == left
+
+
 @pytest.mark.parametrize("value", ["7", "'007'", "'note'", "'documents#5'", "'it''s'", "''", "8"])
 def test_one_id_chooses_what_the_view_does(value):
     store = memory_store([])

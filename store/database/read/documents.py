@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -43,8 +43,13 @@ _NUMBERS = to_sql(_of_source)
 _ANY_NUMBER = to_sql(_of_source.limit(1))
 _ANY_WEIGHT = to_sql(_of_source.where(_rows.weight != 1).limit(1))
 _TEXT = r"'(?:[^']|'')*+'"
+_AS_LISTS = {"=": "IN", "==": "IN", "!=": "NOT IN", "<>": "NOT IN"}
+_ORDERINGS = "<", "<=", ">", ">="
+# Texts are matched too, so as to pass over them. A value that an expression goes on from is left.
 _ID_TEST = re.compile(
-    rf"{_TEXT}|\b(id)[\"`]?\s*(?:[=!<>]+\s*{_TEXT}|(?:not\s+)?in\s*\((?:{_TEXT}|[^'()])*+\))", re.I
+    rf"""{_TEXT} | \b(id["`]?) \s* ([=!<>]+(?=\s*') | (?:not\s+)?in(?=\s*\()) \s*
+    ({_TEXT} | \((?:{_TEXT}|[\s,0-9-])*+\)) (?!\s*(?:[|+*%&]|-(?!-)|/(?!\*)|collate))""",
+    re.IGNORECASE | re.VERBOSE,
 )
 # A record without an id is named with a `#`.
 _ONE_ID = re.compile(r"\s*id\s*==?\s*(?:(0|[1-9][0-9]{0,17})|'([^'#]*)')\s*", re.I | re.ASCII)
@@ -199,13 +204,27 @@ def _unquoted(literal: str) -> str | float | None:
 
 
 def _with_bare_ids(condition: str) -> str:
-    """The view gives an id such as 500 as an integer, which SQLite never takes for '500'."""
+    """The view gives a record's id such as 500 as an integer, which SQLite never takes for '500'.
 
-    def bare(text: re.Match[str]) -> str:
+    A source of that name has the text for its id, so a test of equality takes both.
+    """
+
+    def bare(text: re.Match[str], *, keeps_text: bool) -> str:
         is_number = re.fullmatch(r"'(0|-?[1-9][0-9]{0,18})'", text[0])
-        return is_number[1] if is_number and abs(int(is_number[1])) < 2**63 else text[0]
+        if not is_number or abs(int(is_number[1])) >= 2**63:
+            return text[0]
+        return is_number[1] + f", {text[0]}" * keeps_text
 
-    return _ID_TEST.sub(lambda it: re.sub(_TEXT, bare, it[0]) if it[1] else it[0], condition)
+    def mended(test: re.Match[str]) -> str:
+        column, sign, given = test.groups()
+        if not column:
+            return test[0]
+        values = re.sub(_TEXT, partial(bare, keeps_text=sign not in _ORDERINGS), given)
+        if values != given and sign in _AS_LISTS:
+            sign, values = _AS_LISTS[sign], f"({values})"
+        return f"{column} {sign} {values}"
+
+    return _ID_TEST.sub(mended, condition)
 
 
 def rows_meeting(connection: Connection, query: str, where: str | None) -> list[Any]:
