@@ -17,30 +17,39 @@ import json
 import random
 import runpy
 import sys
+import zlib
 from collections import Counter, defaultdict
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from pydoc_data.topics import topics
+from typing import NamedTuple
 
 import numpy as np
 
 from ngramstore import KneserNey, SpellingCorrector, Store, TypingErrors
-from ngramstore.tasks.spelling import alternatives, fitted, places
-from ngramstore.tasks.spelling.odds import Evidence, log_odds
+from ngramstore.tasks.spelling import fitted
+from ngramstore.tasks.spelling.odds import Evidence
+from ngramstore.tasks.spelling.proofreader import Proofreader
 from ngramstore.tasks.spelling.typing_errors import _WORD_ERROR_RATE, _edits_of, _marked
 
 sys.path.append(str(Path(__file__).parent / "bench"))
 from typos import FITTED, SHARED, WORD, real_lines, single_errors, with_typos
 
 QUARTERS = range(4)
-# The hidden units for the odds of a correction, and of an error that was not found.
-HIDDEN, HIDDEN_ELSE = 32, 6
-EPOCHS, BATCH, STEP, DECAY = 16, 512, 0.01, 12.0
+# A network is the mean of several small ones, each of which errs in its own way on so few lines.
+MEMBERS = 4
+# Their hidden units for the odds of a correction, and of an error that was not found.
+HIDDEN, HIDDEN_ELSE = 12, 3
+STEPS, BATCH, STEP, DECAY = 1000, 256, 0.01, 14.0
+# A word that is seen this often is never hidden from the `older` corrector.
+COMMON = 300
 
 
-def corpus(name, step):
+@cache
+def corpus(name):
     text = gzip.decompress((SHARED / "corpora" / f"{name}.dev.txt.gz").read_bytes()).decode()
-    return text.splitlines()[::step]
+    return text.splitlines()
 
 
 def misspellings(quarters):
@@ -64,7 +73,7 @@ def short_edits(pairs, shift=0):
 def learnt_edits(quarters):
     """Those of all misspellings, and those that make another word, at their rates in the text."""
     lines = real_lines("children", quarters) + real_lines("web", quarters)
-    known = set(" ".join(corpus("mixed", 1)).lower().split())
+    known = set(" ".join(corpus("mixed")).lower().split())
     errors = [(word[0].lower(), right) for line in lines for word, right in single_errors(*line)]
     running = [(word, word) for _, meant in lines for word in WORD.findall(meant.lower())]
     mix_ups = [pair for pair in errors if pair[0] in known]
@@ -85,7 +94,46 @@ def with_misspellings(lines, pairs, rate):
     return [(WORD.sub(typed, line), line) for line in lines]
 
 
-def training_sets(quarter):
+def with_one_misspelling(lines, pairs):
+    """Short lines, as of a message, each with one real misspelling among right words.
+
+    No word is misspelled twice, or the few commonest would be all that was learnt.
+    """
+    typed, chance, found = {meant: typed for typed, meant in pairs}, random.Random(0), []
+    for line in lines:
+        words = line.split()[: chance.randint(4, 16)]
+        if choices := [at for at, word in enumerate(words) if len(word) > 3 and word in typed]:
+            at = chance.choice(choices)
+            wrong = [*words[:at], typed.pop(words[at]), *words[at + 1 :]]
+            found.append((" ".join(wrong), " ".join(words)))
+    return found
+
+
+def hidden_words(store):
+    """A quarter of the uncommon words, with their counts. Those that start alike go together."""
+    counts = Counter()
+    for (word,), count in store.ngrams(1):
+        counts[word.lower()] += count
+    return {
+        word: count
+        for word, count in counts.items()
+        if len(word) > 2 and word.isalpha() and count < COMMON
+        if zlib.crc32(word[:4].encode()) % 4 == 0
+    }
+
+
+def around(words, lines):
+    """For each of the words, a short piece of a line that has it."""
+    chance, found = random.Random(0), {}
+    for tokens in map(str.split, lines):
+        for at, token in enumerate(tokens):
+            if token in words:
+                first, end = max(at - chance.randint(2, 12), 0), at + chance.randint(1, 9)
+                found[token] = " ".join(tokens[first:end])
+    return [(line, line) for line in found.values()]
+
+
+def training_sets(quarter, hidden):
     """Each has a store, the weights of right and of wrong words, and lines as typed and as meant.
 
     The real sets leave errors unmarked, which makes right changes look wrong. So the errors that
@@ -94,16 +142,17 @@ def training_sets(quarter):
     children, web, clean = (real_lines(name, [quarter]) for name in ("children", "web", "clean"))
     right, pairs = [line for line, _ in clean], misspellings([quarter])
     for name, weight in ("mixed", 2), ("brown", 0.8), ("few", 0.2), ("list", 0.2), ("tiny", 0.2):
-        yield name, (weight, 1.6 * weight), children
-        yield name, (weight, 1.6 * weight), web
+        wrong_weight = (2.75 if name == "mixed" else 2.25) * weight
+        yield name, (weight, wrong_weight), children
+        yield name, (weight, wrong_weight), web
         yield name, (max(weight, 0.5),) * 2, clean
         yield name, (0.04 * weight,) * 2, with_misspellings(right, pairs, 0.25)
     for name in ("brown", "spanish"):
-        lines = corpus(name, 1)[quarter::4]
-        yield name, (1, 1), list(zip(with_typos(lines, quarter + 1), lines, strict=True))
+        lines = corpus(name)[quarter::4]
+        yield name, (1.5, 1.5), list(zip(with_typos(lines, quarter + 1), lines, strict=True))
         yield name, (0.2, 0.2), list(zip(with_typos(lines[::2], 9, 0.01), lines[::2], strict=True))
     yield "mixed", (0.1, 0.1), list(zip(with_typos(right, quarter), right, strict=True))
-    lines = [line for line in corpus("mixed", 1) if len(line) < 300][quarter::12]
+    lines = [line for line in corpus("mixed") if len(line) < 300][quarter::12]
     yield "mixed", (0.15, 0.15), with_misspellings(lines[::2], pairs, 0.08)
     yield "mixed", (0.15, 0.15), with_misspellings(lines[1::2], pairs, 0.5)
     # Text that is newer than the store has many words that are unseen and right.
@@ -112,21 +161,32 @@ def training_sets(quarter):
     lines = [" ".join(one.split()) for one in paragraphs if one[:1].isalpha()][quarter::4]
     for name in "mixed", "brown":
         yield name, (0.5, 0.5), with_misspellings(lines, pairs, 0.02)
+    # One error in a short line says little about the words beside it.
+    lines = corpus("mixed")[quarter::4]
+    yield "mixed", (1.5, 1), with_one_misspelling(right + lines, pairs)
+    # A real word that the store lacks is often near another by chance. The rarest may be typos.
+    words = {word for word, count in hidden.items() if count >= 5}
+    yield "older", (0.2, 0.2), around(words, lines + right)
 
 
-def models(folder):
-    """People also correct with a store of a little text, and with lists of words."""
+def prepared(folder):
+    """The correctors by name, and the words that are hidden from `older`.
+
+    People also correct with a store of a little text, and with lists of words.
+    """
     names = "mixed", "brown", "spanish"
     stores = {name: Store.open(folder / f"{name}.db", readonly=True) for name in names}
     words = [word for (word,), _ in stores["brown"].ngrams(1) if word.isalpha()]
     for name, order, text in (
-        ("few", 3, corpus("brown", 1)),
+        ("few", 3, corpus("brown")),
         ("list", 1, words),
         ("tiny", 1, words[:99]),
     ):
         stores[name] = Store.create(":memory:", order=order)
         stores[name].ingest(text)
-    return {name: KneserNey(store) for name, store in stores.items()}
+    corrector, hidden = partial(SpellingCorrector, sentences="lines"), hidden_words(stores["mixed"])
+    correctors = {name: corrector(KneserNey(store)) for name, store in stores.items()}
+    return {**correctors, "older": corrector(KneserNey(stores["mixed"]), block=hidden)}, hidden
 
 
 def meanings(lines):
@@ -149,43 +209,56 @@ def meanings(lines):
 
 def use(correctors, edits, networks=None):
     """Put constants in place of those in the file."""
-    channels = list(map(fitted.channel_with, edits))
-    alternatives.channels = lambda: channels
-    places.network = networks.get if networks else places.network
+    habits, mix_ups = map(fitted.channel_with, edits)
+    constants = fitted.constants()._replace(habits=habits, mix_ups=mix_ups, **networks or {})
+    fitted.constants = lambda: constants
     for corrector in correctors.values():
         corrector._memory.stamps = []
 
 
-def examples(correctors, quarters):
-    """For each text: its evidence, which options were right, which places wrong, and their weights.
+class Examples(NamedTuple):
+    """The evidence from a text, with the truth."""
 
-    A quarter is read with the edits of the others, as new text will be.
-    """
-    seen, weigh, parts = [], places.Proofreader.evidence, []
+    evidence: Evidence
+    line_lengths: list[int]
+    # For each correction, whether it was meant.
+    right: np.ndarray
+    # For each place, whether it is wrong, and how much it counts.
+    wrong: np.ndarray
+    weights: np.ndarray
 
-    def recorded(self, rows, found):
-        seen.append((found, weigh(self, rows, found)))
-        return seen[-1][1]
 
-    places.Proofreader.evidence = recorded
+def examples(correctors, hidden, quarters):
+    """A quarter is read with the edits of the others, as new text will be."""
+    seen, weigh, found = [], Proofreader._weighed_alone, []
+
+    def recorded(self, places, features):
+        evidence, confidences = weigh(self, places, features)
+        seen.append((places, evidence, list(features.line_lengths.values())))
+        return evidence, confidences
+
+    Proofreader._weighed_alone = recorded
     for quarter in quarters:
         use(correctors, learnt_edits(set(quarters) - {quarter}))
-        for name, weights, lines in training_sets(quarter):
+        for name, weights, lines in training_sets(quarter, hidden):
             correctors[name].suggest("\n".join(typed for typed, _ in lines))
             meant = meanings(lines)
-            while seen:
-                found, evidence = seen.pop()
-                right = [
-                    option.text.lower().replace("’", "'") in meant.get(place.span[0], ())
-                    and option.text.lower() != place.typed.lower()
-                    for place in found
-                    for option in place.options
-                ]
-                wrong = [one.span[0] in meant and one.end == one.first + 1 for one in found]
-                has_right = np.bincount(evidence.owners, right) > 0
-                parts.append((evidence, right, wrong, np.take(weights, has_right)))
-    places.Proofreader.evidence = weigh
-    return parts
+            found += [judged(*batch, meant, weights) for batch in seen]
+            seen.clear()
+    Proofreader._weighed_alone = weigh
+    return found
+
+
+def judged(places, evidence, line_lengths, meant, weights):
+    right = [
+        option.text.lower().replace("’", "'") in meant.get(place.span[0], ())
+        and option.text.lower() != place.typed.lower()
+        for place in places
+        for option in place.options
+    ]
+    wrong = [place.span[0] in meant and place.end == place.first + 1 for place in places]
+    weights = np.take(weights, np.bincount(evidence.owners, right) > 0)
+    return Examples(evidence, line_lengths, np.array(right), np.array(wrong), weights)
 
 
 def together(texts):
@@ -196,22 +269,45 @@ def together(texts):
     return Evidence(*map(np.concatenate, zip(*texts, strict=True)))
 
 
+def forward(rows, kinds, linear, inner, bias, outer):
+    """The odds by the formula of `fitted.Weights`, and the hidden layer."""
+    hidden = np.tanh(rows @ inner + bias)
+    return np.exp(
+        (np.einsum("ij,ij->i", rows, linear[kinds]) + hidden @ outer).clip(-30, 30)
+    ), hidden
+
+
 def gradients(rows, kinds, hidden, slope, outer):
     inner = slope[:, None] * outer * (1 - hidden**2)
     by_kind = (np.eye(4, dtype=np.float32)[kinds].T * slope) @ rows
     return [by_kind, rows.T @ inner, inner.sum(axis=0), slope @ hidden]
 
 
-def trained(evidence, right, wrong, weights):
-    """Maximise the likelihood by Adam, with weight decay. The last steps are averaged."""
-    chance, owners, kinds = np.random.default_rng(0), evidence.owners, evidence.kinds
-    words, changes = evidence.inputs()
-    inputs = words, np.hstack([words[owners], changes])
-    scales = [(each.mean(axis=0), np.maximum(each.std(axis=0), 0.5)) for each in inputs]
-    for mean, spread in scales:
+def averaged(members):
+    linear, inner, bias, outer = zip(*members, strict=True)
+    arrays = np.mean(linear, axis=0), np.hstack(inner), np.hstack(bias), np.hstack(outer) / MEMBERS
+    return fitted.Weights(*(each.round(3) for each in arrays))
+
+
+def trained(*examples):
+    members = (trained_member(seed, *examples) for seed in range(MEMBERS))
+    return fitted.Network(*map(averaged, zip(*members, strict=True)))
+
+
+def trained_member(seed, evidence, right, wrong, weights):
+    """Maximise the likelihood by Adam, with weight decay. The last steps are averaged.
+
+    Places are drawn by their weights, and the wrong ones more often, since they teach most.
+    """
+    chance, owners, kinds = np.random.default_rng(seed), evidence.owners, evidence.kinds
+    words = np.hstack([np.eye(4)[kinds], evidence.words], dtype=np.float32)
+    inputs = words, np.hstack([words[owners], evidence.changes], dtype=np.float32)
+    scales = [(each.mean(0, float), np.maximum(each.std(0, float), 0.5)) for each in inputs]
+    for each, (mean, spread) in zip(inputs, scales, strict=True):
         mean[:4], spread[:4] = 0, 0.2  # The kinds serve as intercepts.
-    words, rows = (np.float32((x - m) / s) for x, (m, s) in zip(inputs, scales, strict=True))
-    values = []
+        each -= mean
+        each /= spread
+    values, rows = [], inputs[1]
     for size, hidden in (words.shape[1], HIDDEN_ELSE), (rows.shape[1], HIDDEN):
         start = (
             chance.normal(0, 0.1, (size, hidden)),
@@ -221,64 +317,69 @@ def trained(evidence, right, wrong, weights):
         values += map(np.float32, [np.zeros((4, size)), *start])
     moments, squares, average = ([0 * value for value in values] for _ in range(3))
     has_right, sizes = np.bincount(owners, right) > 0, np.bincount(owners)
-    firsts, used = sizes.cumsum() - sizes, np.flatnonzero(weights)
-    batches = len(used) // BATCH
-    for step in range(steps := EPOCHS * batches):
-        if step % batches == 0:
-            order = np.array_split(chance.permutation(used), batches)
-        some = order[step % batches]
-        own = np.arange(len(some)).repeat(sizes[some])
+    firsts, otherwise = sizes.cumsum() - sizes, wrong & ~has_right
+    boosts = np.where(wrong | has_right, 3, 1)
+    total_weight = weights @ boosts
+    drawn = chance.choice(len(kinds), (STEPS, BATCH), p=weights * boosts / total_weight)
+    for step, some in enumerate(drawn):
+        own = np.arange(BATCH).repeat(sizes[some])
         at = np.arange(len(own)) + (firsts[some] - sizes[some].cumsum() + sizes[some])[own]
         parts = (words[some], kinds[some]), (rows[at], kinds[some][own])
-        others, other_hidden = log_odds(*parts[0], *values[:4])
-        odds, hidden = log_odds(*parts[1], *values[4:])
-        others, odds = np.exp(others.clip(-30, 30)), np.exp(odds.clip(-30, 30))
-        total, otherwise = 1 + others + np.bincount(own, odds), (wrong & ~has_right)[some]
+        others, other_hidden = forward(*parts[0], *values[:4])
+        odds, hidden = forward(*parts[1], *values[4:])
+        total = 1 + others + np.bincount(own, odds)
         true = np.bincount(own, odds * right[at]) + ~has_right[some]
-        slope = weights[some][own] * odds * (1 / total[own] - right[at] / true[own])
-        other_slope = weights[some] * (others / total - otherwise)
+        slope = odds * (1 / total[own] - right[at] / true[own]) / boosts[some][own]
+        other_slope = (others / total - otherwise[some]) / boosts[some]
         found = gradients(*parts[0], other_hidden, np.float32(other_slope), values[3])
         found += gradients(*parts[1], hidden, np.float32(slope), values[7])
         for n, gradient in enumerate(found):
             # The kinds' sums are drawn together, since two of them have few examples.
             away = values[n] - 0.9 * values[n].mean(axis=0) if n % 4 == 0 else values[n]
-            gradient += (8 if n % 4 == 0 else 1) * DECAY / batches * away
+            gradient += float((8 if n % 4 == 0 else 1) * DECAY * BATCH / total_weight) * away
             moments[n] += 0.1 * (gradient - moments[n])
             squares[n] += max(0.01, 1 / (step + 1)) * (gradient**2 - squares[n])
             values[n] -= (
-                STEP * min(1, 2.1 - 2 * step / steps) * moments[n] / (squares[n] ** 0.5 + 1e-6)
+                STEP * min(1, 2.1 - 2 * step / STEPS) * moments[n] / (squares[n] ** 0.5 + 1e-6)
             )
-            average[n] += (values[n] - average[n]) / max(step - 0.8 * steps, 1)
-    network = []
-    for at, (mean, spread) in zip((0, 4), scales, strict=True):
-        linear, inner, bias, outer = map(np.float64, average[at : at + 4])
-        linear, inner = linear / spread, inner / spread[:, None]
-        linear[:, :4] -= np.diag(linear @ mean)
-        network += [each.round(3) for each in (linear, inner, bias - mean @ inner, outer)]
-    return network
+            average[n] += (values[n] - average[n]) / max(step - 0.8 * STEPS, 1)
+    return fitted.Network(unscaled(average[:4], *scales[0]), unscaled(average[4:], *scales[1]))
 
 
-def networks(parts):
-    texts, *truth = zip(*parts, strict=True)
+def unscaled(values, mean, spread):
+    """The same weights for features that are not standardised."""
+    linear, inner, bias, outer = map(np.float64, values)
+    linear, inner = linear / spread, inner / spread[:, None]
+    linear[:, :4] -= np.diag(linear @ mean)
+    return fitted.Weights(linear, inner, bias - mean @ inner, outer)
+
+
+def networks(found):
+    texts, line_lengths, *truth = zip(*found, strict=True)
     truth = list(map(np.concatenate, truth))
     alone = trained(together(texts), *truth)
-    evidence = together([text.in_company(text.confidences(alone)) for text in texts])
+    evidence = together(
+        [
+            text.in_company(text.confidences(alone), lengths)
+            for text, lengths in zip(texts, line_lengths, strict=True)
+        ]
+    )
     evidence.words[evidence.lines % 6 == 0, -1] = 0  # As if those lines had come by themselves.
-    return {"alone": alone, "in company": trained(evidence, *truth)}
+    return {"alone": alone, "in_company": trained(evidence, *truth)}
 
 
 def write(edits, found):
-    constants = {name: [each.tolist() for each in network] for name, network in found.items()}
+    constants = {name: [each.tolist() for each in chain(*found[name])] for name in found}
     text = json.dumps({"edits": edits, **constants}, separators=(",", ":"))
     fitted.FILE.write_text(text.replace("],", "],\n") + "\n")
 
 
-def cross_validate(correctors):
+def cross_validate(correctors, hidden):
     score, corrector = runpy.run_path(SHARED / "spelling/score.py")["score"], correctors["mixed"]
     answers = {}
     for quarter in QUARTERS:
         others = [other for other in QUARTERS if other != quarter]
-        found = networks(examples(correctors, others))
+        found = networks(examples(correctors, hidden, others))
         use(correctors, learnt_edits(others), found)
         lines = chain(*(real_lines(name, [quarter]) for name in ("children", "web", "clean")))
         answers |= {typed: corrector.correct(typed) for typed, _ in lines}
@@ -288,11 +389,8 @@ def cross_validate(correctors):
 
 
 if __name__ == "__main__":
-    correctors = {
-        name: SpellingCorrector(model, sentences="lines")
-        for name, model in models(Path(sys.argv[1])).items()
-    }
+    correctors, hidden = prepared(Path(sys.argv[1]))
     if "--cross-validate" in sys.argv:
-        cross_validate(correctors)
+        cross_validate(correctors, hidden)
     else:
-        write(learnt_edits(FITTED), networks(examples(correctors, FITTED)))
+        write(learnt_edits(FITTED), networks(examples(correctors, hidden, FITTED)))

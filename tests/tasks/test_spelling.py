@@ -16,6 +16,7 @@ from rapidfuzz.distance import OSA
 from support import CORPORA, ROOT, memory_store, output_of, write
 
 from ngramstore import (
+    Cached,
     InputError,
     KneserNey,
     Mixture,
@@ -139,7 +140,8 @@ def test_new_words_are_scored_as_by_a_store_of_their_letters(letters, size):
     words = ["".join(chance.choices(alphabet, k=chance.randint(1, 8))) for _ in range(size + 20)]
     known, asked = sorted(set(words[:size])), [*words[-22:], "a", "\U00020000"]
     expected = KneserNey(memory_store(map(list, known), 5)).score_many(map(list, asked))
-    assert NewWords(known, 0, 99).logprobs(asked) == approx(expected - 2)
+    found = NewWords(known, 0, 99).logprobs(asked)
+    assert [whole for whole, _ in found] == approx(expected - 2)
 
 
 def test_lists_and_a_channel_of_ones_own(base):
@@ -220,7 +222,28 @@ def test_an_affix_counts_where_words_with_that_ending_take_it():
     stems = ["walk", "talk", "milk", "bulk", "bake", "make", "take", "wake"]
     words = NewWords([*stems, "walking", "talking", "milking", "baking", "making"], 0, 99)
     assert words.affixes("bulking")[0] > 1
-    assert words.affixes("wakeing") == words.affixes("sulking") == (0, 0)
+    assert words.affixes("wakeing") == words.affixes("sulking") == (0, 0, "")
+
+
+def test_a_word_may_have_both_a_prefix_and_a_suffix():
+    stems = [f"{a}{b}{c}lk" for a in "bcdfg" for b in "aeiou" for c in "aeiou"]
+    fillers = [f"x{n}" for n in range(300)]  # The commonest words are not asked about prefixes.
+    forms = [form for stem in stems[1:] for form in (f"re{stem}", f"{stem}ed")]
+    words = NewWords([*fillers, *stems, *forms], 0, 99)
+    found = words.affixes(f"re{stems[0]}ed")
+    assert found.prefixed > 1 and found.stem == stems[0]
+    assert words.affixes(f"zo{stems[0]}ed").prefixed == 0
+
+
+@pytest.mark.parametrize("order", [1, 2, 5])
+@pytest.mark.parametrize("wrapped", [lambda model: model, Cached], ids=["plain", "cached"])
+def test_earlier_calls_change_no_confidence(order, wrapped):
+    model = wrapped(KneserNey(memory_store(TEXT[:60], order, tokenizer="words")))
+    lines = ["the cat, the cat, the cat sat on teh mat", "I saw the cat sat on teh mat <s> teh"]
+    used = SpellingCorrector(model)
+    for line in lines:
+        fresh = [one.confidence for one in SpellingCorrector(model).suggest(line)]
+        assert fresh and [one.confidence for one in used.suggest(line)] == approx(fresh)
 
 
 def test_a_doubtful_place_is_listed_and_not_changed(base):
@@ -316,10 +339,20 @@ def english(corpus_store):
         "Buy oat milk, kale and tofu.",
         "Bake the salmon with miso and lime.",
         "My wifi keeps dropping.",
+        "She retweeted it.",
+        "He unfriended me last week.",
+        "They rebranded the company.",
     ],
 )
 def test_words_newer_than_the_store_stay(english, text):
     assert english.correct(text) == text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["a restaurant.", "a resteraunt.", "a xqzvrt."])
+@pytest.mark.parametrize("start", ["We ate at", "They ate in", "It is on the hat of"])
+def test_a_right_word_stays_beside_one_wrong_one(english, start, ending):
+    assert english.correct(f"{start} {ending}").startswith(start)
 
 
 @pytest.mark.slow

@@ -2,76 +2,68 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...text.spelling import turkic_lower
 from ...text.tokenizers import Tokenizer
 from ..letters import caseless, in_case_of, plain, usual_apostrophe, with_apostrophe
 from ..near_misses import sound
-from .fitted import channels
-from .lexicon import Forms, Lexicon
+from . import fitted
+from .lexicon import Lexicon
+from .memory import Memory
 from .typing_errors import TypingErrors, spelled_out
 
 # Gives log10 P(typed | intended).
 Channel = Callable[[str, str], float]
 
-# How well the stores know a word. Each has its own search, and its own weights.
-UNSEEN, RARE, USUAL = range(3)
-# Two words that may be one have weights too.
-PAIR = 3
+# The kinds of place: a word by how well the stores know it, or two words that may be one.
+UNSEEN, RARE, USUAL, PAIR = range(4)
 # A word is rare below this log10 share of the text, or if it was seen only once or twice.
 _RARE = -5.6
-# By those three: how many spellings the channel is asked about, and how many are kept.
-_ASKED, _KEPT = (30, 8, 10), (7, 3, 4)
-# And from what lengths a word may be two edits away, and three.
-_FURTHER = (3, 5), (4, 99), (99, 99)
-# Among log10 scores without context, no context makes up for being this far behind.
+
+
+class _Search(NamedTuple):
+    """How far to look for the corrections of one kind of word."""
+
+    # How many spellings the channel is asked about, and how many of those are kept.
+    asked: int
+    kept: int
+    # From what lengths a word may be two edits away, and three.
+    two_edits: float = math.inf
+    three_edits: float = math.inf
+
+
+_SEARCHES = {UNSEEN: _Search(30, 7, 3, 5), RARE: _Search(8, 3, 4), USUAL: _Search(10, 4)}
+# No context makes up for a score that is this far behind the best.
 _HOPELESS = 4.0
-# The same by the index's rough costs, against a known word.
-_BEHIND = 3.5
+# Nor for a word that is this much rarer than its two parts would be by chance.
+_BEHIND_PARTS = 0.5
+# How far the index's rough costs may fall short of the channel's.
+_ROUGHNESS = 0.2
 DEFAULT_CHANNEL = TypingErrors()
 _LONGEST_ELISION = 6
-_MOST_REMEMBERED = 400_000
 
 
 class Alternative(NamedTuple):
-    """`prior` is the log10 of the tokens' share of the text. `channel` is that of the slip.
+    """A word, or two, that may have been meant. The last three fields are of the slip."""
 
-    `habit` is how much likelier, in log10, the slip is from someone who is unsure of the spelling.
-    `mix_up` is the same for someone who takes one word for another.
-    """
-
+    # As it would be written in the text, and as the model has it.
     text: str
     tokens: tuple[str, ...]
+    # Its count, and its share of the stores' text.
     seen: int
     prior: float
+    # The chance of the slip, by the corrector's channel.
     channel: float = 0.0
+    # How much likelier the slip is from someone who is unsure of the spelling.
     habit: float = 0.0
+    # The same for someone who takes one word for another.
     mix_up: float = 0.0
 
     @property
     def score(self) -> float:
+        """Its chance with no context, from the writer who is likeliest to make the slip."""
         return self.prior + self.channel + max(self.habit, self.mix_up, 0)
-
-
-@dataclass
-class Memory:
-    """What has been worked out from one revision of each store."""
-
-    stamps: list[int]
-    forms: dict[str, Forms] = field(default_factory=dict)
-    known: dict[str, Alternative | None] = field(default_factory=dict)
-    trusted: dict[str, Alternative | None] = field(default_factory=dict)
-    corrections: dict[str, list[Alternative]] = field(default_factory=dict)
-    tokens: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    # The log10 probabilities of tokens with no context, and what words and changes look like.
-    alone: dict[str, float] = field(default_factory=dict)
-    looks: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    changes: dict[tuple[str, Alternative], tuple[float, ...]] = field(default_factory=dict)
-
-    def is_full(self) -> bool:
-        return len(self.forms) + len(self.alone) > _MOST_REMEMBERED
 
 
 def _is_elided(word: str) -> bool:
@@ -96,34 +88,38 @@ def familiarity(known: Alternative | None) -> int:
     return RARE if known.prior < _RARE or known.seen <= 2 else USUAL
 
 
+def least_score(known: Alternative, support: float = -1.0) -> float:
+    """What a known word's correction must score to be worth trying in context.
+
+    `support` is how much likelier the word's neighbours make it. The weights are those of a
+    logistic regression on real errors, rounded. It keeps nineteen in twenty of the right changes.
+    """
+    return 0.65 * known.prior + 1.2 * max(support, -1.0) - 3.2
+
+
 class Alternatives:
+    """Looks words up during one reading of the stores."""
+
     def __init__(
-        self,
-        lexicon: Lexicon,
-        channel: Channel,
-        memory: Memory,
-        tokenizer: Tokenizer,
+        self, lexicon: Lexicon, channel: Channel, memory: Memory, tokenizer: Tokenizer
     ) -> None:
         self._lexicon = lexicon
         self._channel = channel
-        self.memory = memory
-        self._known, self._found = memory.known, memory.corrections
+        self._memory = memory
         self._tokenizer = tokenizer
 
-    def meet(self, words: set[str]) -> None:
-        """Get ready for `trusted` of all these."""
-        found = {word: self.as_typed(word) for word in words if word not in self.memory.trusted}
+    def trusted(self, words: set[str]) -> dict[str, Alternative | None]:
+        """`as_typed` of these words and more, but a misspelling in a store counts as unseen."""
+        trusted = self._memory.trusted
+        found = {word: self.as_typed(word) for word in words if word not in trusted}
         misspelt = self._misspelt(filter(None, found.values()))
         for word, known in found.items():
-            self.memory.trusted[word] = None if known and known.tokens[0] in misspelt else known
-
-    def trusted(self, typed: str) -> Alternative | None:
-        """As `as_typed`, but a misspelling that got into a store counts as unseen."""
-        return self.memory.trusted[typed]
+            trusted[word] = None if known and known.tokens[0] in misspelt else known
+        return trusted
 
     def as_typed(self, typed: str) -> Alternative | None:
         """The word itself, if the stores have it in any case."""
-        if typed not in self._known:
+        if typed not in self._memory.as_typed:
             written = None
             if forms := self._lexicon.forms(plain(typed)):
                 # A store of Turkish need not say so.
@@ -134,69 +130,90 @@ class Alternatives:
                     for word, count in spellings.items()
                     if turkic_lower(word) == turkic_lower(typed)
                 }
-            self._known[typed] = self._written(typed, written) if written else None
-        return self._known[typed]
+            self._memory.as_typed[typed] = self._written(typed, written) if written else None
+        return self._memory.as_typed[typed]
 
     def corrections(self, words: set[str]) -> dict[str, list[Alternative]]:
-        """Each word's corrections, the likeliest first."""
-        found = {word: self._best(word) for word in words if word not in self._found}
+        """Those of these words and more, the likeliest first. Ask for `trusted` of them first."""
+        corrections = self._memory.corrections
+        found = {word: self._best(word) for word in words if word not in corrections}
         misspelt = self._misspelt(other for others in found.values() for other in others)
         for word, others in found.items():
-            self._found[word] = [other for other in others if other.tokens[0] not in misspelt]
-        return {word: self._found[word] for word in words}
+            corrections[word] = [other for other in others if other.tokens[0] not in misspelt]
+        return corrections
 
     def _misspelt(self, words: Iterable[Alternative]) -> set[str]:
         """The tokens of those words that a store has only by mistake."""
         return self._lexicon.misspelt({word.tokens[0]: word.seen for word in words})
 
-    def joined(self, first: str, second: str) -> list[Alternative]:
-        """The one word that two may be, if there is one."""
+    def joined(self, first: str, second: str) -> Alternative | None:
+        """The one word that two may be."""
         if not (whole := self.as_typed(first + second)):
-            return []
+            return None
+        one, other = self._memory.trusted[first], self._memory.trusted[second]
+        if one and other and whole.prior < one.prior + other.prior - _BEHIND_PARTS:
+            return None
         (slip,) = self._slips(f"{first} {second}", [whole.text])
-        return [Alternative(*whole[:4], *slip)] if slip[0] > -math.inf else []
+        return Alternative(*whole[:4], *slip) if slip[0] > -math.inf else None
 
     def _slips(self, typed: str, others: list[str]) -> list[tuple[float, float, float]]:
         """The `channel`, `habit` and `mix_up` of each."""
         if not typed.islower():
             others = [in_case_of(typed, other, self._tokenizer.language) for other in others]
-        words, channel = spelled_out(typed, others), self._channel
-        # What a user's channel has learnt is not counted twice.
-        own = counted = DEFAULT_CHANNEL._each(words)
-        if channel != DEFAULT_CHANNEL:
-            own = [channel(typed, other) for other in others]
-            counted = list(map(max, own, counted))
-        scores = zip(own, counted, *(each._each(words) for each in channels()), strict=True)
-        return [(own, max(a - counted, -1), max(b - counted, -1)) for own, counted, a, b in scores]
+        words, constants = spelled_out(typed, others), fitted.constants()
+        # What a user's channel has learnt is not counted again as a habit.
+        channels = counted = DEFAULT_CHANNEL._each(words)
+        if (own := self._channel) is not DEFAULT_CHANNEL:
+            if type(own) is TypingErrors:
+                channels = own._each(words)
+            else:
+                channels = [own(typed, other) for other in others]
+            counted = list(map(max, channels, counted))
+        habits, mix_ups = constants.habits._each(words), constants.mix_ups._each(words)
+        return [
+            (channel, max(habit - usual, -1), max(mix_up - usual, -1))
+            for channel, usual, habit, mix_up in zip(
+                channels, counted, habits, mix_ups, strict=True
+            )
+        ]
 
     def _best(self, typed: str) -> list[Alternative]:
-        known, key = self.trusted(typed), plain(typed)
-        kind, own = familiarity(known), known.prior if known else -math.inf
-        edits = 1 + (len(key) >= _FURTHER[kind][0]) + (len(key) >= _FURTHER[kind][1])
-        priors = self._lexicon.near(key, edits, own - _BEHIND, _ASKED[kind])
-        if isinstance(self._channel, TypingErrors):
-            wholes = map(self.as_typed, self._channel.whole_words(typed))
-            priors.update((whole.text, whole.prior) for whole in wholes if whole)
+        known = self._memory.trusted[typed]
+        search, highest = _SEARCHES[familiarity(known)], known.prior if known else -math.inf
         splits = {} if known else {split.text: split for split in self._splits(typed)}
+        priors = self._near(typed, search, least_score(known) - _ROUGHNESS if known else -math.inf)
         priors.update((text, split.prior) for text, split in splits.items())
-        priors.pop(caseless(typed, self._tokenizer.language), None)
         # A store in lower case that does not know it is Turkish has `i` for `I`.
         is_dotted = typed[0] == "ı" and f"i{typed[1:]}" in priors
         if not priors or is_dotted or _is_elided(typed):
             return []
         slips = dict(zip(priors, self._slips(typed, list(priors)), strict=True))
-        scores = {word: priors[word] + a + max(b, c, 0) for word, (a, b, c) in slips.items()}
+        # As `Alternative.score`. Most are dropped before they are worth making into one.
+        scores = {word: priors[word] + slip[0] + max(*slip[1:], 0) for word, slip in slips.items()}
         best: dict[str, Alternative] = {}
         for word in sorted(scores, key=scores.__getitem__, reverse=True):
-            if len(best) == _KEPT[kind] or scores[word] <= own - _HOPELESS:
+            if len(best) == search.kept or scores[word] <= highest - _HOPELESS:
                 break
             other = splits.get(word) or self._respelled(typed, word)
             if other and _is_change(typed, known, other):
                 best.setdefault(other.text, Alternative(*other[:4], *slips[word]))
-                own = max(own, scores[word])
+                highest = max(highest, scores[word])
         return list(best.values())
 
+    def _near(self, typed: str, search: _Search, floor: float) -> dict[str, float]:
+        """The other words that are spelled or sound much like it, in lower case, with priors."""
+        key = plain(typed)
+        edits = 1 + (len(key) >= search.two_edits) + (len(key) >= search.three_edits)
+        priors = self._lexicon.near(key, edits, floor, search.asked)
+        if isinstance(self._channel, TypingErrors):
+            for word in self._channel.whole_words(typed):
+                if whole := self.as_typed(word):
+                    priors[whole.text] = whole.prior
+        priors.pop(caseless(typed, self._tokenizer.language), None)
+        return priors
+
     def _written(self, text: str, written: dict[str, int]) -> Alternative:
+        """`written` has the count of each way in which the stores write the word."""
         token = text if text in written else max(written, key=written.__getitem__)
         count = max(sum(written.values()), 1)
         if written[token] * 50 < count:  # Too few to say what goes with it in this case.

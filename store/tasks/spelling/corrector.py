@@ -1,8 +1,4 @@
-"""Spelling correction as a noisy channel.
-
-`spans` finds the words, `alternatives` what each may have been meant as, `places` how well those
-fit their context, and `odds` how likely each is to be right.
-"""
+"""The public corrector: its options, what it keeps between calls, and what it reports."""
 
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -16,11 +12,13 @@ from ...text.offsets import offset_counter
 from ..letters import usual_apostrophe, with_apostrophe
 from ..trust import Trust
 from ..word_finder import known_test
-from .alternatives import DEFAULT_CHANNEL, UNSEEN, Alternatives, Channel, Memory
+from .alternatives import DEFAULT_CHANNEL, UNSEEN, Alternatives, Channel
 from .index import SpellingIndex, Spellings
 from .lexicon import Lexicon, Source
+from .memory import Memory
 from .new_words import NewWords
-from .places import Place, Proofreader
+from .places import Place
+from .proofreader import Proofreader
 from .spans import Sentence, typed_sentences
 from .typing_errors import TypingErrors
 
@@ -146,25 +144,25 @@ class SpellingCorrector:
         """
         if not isinstance(text, str):
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
-        found: list[Correction] = []
         with ReadScope() as reading:
-            self.model._scorer(reading)  # An empty store is refused, whatever the text.
-            stores = self._trust.least_counts(reading)
-            alternatives = self._alternatives(stores)
-            if new_words := self._spelling_model(stores):
-                reader = Proofreader(self.model, reading, alternatives, self._trust, new_words)
-                is_known, apostrophe = known_test(self.model, reading), usual_apostrophe(text)
-                sentences = typed_sentences(
-                    text,
-                    self._trust.finder,
-                    is_known,
-                    self._sentences,
-                    self.model.tokenizer.is_piecewise,
-                )
-                for batch in _batches(sentences):
-                    for place in _apart(reader.places(batch, text)):
-                        found.append(self._correction(place, text, apostrophe))
+            apostrophe = usual_apostrophe(text)
+            found = [self._correction(one, text, apostrophe) for one in self._places(text, reading)]
         return counted_in(offsets, found, text)
+
+    def _places(self, text: str, reading: ReadScope) -> Iterator[Place]:
+        model, trust = self.model, self._trust
+        model._scorer(reading)  # An empty store is refused, whatever the text.
+        stores = trust.least_counts(reading)
+        memory = self._memory_for(stores)
+        lexicon = Lexicon(self._sources(stores), trust, memory.forms)
+        if new_words := self._spelling_model(stores):
+            alternatives = Alternatives(lexicon, self.channel, memory, model.tokenizer)
+            reader = Proofreader(model, reading, alternatives, trust, new_words, memory)
+            pieces = memory.pieces if model.tokenizer.is_piecewise else None
+            is_known = known_test(model, reading)
+            sentences = typed_sentences(text, trust.finder, is_known, self._sentences, pieces)
+            for batch in _batches(sentences):
+                yield from _worth_showing(reader.places(batch, text))
 
     def _correction(self, place: Place, text: str, apostrophe: str | None) -> Correction:
         start, end = place.span
@@ -178,10 +176,14 @@ class SpellingCorrector:
         is_sure = ranked[0][1] >= self._min_confidence
         return Correction(start, end, original, *ranked[0], ranked, is_sure)
 
-    def _alternatives(self, stores: list[tuple[Snapshot, int]]) -> Alternatives:
+    def _memory_for(self, stores: list[tuple[Snapshot, int]]) -> Memory:
         memory, stamps = self._memory, [snapshot.stamp for snapshot, _ in stores]
         if memory.stamps != stamps or memory.is_full():
             memory = self._memory = Memory(stamps)
+        return memory
+
+    def _sources(self, stores: list[tuple[Snapshot, int]]) -> list[Source]:
+        """The indexes of each store's words, brought up to date, and that of the accepted ones."""
         sources = []
         for store, least in stores:
             spellings = Spellings.of(store, self._spellings.get(store.origin))
@@ -190,8 +192,7 @@ class SpellingCorrector:
                 Source(words, store, least) for words in (spellings.settled, spellings.added)
             ]
         self._accepted = self._accepted or SpellingIndex(" ".join([*self._trust.accepted, ""]))
-        lexicon = Lexicon([*sources, Source(self._accepted)], self._trust, memory.forms)
-        return Alternatives(lexicon, self.channel, memory, self.model.tokenizer)
+        return [*sources, Source(self._accepted)]
 
     def _spelling_model(self, stores: list[tuple[Snapshot, int]]) -> NewWords | None:
         """Learnt from the store with most words, and again once the stores change by a tenth."""
@@ -236,8 +237,8 @@ def _batches(sentences: Iterator[Sentence]) -> Iterator[list[Sentence]]:
         yield batch
 
 
-def _apart(places: list[Place]) -> list[Place]:
-    """The places worth showing. Two words that are likely one hide the places of each."""
+def _worth_showing(places: list[Place]) -> list[Place]:
+    """Those that are doubtful enough. Two words that are likely one hide the places of each."""
     shown: list[Place] = []
     for place in places:
         # People mix up words that sound the same, where a few words of context can barely tell.

@@ -21,6 +21,7 @@ _PAGE = re.compile(r"(?s).{1,200000}\S*")
 # So many of the commonest words are found at two edits or by their sound, and at three edits.
 _COMMON, _FREQUENT = 70_000, 40_000
 _MOST_SOUNDS = 1_000_000
+_WORDS_AT_A_TIME = 20_000
 # A search has a bit for each letter of a key.
 _LONGEST_KEY = 64
 
@@ -37,6 +38,21 @@ def _bytes(text: str) -> NDArray[np.uint8]:
 
 def _hashes(texts: Iterable[str]) -> NDArray[np.int64]:
     return np.fromiter(map(hash, texts), np.int64)
+
+
+def _in_order(listed: str, store: Snapshot | None) -> tuple[NDArray[Any], ...]:
+    """The words, their counts and the lengths of their plain forms, in an index's order."""
+    columns: list[list[NDArray[Any]]] = [[] for _ in range(3)]
+    for page in chain([[]], _pages(listed)):
+        words = [word for word in page if word[0].isalpha()]
+        found = store.counts(words) if store else {}
+        columns[0].append(np.fromiter(map(len, map(plain, words)), np.int32))
+        columns[1].append(np.array([found.get(word, 1) for word in words], np.int64))
+        columns[2].append(np.array(words, "T"))
+    # Each column's pages are freed as soon as they are joined.
+    lengths, counts = np.concatenate(columns.pop(0)), np.concatenate(columns.pop(0))
+    order = np.lexsort((-counts, lengths)).astype(np.int32)
+    return np.concatenate(columns.pop())[order], counts[order], lengths[order]
 
 
 class _Lookup:
@@ -56,41 +72,34 @@ class _Lookup:
 
 
 class SpellingIndex:
-    """Words in order of length, and then from the commonest down."""
+    """Words in order of length, and then from the commonest down.
+
+    A word's key is its plain form: without case or accents.
+    """
 
     def __init__(self, listed: str, store: Snapshot | None = None) -> None:
         """`listed` has a space after each word. Without a `store`, each counts once."""
-        from .kernels import nearest, sign
+        from .kernels import Letters, nearest, sign
 
         self._nearest = nearest
         self.stamp = store.stamp if store else None
-        columns: list[list[NDArray[Any]]] = [[] for _ in range(3)]
-        for page in chain([[]], _pages(listed)):
-            words = [word for word in page if word[0].isalpha()]
-            counts = store.counts(words) if store else {}
-            columns[0].append(np.fromiter(map(len, map(plain, words)), np.int32))
-            columns[1].append(np.array([counts.get(word, 1) for word in words], np.int64))
-            columns[2].append(np.array(words, "T"))
-        lengths, self.counts = np.concatenate(columns.pop(0)), np.concatenate(columns.pop(0))
-        order = np.lexsort((-self.counts, lengths)).astype(np.int32)
-        self.words = np.concatenate(columns.pop())[order]
-        lengths, self.counts = lengths[order], self.counts[order]
+        self.words, self.counts, lengths = _in_order(listed, store)
+        size, starts = len(lengths), np.append(0, lengths.cumsum())
         self._weights = weights = np.log10(np.maximum(self.counts, 1), dtype=np.float32)
-        # In a word list all words tie, so all are common.
+        # By the number of edits. In a word list all words tie, so all are common.
         ranked = np.append(np.sort(weights)[::-1], np.float32(0))
-        least = ranked[np.minimum([len(order), len(order), _COMMON, _FREQUENT], len(order))]
+        least = ranked[np.minimum([size, size, _COMMON, _FREQUENT], size)]
         common = np.flatnonzero(weights >= least[2])[:_MOST_SOUNDS].astype(np.int32)
         self._by_sound = _Lookup(_hashes(sound(plain(word)) for word in self.words[common]), common)
-        starts = np.append(0, lengths.cumsum())
-        letters, hashes = np.empty(starts[-1], np.uint8), np.empty(len(order), np.int64)
-        for at in range(0, len(order), 20_000):
-            keys = list(map(plain, self.words[at : at + 20_000].tolist()))
+        letters, hashes = np.empty(starts[-1], np.uint8), np.empty(size, np.int64)
+        for at in range(0, size, _WORDS_AT_A_TIME):
+            keys = list(map(plain, self.words[at : at + _WORDS_AT_A_TIME].tolist()))
             letters[starts[at] : starts[at + len(keys)]] = _bytes("".join(keys))
             hashes[at : at + len(keys)] = _hashes(keys)
-        self._by_key = _Lookup(hashes, np.arange(len(order), dtype=np.int32))
-        sign(letters, starts, signatures := np.empty(len(order), np.uint64))
+        self._by_key = _Lookup(hashes, np.arange(size, dtype=np.int32))
+        sign(letters, starts, signatures := np.empty(size, np.uint64))
         by_length = lengths.searchsorted(np.arange(_LONGEST_KEY + 1))
-        self._arrays = letters, starts, signatures, weights, by_length, least
+        self._letters = Letters(letters, starts, signatures, weights, by_length, least)
 
     def spelled(self, key: str) -> dict[str, int]:
         """The words that have a plain form, with their counts when they were indexed."""
@@ -107,7 +116,7 @@ class SpellingIndex:
         alike = np.array(self._by_sound.find(sound(key) or " "), np.int64)
         places = np.empty(most, np.int64)
         room = np.zeros(256, np.uint64), places, np.empty(most)
-        found = self._nearest(_bytes(key), self._arrays, edits, alike, floor, *room)
+        found = self._nearest(_bytes(key), self._letters, edits, alike, floor, *room)
         return [(self.words[at], self._weights.item(at)) for at in places[:found].tolist()]
 
     def commonest(self, most: int) -> NDArray[np.intp]:
@@ -129,6 +138,7 @@ class Spellings(NamedTuple):
 
     @classmethod
     def of(cls, snapshot: Snapshot, earlier: "Spellings | None") -> "Spellings":
+        """Keeps the `earlier` index while the store has only gained a few words."""
         if earlier and earlier.stamp == snapshot.stamp:
             return earlier
         # Ids are used again after a removal, so only the words themselves show what is new.

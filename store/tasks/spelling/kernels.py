@@ -1,7 +1,7 @@
-"""The corrector's inner loops: finding the words near a typed one, and aligning them with it."""
+"""The inner loops: finding the words near a typed one, aligning them, and weighing."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64 as U
@@ -24,6 +24,50 @@ _DRIFT = 2
 _SPACE, _APOSTROPHE, _END = map(ord, " '\0")
 # The first so many classes of letters are vowels.
 _VOWELS = 7
+
+
+class Letters(NamedTuple):
+    """An index's words as `nearest` reads them: in order of length, then from the commonest."""
+
+    # A byte for each letter of the plain forms, and where each word starts among them.
+    letters: Array
+    starts: Array
+    # Each word's `_signature`, and the log10 of its count.
+    signatures: Array
+    weights: Array
+    # The first word of each length.
+    by_length: Array
+    # By the number of edits, the least weight of a word that is looked for so far away.
+    least: Array
+
+
+class Costs(NamedTuple):
+    """A channel's costs for single letters, as `align` reads them."""
+
+    # By code point: the letter without its accents, and its class.
+    bases: Array
+    classes: Array
+    # By the letter's `_kind`.
+    dropping: Array
+    adding: Array
+    # By the classes of the two letters.
+    changing: Array
+    swap: float
+    accent: float
+    first: float
+
+
+class Edits(NamedTuple):
+    """A channel's substring edits, in order of `typed`. Each side is known by its `digest`."""
+
+    typed: Array
+    meant: Array
+    meant_sizes: Array
+    costs: Array
+    # 1 where the cost is for a whole word, so that its letters share it. Else 0.
+    is_shared: Array
+    # The most letters that any has on one side.
+    longest: int
 
 
 @compiled
@@ -81,7 +125,7 @@ def _enter(place: int, score: float, places: Array, scores: Array) -> None:
 @compiled
 def nearest(
     key: Array,
-    index: tuple[Array, ...],
+    index: Letters,
     edits: int,
     alike: Array,
     floor: float,
@@ -93,7 +137,7 @@ def nearest(
 
     They are within `edits` of the key, or sound `alike`. `masks` has a zero for each byte.
     """
-    letters, starts, signatures, priors, by_length, least = index
+    letters, starts, signatures, weights, by_length, least = index
     size, signature = len(key), _signature(key)
     for at in range(size):
         masks[key[at]] |= U(1) << U(at)
@@ -102,7 +146,7 @@ def nearest(
         other = letters[starts[place] : starts[place + 1]]
         apart = _distance(masks, size, other)
         if 2 <= apart <= 2 * edits:
-            _enter(place, priors[place] - _AN_EDIT * (1 + apart / 2) + _SAME_SOUND, places, scores)
+            _enter(place, weights[place] - _AN_EDIT * (1 + apart / 2) + _SAME_SOUND, places, scores)
     # The nearest come first, since they raise the score that the others must beat.
     for apart in range(1, edits + 1):
         for length in range(max(size - apart, 1), min(size + apart + 1, len(by_length) - 1)):
@@ -113,12 +157,12 @@ def nearest(
             # An edit takes away one letter at most, and brings one at most.
             lost, gained = apart - max(length - size, 0), apart - max(size - length, 0)
             for place in range(start, end):
-                if priors[U(place)] < needed:
+                if weights[U(place)] < needed:
                     break
                 bits = signatures[U(place)]
                 if (_ones(signature & ~bits) <= lost) & (_ones(bits & ~signature) <= gained):
                     other = letters[starts[place] : starts[place + 1]]
-                    score = priors[place] - cost - _FIRST * (other[0] != key[0])
+                    score = weights[place] - cost - _FIRST * (other[0] != key[0])
                     if score > scores[-1] and max(_distance(masks, size, other), 1) == apart:
                         _enter(place, score, places, scores)
     found = 0
@@ -134,6 +178,7 @@ def _extended(digest: np.uint64, letter: int) -> np.uint64:
 
 @compiled
 def digest(letters: Array) -> np.int64:
+    """A hash that can be built up a letter at a time."""
     found = U(0)
     for letter in letters:
         found = _extended(found, letter)
@@ -156,74 +201,140 @@ def _kind(word: Array, at: int, classes: Array) -> int:
     return int(classes[min(letter, len(classes) - 1)] < _VOWELS)
 
 
-@compiled
-def align(
-    words: Array, costs: tuple[Array, ...], edits: tuple[Array, ...], room: Array, found: Array
-) -> None:
-    """Give each word after the first the log10 chance of its being typed as the first.
-
-    A zero follows each of the `words`. `TypingErrors` lays out the `costs` and the `edits`.
-    `room` has four squares, with sides longer than any word.
-    """
-    bases, classes, dropping, adding, changing, others = costs
-    typed_digests, meant_digests, meant_sizes, edit_costs, shares = edits
-    swap, accent, first = others[0], others[1], others[2]
-    table, digests, firsts = room[0], room[1].view(np.int64), room[2].view(np.int64)
-    gaps = room[3, 0]
-    size, longest = 0, int(others[3])
-    while words[size] != _END:
-        size += 1
-    typed, end = words[:size], size
-    for i in range(size):
+@inlined
+def _find_edits(typed: Array, edits: Edits, firsts: Array) -> None:
+    """Make `firsts[i, n]` the first edit that gives the `n` letters typed at `i`, or -1."""
+    for i in range(len(typed)):
         running = U(0)
-        for n in range(1, min(longest, size - i) + 1):
+        for n in range(1, min(edits.longest, len(typed) - i) + 1):
             running = _extended(running, typed[i + n - 1])
-            low, high = 0, len(typed_digests)
+            low, high = 0, len(edits.typed)
             while low < high:
                 middle = (low + high) // 2
-                is_past = typed_digests[middle] < np.int64(running)
+                is_past = edits.typed[middle] < np.int64(running)
                 low, high = (middle + 1, high) if is_past else (low, middle)
-            is_listed = low < len(typed_digests) and typed_digests[low] == np.int64(running)
+            is_listed = low < len(edits.typed) and edits.typed[low] == np.int64(running)
             firsts[i, n] = low if is_listed else -1
+
+
+@inlined
+def _fill_row(
+    table: Array, i: int, typed: Array, meant: Array, costs: Costs, gaps: Array, share: float
+) -> None:
+    """Reach row `i` by single letters: kept, changed, swapped, left out or added."""
+    classes, letter = costs.classes, typed[i - 1]
+    added = costs.adding[_kind(typed, i - 1, classes)] + share
+    changing = costs.changing[classes[min(letter, len(classes) - 1)]]
+    for j in range(1, len(meant) + 1):
+        other, best = meant[j - 1], table[i - 1, j - 1]
+        if letter != other:
+            if letter == _base(other, costs.bases):
+                best += costs.accent
+            else:
+                best += changing[classes[min(other, len(classes) - 1)]] + share
+            if i > 2 and j > 2 and letter == meant[j - 2] and typed[i - 2] == other:
+                best = max(best, table[i - 2, j - 2] + costs.swap + share)
+        table[i, j] = max(table[i, j], best, table[i, j - 1] + gaps[j - 1], table[i - 1, j] + added)
+
+
+@inlined
+def _apply_edits(
+    table: Array, i: int, n: int, first: int, edits: Edits, digests: Array, size: int, share: float
+) -> None:
+    """Reach row `i + n` by the edits that give the next `n` letters. `size` letters were meant."""
+    edit = first
+    while 0 <= edit < len(edits.typed) and edits.typed[edit] == edits.typed[first]:
+        span, wanted = edits.meant_sizes[edit], edits.meant[edit]
+        for j in range(max(i - _DRIFT, 0), min(i + _DRIFT, size - span) + 1):
+            if digests[U(j), U(span)] == wanted:
+                cost = table[i, j] + edits.costs[edit] + edits.is_shared[edit] * share
+                table[i + n, j + span] = max(table[i + n, j + span], cost)
+        edit += 1
+
+
+@inlined
+def _word_at(words: Array, start: int) -> Array:
+    end = start
+    while words[end] != _END:
+        end += 1
+    return words[start:end]
+
+
+@compiled
+def align(words: Array, costs: Costs, edits: Edits, room: Array, found: Array) -> None:
+    """Give each word after the first the log10 chance of its being typed as the first.
+
+    Each of the `words` is between `^` and `$`, with a zero after it. `room` has four squares, with
+    sides longer than any word. `table[i, j]` is the best way to type `i` letters for `j` meant.
+    """
+    table, gaps = room[0], room[1, 0]
+    digests, firsts = room[2].view(np.int64), room[3].view(np.int64)
+    typed, longest = _word_at(words, 0), edits.longest
+    _find_edits(typed, edits, firsts)
+    start = len(typed) + 1
     for number in range(len(found)):
-        start = end = end + 1
-        while words[end] != _END:
-            end += 1
-        meant, length = words[start:end], end - start
-        place = -math.log10(max(length - 2, 1))
-        for j in range(length):
-            gaps[j] = dropping[_kind(meant, j, classes)] + place
+        meant = _word_at(words, start)
+        start += len(meant) + 1
+        # A kind of slip costs the same in any word, so each letter has a share of its chance.
+        share = -math.log10(max(len(meant) - 2, 1))
+        for j in range(len(meant)):
+            gaps[j] = costs.dropping[_kind(meant, j, costs.classes)] + share
             running = U(0)
-            for n in range(1, min(longest, length - j) + 1):
+            for n in range(1, min(longest, len(meant) - j) + 1):
                 running = _extended(running, meant[j + n - 1])
                 digests[j, n] = np.int64(running)
-        table[: size + 1, : length + 1] = -np.inf
+        table[: len(typed) + 1, : len(meant) + 1] = -np.inf
         table[0, 0] = table[1, 1] = 0
-        for i in range(size + 1):
-            letter = typed[max(i - 1, 0)]
-            added = adding[_kind(typed, max(i - 1, 0), classes)] + place
-            for j in range(1, length + 1 if i else 0):
-                other, best = meant[j - 1], table[i - 1, j - 1]
-                if letter != other:
-                    if letter == _base(other, bases):
-                        best += accent
-                    else:
-                        one = classes[min(letter, len(classes) - 1)]
-                        best += changing[one, classes[min(other, len(classes) - 1)]] + place
-                    if i > 2 and j > 2 and letter == meant[j - 2] and typed[i - 2] == other:
-                        best = max(best, table[i - 2, j - 2] + swap + place)
-                dropped = table[i, j - 1] + gaps[j - 1]
-                table[i, j] = max(table[i, j], best, dropped, table[i - 1, j] + added)
-            for n in range(1, min(longest, size - i) + 1):
-                edit = firsts[i, n]
-                while (
-                    0 <= edit < len(shares) and typed_digests[edit] == typed_digests[firsts[i, n]]
-                ):
-                    span, wanted = meant_sizes[edit], meant_digests[edit]
-                    for j in range(max(i - _DRIFT, 0), min(i + _DRIFT, length - span) + 1):
-                        if digests[U(j), U(span)] == wanted:
-                            cost = table[i, j] + edit_costs[edit] + shares[edit] * place
-                            table[i + n, j + span] = max(table[i + n, j + span], cost)
-                    edit += 1
-        is_first = _base(typed[1], bases) != _base(meant[1], bases)
-        found[number] = table[size, length] + (first if is_first else 0)
+        for i in range(len(typed) + 1):
+            if i:
+                _fill_row(table, i, typed, meant, costs, gaps, share)
+            for n in range(1, min(longest, len(typed) - i) + 1):
+                _apply_edits(table, i, n, firsts[i, n], edits, digests, len(meant), share)
+        is_first = _base(typed[1], costs.bases) != _base(meant[1], costs.bases)
+        found[number] = table[len(typed), len(meant)] + (costs.first if is_first else 0)
+
+
+@compiled
+def _sum(kind: int, word: Array, change: Array, weights: Array) -> float:
+    """The weighted sum of a kind's flag, a word's features and a correction's."""
+    first = len(weights) - len(word) - len(change)
+    total: float = weights[kind]
+    for at in range(len(word)):
+        total += word[at] * weights[U(first + at)]
+    for at in range(len(change)):
+        total += change[at] * weights[U(first + len(word) + at)]
+    return total
+
+
+@compiled
+def _odds(kind: int, word: Array, change: Array, weights: tuple[Array, ...]) -> float:
+    """By the formula of `Weights`."""
+    linear, inner, bias, outer = weights
+    total = _sum(kind, word, change, linear[kind])
+    for unit in range(len(bias)):
+        total += outer[unit] * math.tanh(_sum(kind, word, change, inner[:, unit]) + bias[unit])
+    return math.exp(min(total, 500))
+
+
+@compiled
+def weigh(
+    kinds: Array,
+    words: Array,
+    owners: Array,
+    changes: Array,
+    unfound: tuple[Array, ...],
+    corrected: tuple[Array, ...],
+    found: Array,
+) -> None:
+    """Fill `found` with the confidences of an `Evidence`, by the two parts of a `Network`."""
+    end = 0
+    for place in range(len(kinds)):
+        kind, word, start = kinds[place], words[place], end
+        # The word as typed has odds of 1.
+        total = 1 + _odds(kind, word, word[:0], unfound)
+        while end < len(owners) and owners[end] == place:
+            found[end] = _odds(kind, word, changes[end], corrected)
+            total += found[end]
+            end += 1
+        for at in range(start, end):
+            found[at] /= total

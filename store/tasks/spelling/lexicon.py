@@ -33,6 +33,7 @@ class Lexicon:
         self.tokens = sum(self._sizes.values()) + len(trust.accepted) + 1
 
     def forms(self, key: str) -> Forms:
+        """The trusted words that have this plain form."""
         if (found := self._found.get(key)) is None:
             found = {}
             for index, store, least in self._sources:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from ...text.spans import Span
 from ..word_finder import WordFinder
 
 FENCE = r"[ \t]*(```|~~~)"
@@ -45,10 +46,17 @@ def typed_sentences(
     finder: WordFinder,
     is_known: Callable[[str], bool],
     rule: str | None,
-    is_piecewise: bool,
+    pieces: dict[str, list[Span]] | None,
 ) -> Iterator[Sentence]:
+    """`rule` says whether sentences run on over line ends.
+
+    `pieces` keeps the tokens of what stands between spaces. It is None for a tokenizer whose tokens
+    depend on more than that.
+    """
+    # What is left alone lies between each even edge and the next.
     edges = [edge for found in _LEFT_ALONE.finditer(text) for edge in found.span()]
-    starts = finder.sentence_starts(text, rule)
+    # The last stop starts no sentence, and a text with no other is not worth searching.
+    starts = finder.sentence_starts(text.rstrip(".!? \r\n"), rule)
     line_ends = [found.start() for found in _LINE_END.finditer(text)]
 
     def typed(token: str, start: int, end: int) -> Typed:
@@ -60,13 +68,18 @@ def typed_sentences(
         return Typed(token, start, end, is_word)
 
     def tokens() -> Iterator[Typed]:
-        for part in (_PART if is_piecewise else _WHOLE).finditer(text):
-            start, end = part.span()
+        found = {} if pieces is None else pieces
+        for part in (_WHOLE if pieces is None else _PART).finditer(text):
+            piece, (start, end) = part[0], part.span()
             if part.lastindex:
-                yield Typed(part[0], start, end, bisect_right(edges, start) % 2 == 0)
-            else:
-                for token, first, last in finder.spans(part[0], is_known):
-                    yield typed(token, start + first, start + last)
+                yield Typed(piece, start, end, bisect_right(edges, start) % 2 == 0)
+                continue
+            if (spans := found.get(piece)) is None:
+                spans = list(finder.spans(piece, is_known))
+                if len(piece) <= _LONGEST_WORD:
+                    found[piece] = spans
+            for token, first, last in spans:
+                yield typed(token, start + first, start + last)
 
     for _, sentence in groupby(tokens(), lambda one: bisect_right(starts, one.start)):
         row = list(sentence)

@@ -2,11 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import combinations, pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 from unicodedata import normalize
 
 import numpy as np
@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..letters import code_points, plain
+
+if TYPE_CHECKING:  # It loads numba.
+    from .kernels import Costs, Edits
 
 # The classes of letters, vowels first. `V` is any other vowel, and `?` all else.
 _CLASSES = "Vaeiouybcdfghjklmnpqrstvwxz?"
@@ -36,11 +39,20 @@ _OF_FOR_HAVE = "^have$", "^of$"
 _WORD_ERROR_RATE = -1.2
 # Added to how often some letters were meant, so that one pair does not make an edit certain.
 _PSEUDOCOUNT = 4
+# How many letters beside an edit are learnt with it.
 _CONTEXT = 2
 _LONGEST_PAIR = 100
 
 # What was meant and what was typed.
 Edit = tuple[str, str]
+
+
+class SpelledOut(NamedTuple):
+    """A typed word and some others, laid out once for several channels to `align`."""
+
+    letters: NDArray[np.uint32]
+    room: NDArray[np.float64]
+    found: NDArray[np.float64]
 
 
 @cache
@@ -163,14 +175,6 @@ class TypingErrors:
         """log10 P(typed | intended)."""
         return self._each(spelled_out(typed, [intended]))[0]
 
-    def _each(self, words: "SpelledOut") -> list[float]:
-        from .kernels import align
-
-        letters, room, found = words
-        align(letters, *self._tables, room, found)
-        scores: list[float] = found.tolist()
-        return scores
-
     @cached_property
     def _whole_words(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
@@ -180,9 +184,21 @@ class TypingErrors:
         return found
 
     @cached_property
-    def _tables(self) -> tuple[tuple[NDArray[Any], ...], tuple[NDArray[Any], ...]]:
-        """The costs and the substring edits, as `align` reads them."""
-        from .kernels import digest
+    def _each(self) -> Callable[[SpelledOut], list[float]]:
+        """A function that does as `__call__` for many intended words."""
+        from .kernels import align
+
+        costs, edits = self._letter_costs(), self._substring_edits()
+
+        def each(words: SpelledOut) -> list[float]:
+            align(words.letters, costs, edits, words.room, words.found)
+            scores: list[float] = words.found.tolist()
+            return scores
+
+        return each
+
+    def _letter_costs(self) -> "Costs":
+        from .kernels import Costs
 
         changing = np.full((len(_CLASSES),) * 2, self.substitution, float)
         for listed, extra in (_KEYBOARD, self.neighbour), (_SIMILAR, self.similar):
@@ -195,10 +211,22 @@ class TypingErrors:
         gap, stray = self.deletion, self.insertion
         dropping = gap, gap + self.vowel_gap, gap + self.single, self.space, self.apostrophe
         adding = stray, stray + self.vowel_gap, self.doubling, self.space, stray
+        return Costs(
+            *_letters(),
+            dropping=np.array(dropping, float),
+            adding=np.array(adding, float),
+            changing=changing,
+            swap=float(self.swap),
+            accent=float(self.accent),
+            first=float(self.first),
+        )
+
+    def _substring_edits(self) -> "Edits":
+        from .kernels import Edits, digest
 
         sounds = [tuple(entry.split("/")) for entry in _ONE_SOUND.split()]
         sounds += [pair[::-1] for pair in sounds]
-        # The last figure says whether the letters of the word share the cost.
+        # Each has its cost, and whether the letters of the word share that.
         edits = {(meant, typed): (float(self.respelling), 1) for meant, typed in sounds}
         edits[_OF_FOR_HAVE] = self.respelling + 0.5, 0
         edits |= {edit: (float(cost), 0) for edit, cost in self.edits.items() if all(edit)}
@@ -206,16 +234,11 @@ class TypingErrors:
             (digest(code_points(typed)), digest(code_points(meant)), len(meant), *figures)
             for (meant, typed), figures in edits.items()
         )
-        others = self.swap, self.accent, self.first, max(len(side) for e in edits for side in e)
-        costs = (np.array(each, float) for each in (dropping, adding, changing, others))
-        return (*_letters(), *costs), tuple(map(np.array, zip(*rows, strict=True)))
-
-
-# The letters of a typed word and of others, and room to align them and for the results.
-SpelledOut = tuple[NDArray[np.uint32], NDArray[np.float64], NDArray[np.float64]]
+        longest = max(len(side) for edit in edits for side in edit)
+        return Edits._make([*map(np.array, zip(*rows, strict=True)), longest])
 
 
 def spelled_out(typed: str, others: list[str]) -> SpelledOut:
     words = _marked("$\0^".join([typed, *others])) + "\0"
     side = max(map(len, words.split("\0"))) + 1
-    return code_points(words), np.empty((4, side, side)), np.empty(len(others))
+    return SpelledOut(code_points(words), np.empty((4, side, side)), np.empty(len(others)))
