@@ -37,8 +37,10 @@ def best_first(
     depth = max(_LEAST_DEPTH, 1 << (wanted + wanted // 2).bit_length())
     look, is_whole = partial(following.candidates, prefixes=prefixes), False
     while prefixes:
-        words, bound, in_order, scanned = look(depth)
-        if new := [word for word in dict.fromkeys(words) if word not in found]:
+        words, bound, in_order, scanned, probabilities = look(depth)
+        if probabilities:
+            found.update(zip(words, probabilities, strict=True))
+        elif new := [word for word in dict.fromkeys(words) if word not in found]:
             found.update(zip(new, following.probabilities(new)[0].tolist(), strict=True))
         ranked = sorted(sorted(found.items()), key=itemgetter(1), reverse=True)
         for pair in ranked[yielded:]:
@@ -48,7 +50,7 @@ def best_first(
             yield pair
         if bound is None:
             return
-        depth *= 4
+        depth *= 2 if depth == _LEAST_DEPTH else 4  # A first look seldom falls far short.
         # Where very many words tie, the bound falls only once all of them have been looked at.
         size = max(_FEWEST_ROWS, *(store.vocabulary_size // 2 for store in scorer.snapshots))
         if not is_whole and scanned + len(words) * _ROWS_A_WORD > size:
