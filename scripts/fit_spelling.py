@@ -40,8 +40,8 @@ QUARTERS = range(4)
 # A network is the mean of several small ones, each of which errs in its own way on so few lines.
 MEMBERS = 4
 # Their hidden units for the odds of a correction, and of an error that was not found.
-HIDDEN, HIDDEN_ELSE = 12, 3
-STEPS, BATCH, STEP, DECAY = 1000, 256, 0.01, 14.0
+HIDDEN, HIDDEN_ELSE = 16, 3
+STEPS, BATCH, STEP, DECAY = 2500, 384, 0.01, 12.0
 # A word that is seen this often is never hidden from the `older` corrector.
 COMMON = 300
 

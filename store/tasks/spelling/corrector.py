@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from ...errors import InputError, OptionError
 from ...models.base import BaseModel
 from ...models.reading import Origin, ReadScope, Snapshot
+from ...runtime.collector import collector_paused
 from ...text.offsets import offset_counter
 from ..letters import usual_apostrophe, with_apostrophe
 from ..trust import Trust
@@ -144,7 +145,7 @@ class SpellingCorrector:
         """
         if not isinstance(text, str):
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
-        with ReadScope() as reading:
+        with collector_paused(), ReadScope() as reading:
             apostrophe = usual_apostrophe(text)
             found = [self._correction(one, text, apostrophe) for one in self._places(text, reading)]
         return counted_in(offsets, found, text)

@@ -94,7 +94,10 @@ class PlaceFinder:
 
     def _tokens(self, typed: str) -> Tokens:
         if (tokens := self._memory.tokens.get(typed)) is None:
-            tokens = self._memory.tokens[typed] = tuple(self._tokenizer.tokens([typed]))
+            tokens = self._memory.tokens[typed] = tuple(
+                UNKNOWN if token in (START, END) else token
+                for token in self._tokenizer.tokens([typed])
+            )
         return tokens
 
     def doubtful(self, rows: list[Row], text: str) -> list[Place]:
