@@ -9,6 +9,7 @@ from ...text.tokenizers import Tokenizer
 from ..letters import caseless, in_case_of, plain, usual_apostrophe, with_apostrophe
 from ..near_misses import sound
 from . import fitted
+from .candidate import Alternative
 from .lexicon import Lexicon
 from .memory import Memory
 from .typing_errors import TypingErrors, spelled_out
@@ -42,28 +43,6 @@ _BEHIND_PARTS = 0.5
 _ROUGHNESS = 0.2
 DEFAULT_CHANNEL = TypingErrors()
 _LONGEST_ELISION = 6
-
-
-class Alternative(NamedTuple):
-    """A word, or two, that may have been meant. The last three fields are of the slip."""
-
-    # As it would be written in the text, and as the model has it.
-    text: str
-    tokens: tuple[str, ...]
-    # Its count, and its share of the stores' text.
-    seen: int
-    prior: float
-    # The chance of the slip, by the corrector's channel.
-    channel: float = 0.0
-    # How much likelier the slip is from someone who is unsure of the spelling.
-    habit: float = 0.0
-    # The same for someone who takes one word for another.
-    mix_up: float = 0.0
-
-    @property
-    def score(self) -> float:
-        """Its chance with no context, from the writer who is likeliest to make the slip."""
-        return self.prior + self.channel + max(self.habit, self.mix_up, 0)
 
 
 def _is_elided(word: str) -> bool:

@@ -11,7 +11,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..letters import plain
-from .alternatives import UNSEEN, USUAL, Alternative, Alternatives, sounds_alike
+from .alternatives import UNSEEN, USUAL, Alternatives, sounds_alike
+from .candidate import Alternative
 from .memory import Memory
 from .new_words import NewWords
 from .places import Place, Row

@@ -9,12 +9,12 @@ from ..trust import Trust
 from .alternatives import (
     PAIR,
     USUAL,
-    Alternative,
     Alternatives,
     familiarity,
     is_homophone,
     least_score,
 )
+from .candidate import Alternative
 from .memory import Memory
 from .spans import Sentence, Typed, is_spelled_on_purpose
 
