@@ -295,24 +295,23 @@ def align(words: Array, costs: Costs, edits: Edits, room: Array, found: Array) -
 
 
 @compiled
-def _sum(kind: int, word: Array, change: Array, weights: Array) -> float:
-    """The weighted sum of a kind's flag, a word's features and a correction's."""
-    first = len(weights) - len(word) - len(change)
-    total: float = weights[kind]
-    for at in range(len(word)):
-        total += word[at] * weights[U(first + at)]
-    for at in range(len(change)):
-        total += change[at] * weights[U(first + len(word) + at)]
-    return total
-
-
-@compiled
-def _odds(kind: int, word: Array, change: Array, weights: tuple[Array, ...]) -> float:
-    """By the formula of `Weights`."""
+def _odds(
+    kind: int, word: Array, change: Array, weights: tuple[Array, ...], hidden: Array
+) -> float:
+    """By the formula of `Weights`. `hidden` is room for that layer."""
     linear, inner, bias, outer = weights
-    total = _sum(kind, word, change, linear[kind])
+    total, first = linear[kind, kind], len(inner) - len(word) - len(change)
     for unit in range(len(bias)):
-        total += outer[unit] * math.tanh(_sum(kind, word, change, inner[:, unit]) + bias[unit])
+        hidden[unit] = bias[unit] + inner[kind, unit]
+    for at in range(len(word) + len(change)):
+        if feature := word[at] if at < len(word) else change[at - len(word)]:
+            total += feature * linear[kind, first + at]
+            row = inner[first + at]
+            for unit in range(len(row)):
+                hidden[unit] += feature * row[unit]
+    for unit in range(len(bias)):
+        # This is tanh, which the C library works out more slowly.
+        total += outer[unit] * (1 - 2 / (1 + math.exp(2 * hidden[unit])))
     return math.exp(min(total, 500))
 
 
@@ -324,6 +323,7 @@ def weigh(
     changes: Array,
     unfound: tuple[Array, ...],
     corrected: tuple[Array, ...],
+    hidden: Array,
     found: Array,
 ) -> None:
     """Fill `found` with the confidences of an `Evidence`, by the two parts of a `Network`."""
@@ -331,9 +331,9 @@ def weigh(
     for place in range(len(kinds)):
         kind, word, start = kinds[place], words[place], end
         # The word as typed has odds of 1.
-        total = 1 + _odds(kind, word, word[:0], unfound)
+        total = 1 + _odds(kind, word, word[:0], unfound, hidden)
         while end < len(owners) and owners[end] == place:
-            found[end] = _odds(kind, word, changes[end], corrected)
+            found[end] = _odds(kind, word, changes[end], corrected, hidden)
             total += found[end]
             end += 1
         for at in range(start, end):

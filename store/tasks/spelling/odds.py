@@ -45,7 +45,8 @@ class Evidence(NamedTuple):
         from .kernels import weigh
 
         found, (unfound, corrected) = np.empty(len(self.owners)), map(tuple, network)
-        weigh(self.kinds, self.words, self.owners, self.changes, unfound, corrected, found)
+        hidden = np.empty(max(len(part.bias) for part in network))
+        weigh(self.kinds, self.words, self.owners, self.changes, unfound, corrected, hidden, found)
         return found
 
     def in_company(self, confidences: Floats, line_lengths: list[int]) -> "Evidence":
