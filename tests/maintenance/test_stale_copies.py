@@ -123,16 +123,21 @@ def test_no_id_or_metadata_of_a_removed_record_is_left(rewritten):
 def test_no_name_that_a_removed_file_ever_had_is_left(rewritten):
     rng, folder = random.Random(3), Path("texts")
     folder.mkdir()
-    names = [digits(rng) for _ in range(3000)]
-    for name in names:
-        (folder / name).write_text(" ".join(rng.choices(string.ascii_lowercase, k=30)))
     with Store.create("notes.db", order=1) as store:
         store.ingest([[f"w{number}" for number in range(10_000)]])
-        for part in range(10):
-            store.ingest_files([folder / name for name in names[part::10]])
-    copies = copies_in_file()
-    names.sort(key=lambda name: -copies[name.encode()])
-    assert copies[names[0].encode()] > 4  # As a name and as a path, each with an index.
+    # A name is there as a name and as a path, each with an index. How soon a stale copy joins
+    # those depends on the length of the folder's path.
+    names, copies = [], Counter()
+    while len(names) < 3000 or copies[names[0].encode()] <= 4:
+        assert len(names) < 30_000
+        files = [folder / digits(rng) for _ in range(300)]
+        for file in files:
+            file.write_text(" ".join(rng.choices(string.ascii_lowercase, k=30)))
+        with Store.open("notes.db") as store:
+            store.ingest_files(files)
+        copies = copies_in_file()
+        names += [file.name for file in files]
+        names.sort(key=lambda name: -copies[name.encode()])
     with Store.open("notes.db") as store:
         for name in names[:6]:
             moved = (folder / name).rename(folder / digits(rng))
