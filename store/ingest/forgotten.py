@@ -16,7 +16,7 @@ from ..database.tables.counts import fetch_counts
 from ..database.tables.sources import Record
 from ..database.write.revision import Revision
 from ..text.marks import END_ID, UNKNOWN_ID
-from .similarity import Sentences, sentence_bounds, sentence_hashes
+from .resemblance import Sentences, sentence_bounds, sentence_hashes
 
 _MOST_TRIED = 20
 

@@ -15,7 +15,7 @@ from ..runtime.memory import Budget
 from ..runtime.progress import Progress
 from ..runtime.scratch import ScratchFile
 from ..text.marks import Text
-from ..text.passages import Part, sentence_parts
+from ..text.passages import Part, refuse_file_names, sentence_parts
 from .encode import NewText
 from .names import require_names
 from .pipeline import Ingest, ingest
@@ -31,6 +31,7 @@ def ingest_sentences(
     progress: Progress,
 ) -> IngestReport:
     require_names(source=name, corpus=corpus)
+    refuse_file_names(sentences)
     if name is None and corpus is not None:
         raise OptionError("A corpus label belongs to a named source. Pass source= as well.")
 

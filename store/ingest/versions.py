@@ -17,8 +17,8 @@ from ..text.marks import UNKNOWN_ID, Ids
 from .change_detection import ChangeDetector
 from .forgotten import forgotten_words, masked, resume_counts
 from .found_file import FoundFile, Outcome
+from .resemblance import Overlap, Sentences, overlap
 from .rotation import are_batches, log_name
-from .similarity import Overlap, Sentences, overlap
 
 # The texts of files that have gone are searched, newest first, up to this many tokens and a few
 # times the new text. A sketch reads only a text's first part.

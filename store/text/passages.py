@@ -98,14 +98,27 @@ def _cut_at_white_space(chunks: Iterable[str], name: str, line: int) -> Iterator
 
 def _names_a_file(text: str) -> bool:
     """A plain word that is also a folder's name is taken as the word."""
+    if len(text) >= _LONGEST_PATH or not text.isprintable():
+        return False
     path = os.path.expanduser(text)
     return os.path.isfile(path) or (len(text) > 1 and os.sep in text and os.path.isdir(path))
+
+
+def refuse_file_names(sentences: object) -> None:
+    """One name alone passes, so that a program can put any text in a list and be safe."""
+    if not isinstance(sentences, list | tuple) or len(sentences) < 2:
+        return
+    if all(isinstance(one, str) and _names_a_file(one) for one in sentences):
+        raise InputError(
+            f"{sentences[0]!r} and the rest are names of files, but sentences were expected. To "
+            "count their text, call ingest_files(). To count the names, pass iter() of the list."
+        )
 
 
 def each_sentence(sentences: Any) -> Iterator[Text]:
     """Iterate over sentences, taking a lone string as one item and never as its letters."""
     if isinstance(sentences, str):
-        if len(sentences) < _LONGEST_PATH and _names_a_file(sentences):
+        if _names_a_file(sentences):
             raise InputError(
                 f"{sentences!r} is the name of a file, but sentences were expected. To use its "
                 "text, call ingest_files(), or pass read_lines() of it. To use the name itself, "

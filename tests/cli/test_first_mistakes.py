@@ -12,6 +12,7 @@ from support import all_counts, write
 
 from ngramstore import (
     Cached,
+    FrozenModel,
     InputError,
     KneserNey,
     OptionError,
@@ -170,5 +171,18 @@ def test_one_kind_of_object_in_place_of_another(store_t):
     KneserNey(store_t).freeze().save("model")
     with pytest.raises(StoreFileError, match="finished model"):
         Store.open("model")
+    with pytest.raises(OptionError, match=r"FrozenModel\.load"):
+        FrozenModel("model")
     with pytest.raises(InputError, match="a language model"):
         store_t.ingest_files("model")
+
+
+def test_a_list_of_file_names_is_not_counted_as_sentences():
+    names = [str(write(name, "the cat sat")) for name in ("a.txt", "b.txt")]
+    with Store.create(":memory:", tokenizer="whitespace") as store:
+        with pytest.raises(InputError, match="ingest_files"):
+            store.ingest(names)
+        assert store.ingest_files(names).tokens == 6
+        assert store.ingest(iter(names)).tokens == 2
+        assert store.ingest(names[:1]).tokens == 1
+        assert store.ingest([*names, "and more"]).tokens == 4

@@ -26,7 +26,7 @@ from ..encode import RecordEncoder
 from ..forgotten import forgotten_words
 from ..found_file import options_of
 from ..pipeline import Ingest
-from ..similarity import Sentences
+from ..resemblance import Sentences
 from ..versions import count_as_unknown
 from .given import GivenRecords, digests_of
 from .metadata import MetadataWriter

@@ -27,7 +27,12 @@ if TYPE_CHECKING:
 
 
 class TableModel(BaseModel):
-    def __init__(self, table: Table, provenance: Provenance) -> None:
+    def __init__(self, table: Table, provenance: Provenance | None = None) -> None:
+        if not isinstance(table, Table) or provenance is None:
+            raise OptionError(
+                "Use FrozenModel.load(path) for a frozen file, FrozenModel.from_arpa(path) for an "
+                "ARPA file, or model.freeze()."
+            )
         self._table = table
         self._provenance = provenance
         self._threads: int | None = None
