@@ -20,7 +20,7 @@ def frozen(bench: Bench) -> Iterator[Row]:
     for arguments in (
         ["export", bench.store("brown", 3), small],
         ["freeze", small, bench.folder / "small.frozen"],
-        ["score", small, small],
+        ["score", small, bench.text("brown.test")],
     ):
         subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)
     for order in (3, 5):
