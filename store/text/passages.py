@@ -14,7 +14,7 @@ from ..errors import InputError
 from .layout import SAMPLE_CHARACTERS
 from .lines import MAX_LINE_CHARACTERS, Line, Split, line_feeds, split_lines, within_line_limit
 from .marks import Text
-from .storable import MAX_TOKEN_CHARACTERS, checked_tokens, require_storable
+from .storable import MAX_TOKEN_CHARACTERS, checked_tokens, first_unstorable, require_storable
 from .tokenizers import Tokenizer
 
 T = TypeVar("T")
@@ -98,7 +98,7 @@ def _cut_at_white_space(chunks: Iterable[str], name: str, line: int) -> Iterator
 
 def _names_a_file(text: str) -> bool:
     """A plain word that is also a folder's name is taken as the word."""
-    if len(text) >= _LONGEST_PATH or not text.isprintable():
+    if len(text) >= _LONGEST_PATH or first_unstorable(text) >= 0:
         return False
     path = os.path.expanduser(text)
     return os.path.isfile(path) or (len(text) > 1 and os.sep in text and os.path.isdir(path))

@@ -186,3 +186,10 @@ def test_a_list_of_file_names_is_not_counted_as_sentences():
         assert store.ingest(iter(names)).tokens == 2
         assert store.ingest(names[:1]).tokens == 1
         assert store.ingest([*names, "and more"]).tokens == 4
+
+
+def test_a_file_name_is_known_whatever_space_it_holds(store):
+    with pytest.raises(InputError, match="name of a file"):
+        store.ingest(str(write("at 9\N{NARROW NO-BREAK SPACE}AM.txt", "the cat sat")))
+    with pytest.raises(InputError, match="NUL"):
+        store.ingest(["~\0", "the cat sat"])
