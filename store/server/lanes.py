@@ -84,7 +84,7 @@ class Lane:
         while not self._is_closed:
             if (process := await self._next_idle()) is None:
                 break
-            if process in self._processes and not self._is_closed:
+            if process.is_alive and not self._is_closed:
                 return process
         raise RequestError(
             503, "The server is stopping, or cannot start a process. Try again, or raise --memory."

@@ -71,6 +71,11 @@ class Process(asyncio.StreamReaderProtocol):
         super().connection_lost(error)
         self._has_hung_up.set()
 
+    @property
+    def is_alive(self) -> bool:
+        """The system is asked, since the event loop hears of an end some time after it."""
+        return bool(self._process.is_alive())
+
     def send(self, jobs: list[Job]) -> None:
         self._requests.write(framed(jobs))
 
@@ -84,5 +89,5 @@ class Process(asyncio.StreamReaderProtocol):
 
     async def wait(self) -> None:
         await self._has_hung_up.wait()
-        while self._process.is_alive():
+        while self.is_alive:
             await asyncio.sleep(0.01)

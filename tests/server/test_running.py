@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from server_support import ENDLESS, serving
+from support import output_of
 
 from ngramstore import AddDelta, KneserNey, OptionError, Store, save_model
 from ngramstore.cli.app import app
@@ -129,6 +130,31 @@ def test_a_server_that_only_reads(tmp_path):
         os.killpg(server.process.pid, signal.SIGINT)  # As Ctrl-C does.
         assert_stopped_cleanly(server)
     assert "hunter2" not in server.log.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it waits for a process without reaping it")
+def test_a_process_that_died_while_idle_is_given_no_request(store_t):
+    code = """
+import asyncio, multiprocessing, os
+from ngramstore.server.lanes import Lane
+from ngramstore.server.processes import Job
+from ngramstore.server.settings import Settings
+
+async def main():
+    lane = Lane(Settings("s.db"), "quick", 2, 4)
+    await lane.start()
+    for child in multiprocessing.active_children():  # The event loop has no turn to notice.
+        child.kill()
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    try:
+        print((await lane.run([Job("info", b"{}")]))[0].status)
+    finally:
+        await lane.close()
+
+asyncio.run(main())
+"""
+    assert output_of(code).split() == ["200"]
 
 
 @pytest.mark.slow
