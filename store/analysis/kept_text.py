@@ -1,6 +1,5 @@
 """The text of some of a store's documents, read as one stream of word ids."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -13,6 +12,7 @@ from ..database.sqlite.connection import Connection, to_sql
 from ..database.tables.words import id_limit
 from ..errors import OptionError
 from ..runtime.memory import reuse_freed_memory
+from ..runtime.warning import warn
 from ..text.marks import END_ID, START_ID, Ids
 from .named import run_query
 
@@ -148,7 +148,7 @@ class KeptText:
         """Say so if the whole store was asked for, and some of its text was not kept."""
         if self._is_whole and (missed := tokens_without_text(self.connection)) > 0:
             note = f"{NOT_SEARCHED}: the store counted {missed:,} of its tokens with no text kept."
-            warnings.warn(note, stacklevel=4)
+            warn(note)
 
     def word_counts(self) -> Numbers:
         """How often each id occurs."""

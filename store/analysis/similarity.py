@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..database.handle import Database
-from ..database.read.windows import word_counts
+from ..database.read.point import word_counts
 from ..database.tables.counts import count_pages
-from ..database.tables.words import find_ids, spelled_parts
+from ..database.tables.words import find_ids, spell
 from ..errors import InputError, OptionError
 from ..estimators.options import whole
 from ..text.marks import UNKNOWN_ID, Text
@@ -44,7 +44,7 @@ def similar(database: Database, word: Text, limit: int | None, min_count: int) -
     with database.reading() as connection:
         if not (target := find_ids(connection, tokens).get(tokens[0])):
             return []
-        counts, bigrams = word_counts(database, connection), database.tables(2)
+        counts, bigrams = word_counts(connection), database.tables(2)
         own, products, norms = (np.zeros((2, len(counts))) for _ in range(3))
         for side, key in enumerate(bigrams.key):
             for page in count_pages(connection, bigrams, conditions=[key == target]):
@@ -59,5 +59,5 @@ def similar(database: Database, word: Text, limit: int | None, min_count: int) -
         scores = np.sqrt(cosines.prod(axis=0)).round(12)
         scores[: UNKNOWN_ID + 1] = scores[target] = scores[counts < min_count] = 0
         ranked = np.lexsort((-counts, -scores))[: np.count_nonzero(scores)][:limit]
-        spelled = [word for _, part in spelled_parts(connection, ranked) for word in part]
+        spelled = spell(connection, ranked.tolist())
     return list(map(Similar, spelled, scores[ranked].tolist(), counts[ranked].tolist()))

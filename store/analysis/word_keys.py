@@ -21,7 +21,7 @@ from ..database.tables.words import (
     id_limit,
     pages_of,
     pages_starting,
-    spelled_parts,
+    spell,
     word_pages,
 )
 from ..runtime.cache import BoundedCache
@@ -232,5 +232,5 @@ class WordKeys:
         return np.unique(spellings, return_inverse=True)[1][places[:-1]].reshape(ids.shape)
 
     def _spellings(self, ids: Tally) -> list[str]:
-        words = [word for _, listed in spelled_parts(self.connection, ids) for word in listed]
+        words = spell(self.connection, ids.tolist())
         return list(map(self._lower, words)) if self.ignore_case else words

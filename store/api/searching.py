@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from ..analysis.word_keys import word_filter
 from ..database.read.ngrams import count_of
 from ..errors import OptionError
 from ..files.paths import PathLike
+from ..runtime.warning import warn
 from .store_file import StoreFile
 
 
@@ -60,10 +60,9 @@ class Searching(StoreFile):
         else:
             found = count_of(database, tokens)
         if not found and isinstance(ngram, str) and "*" in ngram:
-            warnings.warn(
+            warn(
                 "Nothing was found with * taken as a star. To have it stand for any word, give "
-                "--pattern (pattern=True in Python).",
-                stacklevel=2,
+                "--pattern (pattern=True in Python)."
             )
         return found
 

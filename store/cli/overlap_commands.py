@@ -15,6 +15,7 @@ from ..api import replies
 from ..api.replies import EXCERPT_TOKENS
 from ..api.store import Store
 from ..corpus.whole_files import UNITS, NamedTexts
+from ..runtime.warning import warn
 from .listings import case_option, where_option
 from .options import flag, memory, path, rows_command, text_input, together
 from .output import chosen_format, print_json_rows, print_result, print_rows
@@ -79,7 +80,7 @@ def overlap(
         totals = _Totals(search["min_length"])
         _print(store._overlap(texts, **search), totals, "text", limit, by_span=spans)
         if not totals.tokens:  # Or a failed export would pass for a clean test set.
-            warnings.warn("The input has no words, so nothing was checked.", stacklevel=1)
+            warn("The input has no words, so nothing was checked.")
         if totals.too_short:
             click.echo(
                 f"Note: too short to match, with under {totals.min_length} tokens: "

@@ -1,7 +1,6 @@
 """What the commands that score a file tell their user about it."""
 
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
 from statistics import median
@@ -12,6 +11,7 @@ import click
 from ..corpus.readers.documents import Document
 from ..corpus.reading import TextFiles, with_sentences_found
 from ..models.base import BaseModel
+from ..runtime.warning import warn
 from ..text.layout import SAMPLE_CHARACTERS, STOPS
 from ..text.marks import FIXED_IDS, Text
 from ..text.tokenizers import Tokenizer
@@ -84,8 +84,7 @@ def warn_of_unknown_words(texts: Sequence[Text], models: Mapping[str, BaseModel]
             remedy = "Check that the text has its language, and is read with the right options."
         else:
             continue
-        warnings.warn(
+        warn(
             f"{name} lacks nearly every word: {len(unknown)} of the text's first {len(words)} are "
-            f"unknown, such as {unknown[0][:40]!r}. {remedy}",
-            stacklevel=2,
+            f"unknown, such as {unknown[0][:40]!r}. {remedy}"
         )

@@ -1,6 +1,5 @@
 """Reading files for scoring and tuning, as ingest reads them."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import Any
@@ -9,6 +8,7 @@ from ..files.decoding import named_content
 from ..files.discovery import Input, Patterns, find_inputs
 from ..files.paths import PathLike
 from ..files.sqlite_files import belongs_to_database
+from ..runtime.warning import warn
 from ..text.lines import Paragraph, Split, split_lines
 from ..text.marks import Text
 from ..text.tokenizers import Tokenizer
@@ -79,7 +79,7 @@ class TextFiles:
                 self.options.require_used([document.format])
             yield document
             for note in document.notes:
-                warnings.warn(note, stacklevel=2)
+                warn(note)
 
     def texts(self, path: PathLike, tokenizer: Tokenizer | None) -> Iterator[Text]:
         """The items of `read_lines`."""

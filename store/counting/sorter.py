@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..runtime.lanes import Lanes
 from ..runtime.memory import cores
+from ..runtime.ordered_jobs import OrderedJobs
 from ..runtime.scratch import ScratchFile
 from .tallies import Tally, stack, sum_repeats
 
@@ -55,12 +55,12 @@ class Sorter:
 
     def __init__(self, order: int, *, memory: int, block_size: int, folder: Path | None) -> None:
         self._order = order
-        lane_bytes = block_size * (order + 3) * _SORTING_BYTES
+        thread_bytes = block_size * (order + 3) * _SORTING_BYTES
         # One core is left to the thread that runs SQL, which everything else waits for.
-        lanes = max(min(cores() - 1, memory // (2 * lane_bytes)), 1)
-        self._lanes: Lanes[Tally] = Lanes(lanes, lanes)
-        self._is_threaded = lanes > 1
-        self._memory = memory - (lanes - 1) * lane_bytes
+        threads = max(min(cores() - 1, memory // (2 * thread_bytes)), 1)
+        self._jobs: OrderedJobs[Tally] = OrderedJobs(threads, threads)
+        self._is_threaded = threads > 1
+        self._memory = memory - (threads - 1) * thread_bytes
         self._block_size = block_size
         self._held: list[Tally] = []
         self._held_bytes = 0
@@ -72,7 +72,7 @@ class Sorter:
     @property
     def size(self) -> int:
         """At least as many as there are distinct n-grams."""
-        self._hold(self._lanes.rest())
+        self._hold(self._jobs.rest())
         return self._size
 
     @property
@@ -95,7 +95,7 @@ class Sorter:
     def blocks(self) -> Iterator[Tally]:
         """Yield the sum once, each n-gram in one block only."""
         with closing(self):
-            self._hold(self._lanes.rest())
+            self._hold(self._jobs.rest())
             if len(self._held) == 1 and not self._spilled and self._size <= self._block_size:
                 self._merged = self._size
                 yield self._held.pop()
@@ -110,11 +110,11 @@ class Sorter:
 
     def close(self) -> None:
         """End the threads, and free the temporary file."""
-        self._lanes.close()
+        self._jobs.close()
         self._scratch.close()
 
     def _put(self, job: Callable[[], Tally], size: int) -> list[Tally]:
-        return self._lanes.put(job, is_small=size < _SMALLEST_SHARED)
+        return self._jobs.put(job, is_small=size < _SMALLEST_SHARED)
 
     def _hold(self, runs: Iterable[Tally]) -> None:
         for run in runs:
@@ -124,7 +124,7 @@ class Sorter:
             self._size += run.shape[1]
 
     def _take_held(self) -> list[_Run]:
-        self._hold(self._lanes.rest())
+        self._hold(self._jobs.rest())
         # A block may overshoot by a step of each run.
         step = max(self._block_size // (2 * len(self._held) or 1), _SMALLEST_PART)
         runs = [_Run(iter([run]), _samples(run[: self._order], step)) for run in self._held]
@@ -153,7 +153,7 @@ class Sorter:
             taken = sum(part.shape[1] for part in parts)
             self._merged += taken
             yield from self._put(partial(self._sum, parts), taken)
-        yield from self._lanes.rest()
+        yield from self._jobs.rest()
 
     def _block_ends(self, runs: list[_Run]) -> list[list[int]]:
         """N-grams that cut the runs into blocks of about the right size, the highest included."""

@@ -18,7 +18,7 @@ from ..text.storable import first_unstorable
 from .content import Content, Prefix
 from .digests import Digest
 from .paths import STANDARD_INPUT, PathLike, label
-from .refusals import Undecodable, UndecodableError
+from .refusals import Undecodable, UndecodableError, nul_error
 from .sqlite_files import belongs_to_database
 
 OnRead = Callable[[int], None]
@@ -138,7 +138,9 @@ def decoded(
             raise UndecodableError([Undecodable(name, 1, encoding)]) from error
         if (bad := first_unstorable(chunk)) >= 0:
             line += chunk.count("\n", 0, bad)
-            raise UndecodableError([Undecodable(name, line, encoding, chunk[bad] == "\0")])
+            if chunk[bad] == "\0":
+                raise nul_error(name, line)
+            raise UndecodableError([Undecodable(name, line, encoding)])
         line += chunk.count("\n")
         if chunk:
             yield chunk

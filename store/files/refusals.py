@@ -11,18 +11,18 @@ class Undecodable(NamedTuple):
     name: str
     line: int
     encoding: str
-    has_nul: bool = False
 
     def __str__(self) -> str:
-        cause = "holds a NUL character" if self.has_nul else f"is not {self.encoding} text"
-        return f"{self.name}, line {self.line}: {cause}"
+        return f"{self.name}, line {self.line}: is not {self.encoding} text"
 
     @property
     def likely_encoding(self) -> str:
         """One to suggest. Only the user can tell whether it is right."""
-        if self.has_nul:
-            return "utf-16-le"
         return "cp1252" if self.encoding == "utf-8" else "latin-1"
+
+
+class NulError(InputError):
+    """No encoding is pressed on the user: UTF-16 would read a log with a stray NUL as Chinese."""
 
 
 class UndecodableError(InputError):
@@ -47,6 +47,14 @@ class UndecodableError(InputError):
     def causes(self) -> str:
         """The message without the remedy."""
         return f"{self.others}{'; '.join(map(str, self.files))}."
+
+
+def nul_error(name: str, line: int) -> NulError:
+    return NulError(
+        f"{name}, line {line}: holds a NUL character. If the file is UTF-16, name that with "
+        "--encoding utf-16-le (encoding= in Python). If not, delete its NULs, as "
+        "`tr -d '\\000'` does."
+    )
 
 
 def all_at_once(errors: list[InputError]) -> InputError:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..counting.tallies import distinct
 from ..errors import InputError
-from ..runtime.lanes import in_order
+from ..runtime.ordered_jobs import in_order
 from ..text.marks import UNKNOWN_ID, Ids
 from . import lookup
 from .builder import Builder

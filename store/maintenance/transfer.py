@@ -13,13 +13,13 @@ from sqlalchemy import select
 from ..counting.tallies import Tally
 from ..database.handle import Database
 from ..database.read.documents import Documents, Numbers, counted_sizes, document_text, records_of
-from ..database.read.point import fetch_total
-from ..database.read.windows import text_windows, word_counts
+from ..database.read.point import fetch_total, word_counts
+from ..database.read.windows import text_windows
 from ..database.sqlite.connection import Connection
 from ..database.tables.imports import UNNAMED, KeptCounts, imported
 from ..database.tables.lineage import store_identity, unnamed_versions
 from ..database.tables.sources import OpenRecord, Record, Source, Sources, sizes
-from ..database.tables.words import spelled_parts
+from ..database.tables.words import spell, spelled_parts
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision
 from ..database.write.sources import SourceWriter
@@ -51,7 +51,7 @@ class Origin:
 
     @cached_property
     def word_counts(self) -> NDArray[np.int64]:
-        return word_counts(self.database, self.connection)
+        return word_counts(self.connection)
 
     @property
     def is_accepted(self) -> bool:
@@ -255,8 +255,7 @@ class Transfer:
     def _translated_tally(self, tally: Tally) -> Tally:
         ids = self._translated(tally[:-1])
         if self._respelling and len(split := tally[:-1][ids == _NOT_ONE]):
-            _, (word,) = next(iter(spelled_parts(self._origin.connection, split[:1])))
-            self._respelling.refuse_counts(word)
+            self._respelling.refuse_counts(*spell(self._origin.connection, [int(split[0])]))
         return np.vstack([ids, tally[-1:]])
 
     def _text(

@@ -7,11 +7,17 @@ import numpy as np
 
 from ..database.handle import Database
 from ..database.read.batch import TextEvidence
-from ..database.read.point import fetch_state, fetch_vocabulary, fetch_word_counts, fetch_words
+from ..database.read.point import fetch_state, fetch_vocabulary, fetch_word_counts
 from ..database.read.remembered import for_revision
 from ..database.sqlite.connection import Connection
 from ..database.tables.counts import fetch_aggregates
-from ..database.tables.words import commonest_starting, joined_words, next_characters, token_ids
+from ..database.tables.words import (
+    commonest_starting,
+    joined_words,
+    next_characters,
+    spell,
+    token_ids,
+)
 from ..runtime.cache import BoundedCache
 from .vocabulary import ANY_COUNT, CountedVocabulary
 
@@ -58,8 +64,9 @@ class StoreSnapshot:
     def words(self, ids: list[int]) -> list[str]:
         known = self._memory.words.entries()
         if missing := [word for word in ids if word not in known]:
-            known.update(found := fetch_words(self.connection, missing))
-            self._memory.ids.entries().update(zip(found.values(), found, strict=True))
+            found = spell(self.connection, missing)
+            known.update(zip(missing, found, strict=True))
+            self._memory.ids.entries().update(zip(found, missing, strict=True))
         return [known[word] for word in ids]
 
     def evidence(self, tokens: list[str]) -> TextEvidence:

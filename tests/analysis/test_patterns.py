@@ -354,7 +354,15 @@ def test_count_says_when_a_star_finds_nothing():
 def test_a_search_of_part_of_the_text_says_so():
     store = memory_store(["a b c"])
     store.ingest(["a b c d"], source="kept")
-    for search in (store.concordance, store.collocates, store.frequency):
+    store.ingest(["a b c e"], source="also kept")
+    for search in (
+        store.concordance,
+        store.collocates,
+        store.frequency,
+        store.dispersion,
+        lambda text: store.overlap([text]),
+        lambda _: store.duplicates(),
+    ):
         with pytest.warns(UserWarning, match="3 of its tokens") as seen:
             search("a b c")
         assert seen[0].filename == __file__

@@ -64,6 +64,13 @@ def test_a_mixed_folder_goes_in_by_the_command_that_the_error_gives(command, ver
     assert words_in("s.db") == {"tea", "café"}
 
 
+def test_a_log_with_a_stray_nul_gets_no_command_that_reads_it_as_utf16(command):
+    refusal = command(f"ingest s.db {write('a.txt', b'begun' + bytes(4) + b'resumed')}", 1)
+    assert "a.txt, line 1: holds a NUL" in refusal
+    assert "delete its NULs" in refusal
+    assert "ngramstore ingest" not in refusal
+
+
 def test_no_command_is_given_that_would_leave_out_a_good_file(command):
     for name, content in {"a.txt": PNG, "b.png": PNG, "sub/a.txt": "tea"}.items():
         write(f"docs/{name}", content)

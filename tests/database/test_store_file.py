@@ -15,6 +15,7 @@ from support import ROOT, T_BIGRAMS, T, output_of, sql, write, zipf_corpus
 from ngramstore import (
     DamagedStoreError,
     InputError,
+    KneserNey,
     OptionError,
     ReadOnlyError,
     Store,
@@ -273,3 +274,23 @@ def test_a_backup_on_macos_is_synced_past_the_drives_cache(store_t, monkeypatch)
     monkeypatch.setattr(fcntl, "fcntl", lambda file, command: commands.append(command))
     store_t.backup("copy.db")
     assert set(commands) == {51}
+
+
+@pytest.mark.parametrize("lost", ["a", "last"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda store: store.similar("b", min_count=1),
+        lambda store: store.derive("d.db", order=1),
+        lambda store: Store.create(":memory:", order=2).merge(store),
+        lambda store: store.export_counts("counts.tsv"),
+        lambda store: KneserNey(store).freeze(),
+    ],
+    ids=["similar", "derive", "merge", "export", "freeze"],
+)
+def test_a_word_deleted_by_hand_is_named_as_damage(use, lost):
+    with Store.create("s.db", order=2) as store:
+        store.ingest(["x a y", "x b y", "x last y"])
+    sql("s.db", f"DELETE FROM words WHERE word = '{lost}'")
+    with Store.open("s.db") as store, pytest.raises(DamagedStoreError, match="ngramstore check"):
+        use(store)

@@ -7,7 +7,7 @@ import pytest
 
 from ngramstore import NgramStoreError
 from ngramstore.runtime.futures import Backlog
-from ngramstore.runtime.lanes import in_order
+from ngramstore.runtime.ordered_jobs import in_order
 from ngramstore.runtime.processes import Processes
 from ngramstore.runtime.worker import Worker
 

@@ -1,8 +1,8 @@
 """Finding installed fonts for the characters of a plot's labels."""
 
-import warnings
 from collections.abc import Iterator
 
+from ...runtime.warning import warn
 from ...text.patterns import compiled_pattern
 
 # What to install for some characters, and its package on Debian and Ubuntu. The last fits any.
@@ -31,10 +31,9 @@ def families_for(text: str) -> list[str]:
     for pattern, (font, package) in _REMEDIES.items():
         if found := sorted(filter(compiled_pattern(pattern).match, lacking)):
             lacking.difference_update(found)
-            warnings.warn(
+            warn(
                 f"No installed font has {' '.join(found[:5])}, so the plot may show boxes. Install "
-                f"{font} ({package} on Debian and Ubuntu), and plot again.",
-                stacklevel=2,
+                f"{font} ({package} on Debian and Ubuntu), and plot again."
             )
     return families
 

@@ -1,12 +1,12 @@
 """Text that only looks like a pattern, as `P(w|h)`, `page?id` and `/etc/x.d/` do."""
 
 import re
-import warnings
 from contextlib import suppress
 
 from ...database.handle import Database
 from ...database.read.ngrams import count_of
 from ...errors import InputError
+from ...runtime.warning import warn
 from ..pattern_syntax import parse_search
 from ..patterns import Pattern, Step, literal
 from .phrase_counts import count
@@ -36,8 +36,5 @@ def unless_text(database: Database, pattern: Pattern, steps: list[Step]) -> list
         if not count(database, steps, where=None, ignore_case=True):
             return text
     escaped = _SIGN.sub(r"\\\g<0>", pattern)
-    warnings.warn(
-        f"{pattern} was read as a pattern. To find the signs themselves, search for {escaped}",
-        stacklevel=5,
-    )
+    warn(f"{pattern} was read as a pattern. To find the signs themselves, search for {escaped}")
     return steps

@@ -12,7 +12,7 @@ from ...files.content import Content
 from ...files.decoding import OnRead, decoded, decompressed
 from ...files.kinds import looks_binary, require_no_binary
 from ...files.paths import label
-from ...files.refusals import UndecodableError
+from ...files.refusals import NulError, UndecodableError
 from ...text.layout import looks_like_prose
 from ...text.lines import Line, Paragraph, split_lines
 from ...text.marks import Text
@@ -92,7 +92,7 @@ class Document:
         chunks = decoded(self._blocks, self._name, encoding)
         try:
             self._head = next(chunks, "")
-        except UndecodableError:
+        except (UndecodableError, NulError):
             if not looks_binary(first):
                 raise
             raise InputError(

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from ...counting.changes import LAST_BUCKET
-from ...errors import DamagedStoreError
 from ...estimators.evidence import Context, Kind, Level, Statistics
 from ...text.marks import END_ID, START_ID, UNKNOWN_ID
 from ..schema import OrderTables, count_buckets, order_tables, store_info, words
@@ -22,12 +21,11 @@ from ..tables.counts import (
     level_figures,
 )
 from ..tables.imports import imported, may_be_pruned, require_estimable
-from ..tables.words import all_words
+from ..tables.words import all_words, id_limit, lacking_word
 
 _STATE = to_sql(select(store_info.c.stamp, store_info.c.revision, store_info.c.vocabulary_size))
 _STAMP = to_sql(select(store_info.c.stamp))
 _BUCKETS = to_sql(select(count_buckets).where(count_buckets.c.n <= PARAMETER))
-_WORDS = ListedQuery(select(words), words.c.id)
 
 word_id = select(words.c.id).where(words.c.word == PARAMETER).scalar_subquery()
 
@@ -85,23 +83,17 @@ def fetch_vocabulary(
 ) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """Every word that can be predicted, in order of id. Then their ids, and their counts."""
     ids, listed = all_words(connection, END_ID)
-    return listed, ids, counts_of_ids(connection, ids)
+    return listed, ids, word_counts(connection)[ids]
 
 
-def counts_of_ids(connection: Connection, ids: NDArray[np.int64]) -> NDArray[np.int64]:
-    by_id = np.zeros(ids[-1] + 2, np.int64)  # The last place is for stray ids.
-    for counted, counts in count_pages(connection, order_tables(1, 1)):
-        by_id.put(counted, counts, mode="clip")
-    return by_id[ids]
-
-
-def fetch_words(connection: Connection, ids: list[int]) -> dict[int, str]:
-    found = dict(_WORDS.rows(connection, ids))
-    if not all(map(found.__contains__, ids)):
-        raise DamagedStoreError(
-            f"The store {connection.name} has counts for a word it lacks. Run `ngramstore check`."
-        )
-    return found
+def word_counts(connection: Connection) -> NDArray[np.int64]:
+    """How often each word id occurs."""
+    counts = np.zeros(id_limit(connection), np.int64)
+    for ids, amounts in count_pages(connection, order_tables(1, 1)):
+        if ids[-1] >= len(counts):
+            raise lacking_word(connection)
+        counts[ids] = amounts
+    return counts
 
 
 def fetch_word_counts(

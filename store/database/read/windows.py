@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import or_
 
 from ...counting.completion import padded
@@ -14,7 +12,6 @@ from ..handle import Database
 from ..sqlite.connection import Connection
 from ..tables.counts import count_pages
 from ..tables.imports import KeptCounts
-from ..tables.words import id_limit
 
 
 def stored_windows(
@@ -51,11 +48,3 @@ def text_windows(
             if holding is not None:
                 was_read &= (ngrams == holding).any(axis=0)
             yield padded(stack(ngrams, counts[None]).compress(was_read, axis=1), order), -1
-
-
-def word_counts(database: Database, connection: Connection) -> NDArray[np.int64]:
-    """How often each word id occurs."""
-    counts = np.zeros(id_limit(connection), np.int64)
-    for ids, amounts in count_pages(connection, database.tables(1)):
-        counts[ids] = amounts
-    return counts

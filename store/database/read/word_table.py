@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...text.marks import START_ID
-from ..handle import Database
 from ..schema import FREQUENT_WORD, order_tables
 from ..sqlite.bulk import listing, parse_integers
 from ..sqlite.connection import Connection, to_sql
-from ..tables.words import SEPARATOR, word_pages
-from .windows import word_counts
+from ..tables.words import SEPARATOR, lacking_word, word_pages
+from .point import word_counts
 
 
 class WordTable(NamedTuple):
@@ -25,13 +24,15 @@ class WordTable(NamedTuple):
         return self.letters[self.offsets[id_] : self.offsets[id_ + 1]].decode()
 
 
-def read_word_table(database: Database, connection: Connection) -> WordTable:
-    is_counted = word_counts(database, connection) > 0
+def read_word_table(connection: Connection) -> WordTable:
+    is_counted = word_counts(connection) > 0
     letters, sizes = bytearray(), np.zeros(len(is_counted) + 1, np.int64)
     for ids, joined in word_pages(connection, START_ID):
         letters += joined.replace(SEPARATOR, b"")
         ends = np.flatnonzero(np.frombuffer(joined + SEPARATOR, np.uint8) == ord(SEPARATOR))
         sizes[ids + 1] = np.diff(ends, prepend=-1) - 1
+    if not sizes[1:][is_counted].all():
+        raise lacking_word(connection)
     return WordTable(letters, sizes.cumsum(), is_counted)
 
 

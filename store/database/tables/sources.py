@@ -18,8 +18,8 @@ from sqlalchemy import delete, func, insert, select, update
 
 from ...errors import DamagedStoreError, InputError
 from ...files.decoding import ZSTD_MODULE
-from ...runtime.lanes import in_order
 from ...runtime.memory import cores
+from ...runtime.ordered_jobs import in_order
 from ...text.marks import END_ID, Bytes, Ids
 from ...text.prefixes import prefix_range
 from ..schema import document_rows

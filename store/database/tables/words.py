@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from sqlalchemy import LargeBinary, Text, cast, column, func, literal_column, select, table
 
 from ...counting.tallies import Tally
+from ...errors import DamagedStoreError
 from ...text.marks import FIXED_IDS, START_ID, UNKNOWN_ID, Ids
 from ...text.prefixes import prefix_range
 from ..schema import OrderTables, words
 from ..sqlite.bulk import BatchStatement, ListedQuery, Packed, batch_table, parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 
+_FEW_WORDS = 128
 _MOST_WORDS = 1024
 _MOST_PREFIXES = 512
 _MOST_SPELLED = 8192
@@ -27,6 +29,7 @@ SEPARATOR = b"\xff"
 Pages = Iterator[tuple[NDArray[np.int64], bytes]]
 
 _IDS_OF = ListedQuery(select(words.c.word, words.c.id), words.c.word)
+_WORDS_OF = ListedQuery(select(words), words.c.id)
 _LAST_ID = to_sql(select(func.max(words.c.id)))
 _in_page = words.c.id.between(PARAMETER, PARAMETER)
 _ids = func.group_concat(words.c.id, " ")
@@ -107,14 +110,31 @@ def spellings(connection: Connection) -> dict[int, str]:
     return dict(zip(ids.tolist(), listed, strict=True))
 
 
+def lacking_word(connection: Connection) -> DamagedStoreError:
+    return DamagedStoreError(
+        f"The store {connection.name} has counts for a word it lacks. Run `ngramstore check`."
+    )
+
+
+def spell(connection: Connection, ids: list[int]) -> list[str]:
+    """The words of these ids. A row for each is quickest for a few, and one value for many."""
+    if len(ids) <= _FEW_WORDS:
+        found = dict(_WORDS_OF.rows(connection, ids))
+    else:
+        found = {}
+        for page, joined in pages_of(connection, np.array(ids)):
+            found.update(zip(page.tolist(), _split(joined), strict=True))
+    try:
+        return [found[id_] for id_ in ids]
+    except KeyError:
+        raise lacking_word(connection) from None
+
+
 def spelled_parts(connection: Connection, ids: Tally) -> Iterator[tuple[Tally, list[str]]]:
-    """Ids that exist, a few thousand at a time, with their words."""
+    """The ids, a few thousand at a time, with their words."""
     for start in range(0, len(ids), _MOST_SPELLED):
         part = ids[start : start + _MOST_SPELLED]
-        found: dict[int, str] = {}
-        for page, joined in pages_of(connection, part):
-            found.update(zip(page.tolist(), _split(joined), strict=True))
-        yield part, [found[id_] for id_ in part.tolist()]
+        yield part, spell(connection, part.tolist())
 
 
 def each_word(connection: Connection) -> Iterator[tuple[int, str]]:

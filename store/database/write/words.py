@@ -13,7 +13,7 @@ from ...text.marks import FIXED_IDS, UNKNOWN_ID, Ids
 from ..schema import store_info, words
 from ..sqlite.bulk import BatchStatement, Packed, batch_table
 from ..sqlite.connection import Connection, to_sql
-from ..tables.words import all_words, find_ids, id_limit, spelled_parts, token_ids
+from ..tables.words import all_words, find_ids, id_limit, spell, token_ids
 from .erasing import write_afresh
 
 _BYTES_PER_CACHED_WORD = 200
@@ -116,8 +116,7 @@ class VocabularyWriter:
         ids = ids[ids > UNKNOWN_ID]
         if len(ids) and not self._is_fixed:
             if self.dropped is not None and len(self.dropped) + len(ids) <= _MOST_LISTED:
-                for _, spelled in spelled_parts(self._connection, ids):
-                    self.dropped += spelled
+                self.dropped += spell(self._connection, ids.tolist())
             else:
                 self.dropped = None
             _delete_statement().run(self._connection, Packed(ids[None]))

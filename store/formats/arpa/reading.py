@@ -1,7 +1,6 @@
 """Reading an ARPA file, in any toolkit's dialect, into a frozen table."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -14,7 +13,8 @@ from ...frozen.builder import power10
 from ...frozen.table import Table
 from ...frozen.word_index import index_words
 from ...frozen.workspace import Workspace
-from ...runtime.lanes import in_order
+from ...runtime.ordered_jobs import in_order
+from ...runtime.warning import warn
 from ...text.marks import END, END_ID, FIXED_IDS, START, START_ID, UNKNOWN, UNKNOWN_ID, Ids
 from . import lines
 from .text import PERSONAL_NOTE, SPACE_WORD, ArpaText
@@ -66,10 +66,9 @@ class _Reader:
         self._expect(b"\\end\\")
         self._text.read_to_end()
         if np.isnan(figures[0, UNKNOWN_ID]):
-            warnings.warn(
+            warn(
                 f"{self._text.name} has no {UNKNOWN}, so an unknown word will score "
-                f"{_MISSING_UNKNOWN:.0f}. Compare by perplexity_known, or mix it with a store.",
-                stacklevel=4,
+                f"{_MISSING_UNKNOWN:.0f}. Compare by perplexity_known, or mix it with a store."
             )
             figures[:, UNKNOWN_ID] = _MISSING_UNKNOWN, 0
         figures = np.where(np.isnan(figures), np.float32(0), figures)

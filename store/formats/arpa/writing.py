@@ -11,7 +11,7 @@ from ...files.outputs import compressing
 from ...files.paths import PathLike
 from ...frozen.file import Provenance
 from ...frozen.table import Page, Table
-from ...runtime.lanes import in_order
+from ...runtime.ordered_jobs import in_order
 from ...runtime.worker import Worker
 from ...text.marks import Bytes
 from ..line_writing import FIGURE_WIDTH, LineWriter

@@ -104,7 +104,7 @@ def export_counts(database: Database, path: PathLike, format: str, order: int) -
                     written[n - 1] += tally.shape[1]
                     yield tally
 
-        words = read_word_table(database, connection)
+        words = read_word_table(connection)
         if format == "parquet":
             with replacing(path, access=access) as file:
                 write_parquet(file, words, tallies(), order)

@@ -16,7 +16,7 @@ from ...frozen.cutting import Cutting, of_strings, of_token_lists
 from ...frozen.inner_stops import BYTE_PAIRS, doubtful_items
 from ...frozen.table import Table
 from ...frozen.text_reader import BOS, EOS, SIFT, SKIP_BLANK, TextReader
-from ...runtime.lanes import in_order
+from ...runtime.ordered_jobs import in_order
 from ...text.marks import END_ID, NO_WORD, START_ID, UNKNOWN_ID, Ids, Text
 from ...text.passages import each_sentence, rejoined
 from ...text.storable import first_unstorable

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from ...counting.tallies import Tally
-from ...database.read.point import counts_of_ids
+from ...database.read.point import word_counts
 from ...database.schema import count_buckets
 from ...database.sqlite.connection import to_sql
 from ...database.tables.counts import context_count, count_pages
@@ -153,7 +153,7 @@ class Freezer(Tabulator):
         self._ids[START_ID] = START_ID
         by_order = select(count_buckets.c.n, func.sum(count_buckets.c.by_count)).group_by("n")
         sizes = dict(snapshot.connection.rows(to_sql(by_order)))
-        counts = np.concatenate([[0, 0], counts_of_ids(snapshot.connection, ids)])
+        counts = np.concatenate([[0, 0], word_counts(snapshot.connection)[ids]])
         words = index_text(np.frombuffer(text.replace(SEPARATOR, b"\0"), np.uint8), len(counts))
         each = [sizes.get(n, 0) for n in range(1, len(kinds) + 1)]
         super().__init__(formula, words, counts, each, space, least)

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 _FEWEST_FOR_THREADS = 3
 
 
-class Lanes(Generic[Result]):
+class OrderedJobs(Generic[Result]):
     """Gives results in the order of the jobs, with up to `most_out` of them under way.
 
     A job must be safe to run twice, since a forked child repeats those that it inherits.
@@ -54,7 +54,7 @@ def in_order(
     items, threads = iter(items), threads or cores()
     first = list(islice(items, _FEWEST_FOR_THREADS))
     is_small = threads == 1 or len(first) < _FEWEST_FOR_THREADS
-    with closing(Lanes[Result](threads, 2 * threads + 1)) as lanes:
+    with closing(OrderedJobs[Result](threads, 2 * threads + 1)) as jobs:
         for item in chain(first, items):
-            yield from lanes.put(partial(job, item), is_small=is_small)
-        yield from lanes.rest()
+            yield from jobs.put(partial(job, item), is_small=is_small)
+        yield from jobs.rest()
