@@ -41,9 +41,16 @@ _MONTH_NUMBERS = {
     for length in (3, 4, None)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
+# Those that mail may use, and those of central Europe.
+_ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONES |= {"cet": 1, "cest": 2}
 _TIME = re.compile(
-    r",?\s(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s?([ap]m)?\s?(?:utc|gmt|z|([-+]\d\d:?\d\d))?(?=\s|$)"
+    r",?\s(?:at\s)?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s?([ap]m)?\s?"
+    rf"(?:({'|'.join(_ZONES)})|(?:utc|gmt|z)?(?:([-+]\d\d?):?(\d\d)?)?)(?=\s|$)"
 )
+_UNIX_TIME = re.compile(r"(\d{9,10})(?:\.\d+|\d{3})?")
+_UNIX_NAME = re.compile(r"(?i)date|time|utc|epoch|created|updated|(?:^|[\W_])(?:ts|at)$")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})?|0")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s")
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _PARTS = re.compile(rf"{_PART}([-/._, ]+){_PART}(?:[-/._, ]+{_PART})?\.?")
@@ -67,6 +74,10 @@ def cell_text(value: object) -> str:
     if text in ("nan", "NaT", "<NA>"):
         return ""
     return {"True": "1", "False": "0"}.get(text) or text.removesuffix(".0")
+
+
+def is_named_as_date(name: str) -> bool:
+    return bool(_DATE_NAME.search(name))
 
 
 def weight_of(cell: str) -> int | None:
@@ -107,13 +118,15 @@ def _best_reading(
     name: str, cells: list[str], known: FieldKind | None, date_format: str | None
 ) -> tuple[FieldKind, dict[str, Value]]:
     """The cells that can be read as numbers, or as dates if more can."""
-    if date_format and (dates := _read(partial(_formatted, date_format), cells)):
+    is_unix = date_format == "%s" and _UNIX_NAME.search(name)
+    reader = _unix_time if is_unix else partial(_formatted, date_format or "")
+    if date_format and (dates := _read(reader, cells)):
         return "date", _read(partial(_date, None), set(cells) - dates.keys()) | dates
-    numbers = _read(partial(_number, "."), cells)
+    numbers = _read(partial(_number, "," if _groups_by_dots(cells) else "."), cells)
     if len(numbers) < len(cells):
         numbers = max(numbers, _read(partial(_number, ","), cells), key=len)
     days = [number for number in numbers.values() if not isinstance(number, str | None)]
-    is_dated = known == "date" or (not known and _DATE_NAME.search(name))
+    is_dated = known == "date" or (not known and is_named_as_date(name))
     if is_dated and days and all(10_000 <= day < 80_000 for day in days):
         moments = (_DAY_ZERO + timedelta(seconds=round(day * 86_400)) for day in days)
         serials = dict(zip(numbers, map(_iso, moments), strict=True))
@@ -124,6 +137,15 @@ def _best_reading(
             return "date", dates
     is_whole = known != "number" and all(isinstance(number, int) for number in numbers.values())
     return "integer" if is_whole else "number", numbers
+
+
+def _groups_by_dots(cells: list[str]) -> bool:
+    """Decimals are padded in every cell or in none, so `1.200` beside `950` is no decimal."""
+    return (
+        all(map(_THOUSANDS.fullmatch, cells))
+        and any("." not in cell for cell in cells)
+        and any("." in cell and cell.endswith("0") for cell in cells)
+    )
 
 
 def _read(reader: Callable[[str], Value], cells: Collection[str]) -> dict[str, Value]:
@@ -185,11 +207,7 @@ def _date(day_first: bool | None, cell: str) -> str | None:
         if _ISO.fullmatch(cell):
             with suppress(ValueError):
                 return _iso(datetime.fromisoformat(cell))
-        text, clock = _WEEKDAY.sub("", cell.lower()), "00:00"
-        if time := _TIME.search(text):
-            hour = int(time[1]) % 12 + 12 * (time[4] == "pm") if time[4] else int(time[1])
-            text = text.replace(time[0], "")
-            clock = f"{hour:02}:{time[2]}:{time[3] or '00'}{time[5] or ''}"
+        text, clock = _without_time(_WEEKDAY.sub("", cell.lower()))
         if not (found := _PARTS.fullmatch(text)) or (day_first is None and len(found[1]) != 4):
             return None
         year, month, day = _in_order(found, day_first=bool(day_first))
@@ -201,6 +219,16 @@ def _date(day_first: bool | None, cell: str) -> str | None:
         if len(year) == 4 and (day or found[2] != "."):
             return moment if day else start
     return None
+
+
+def _without_time(text: str) -> tuple[str, str]:
+    """The rest of a lower-case date, and its time of day in ISO form."""
+    if not (time := _TIME.search(text)):
+        return text, "00:00"
+    hour = int(time[1]) % 12 + 12 * (time[4] == "pm") if time[4] else int(time[1])
+    hours = f"{_ZONES[time[5]]:+}" if time[5] else time[6]
+    zone = f"{hours[0]}{hours[1:]:0>2}:{time[7] or '00'}" if hours else ""
+    return text.replace(time[0], ""), f"{hour:02}:{time[2]}:{time[3] or '00'}{zone}"
 
 
 def _in_order(found: re.Match[str], *, day_first: bool) -> tuple[str, str, str | None]:
@@ -217,14 +245,20 @@ def _in_order(found: re.Match[str], *, day_first: bool) -> tuple[str, str, str |
 
 
 def _formatted(date_format: str, cell: str) -> str | None:
-    """A year of two digits is the latest that is not in the future."""
-    try:
-        moment = datetime.strptime(cell, date_format)
-        if "%y" in date_format and moment.year > datetime.now(UTC).year:
-            moment = moment.replace(year=moment.year - 100)
-        return _iso(moment)
-    except (ValueError, OverflowError, re.error):
-        return None
+    """A time may follow the layout. A year of two digits is the latest that is not to come."""
+    for text, clock in ((cell, None), _without_time(cell.lower())):
+        with suppress(ValueError, OverflowError, re.error):
+            moment = datetime.strptime(text, date_format)
+            if "%y" in date_format and moment.year > datetime.now(UTC).year:
+                moment = moment.replace(year=moment.year - 100)
+            return _iso(datetime.fromisoformat(f"{moment.date()} {clock}") if clock else moment)
+    return None
+
+
+def _unix_time(cell: str) -> str | None:
+    """In seconds or milliseconds."""
+    found = _UNIX_TIME.fullmatch(cell)
+    return _iso(datetime.fromtimestamp(int(found[1]), UTC)) if found else None
 
 
 def _iso(moment: datetime) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -18,12 +18,14 @@ from ..schema import (
     document_columns,
     document_fields,
     document_rows,
+    field_column,
     select_documents,
     source_records,
 )
 from ..sqlite.bulk import parse_integers
 from ..sqlite.connection import PARAMETER, Connection, to_sql
 from ..tables.sources import Record, Sources
+from .conditions import require_comparable, strict
 from .user_sql import guarded_rows
 
 Numbers = NDArray[np.int64]
@@ -42,15 +44,6 @@ _of_source = select(_rows.id).where(_rows.source_id == PARAMETER, _rows.id > 0)
 _NUMBERS = to_sql(_of_source)
 _ANY_NUMBER = to_sql(_of_source.limit(1))
 _ANY_WEIGHT = to_sql(_of_source.where(_rows.weight != 1).limit(1))
-_TEXT = r"'(?:[^']|'')*+'"
-_AS_LISTS = {"=": "IN", "==": "IN", "!=": "NOT IN", "<>": "NOT IN"}
-_ORDERINGS = "<", "<=", ">", ">="
-# Texts are matched too, so as to pass over them. A value that an expression goes on from is left.
-_ID_TEST = re.compile(
-    rf"""{_TEXT} | \b(id["`]?) \s* ([=!<>]+(?=\s*') | (?:not\s+)?in(?=\s*\()) \s*
-    ({_TEXT} | \((?:{_TEXT}|[\s,0-9-])*+\)) (?!\s*(?:[|+*%&]|-(?!-)|/(?!\*)|collate))""",
-    re.IGNORECASE | re.VERBOSE,
-)
 # A record without an id is named with a `#`.
 _ONE_ID = re.compile(r"\s*id\s*==?\s*(?:(0|[1-9][0-9]{0,17})|'([^'#]*)')\s*", re.I | re.ASCII)
 _WITH_ID = to_sql(
@@ -203,43 +196,21 @@ def _unquoted(literal: str) -> str | float | None:
     return None if literal == "NULL" else float(literal) if "." in literal else int(literal)
 
 
-def _with_bare_ids(condition: str) -> str:
-    """The view gives a record's id such as 500 as an integer, which SQLite never takes for '500'.
-
-    A source of that name has the text for its id, so a test of equality takes both.
-    """
-
-    def bare(text: re.Match[str], *, keeps_text: bool) -> str:
-        is_number = re.fullmatch(r"'(0|-?[1-9][0-9]{0,18})'", text[0])
-        if not is_number or abs(int(is_number[1])) >= 2**63:
-            return text[0]
-        return is_number[1] + f", {text[0]}" * keeps_text
-
-    def mended(test: re.Match[str]) -> str:
-        column, sign, given = test.groups()
-        if not column:
-            return test[0]
-        values = re.sub(_TEXT, partial(bare, keeps_text=sign not in _ORDERINGS), given)
-        if values != given and sign in _AS_LISTS:
-            sign, values = _AS_LISTS[sign], f"({values})"
-        return f"{column} {sign} {values}"
-
-    return _ID_TEST.sub(mended, condition)
-
-
 def rows_meeting(connection: Connection, query: str, where: str | None) -> list[Any]:
     if where is None:
         return connection.rows(query)
     if not isinstance(where, str) or not where.strip():
         raise OptionError(f'Cannot use where={where!r}. Give a condition, such as "year >= 1900".')
-    # SQLite takes an unknown name in double quotes for a string, so a slip would match everything.
-    strict = re.sub(
-        r"""'[^']*'|"((?:[^"`]|"")*)\"""",
-        lambda found: found[0] if found[1] is None else "`" + found[1].replace('""', '"') + "`",
-        _with_bare_ids(where),
-    )
+    own = {field.name.lower(): field for field in fields(connection) if field.name.lower() != "id"}
+
+    def is_iso(name: str) -> bool:
+        start = func.substr(field_column(own[name].id).concat("-"), 1, 5)
+        others = select(_rows.id).where(start.op("NOT GLOB")("[0-9][0-9][0-9][0-9]-")).limit(1)
+        return not connection.rows(to_sql(others))
+
+    require_comparable(where, {name: field.kind for name, field in own.items()}, is_iso)
     try:
-        return guarded_rows(connection, f"{query} WHERE (\n{strict}\n)")
+        return guarded_rows(connection, f"{query} WHERE (\n{strict(where)}\n)")
     except InputError as error:
         cause = str(error.__cause__).rstrip(".")
         raise InputError(

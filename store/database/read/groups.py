@@ -33,7 +33,10 @@ def field_and_period(connection: Connection, by: str) -> tuple[Field, str | None
     if name:
         field = find_field(connection, name)
         if field.kind != "date":
-            raise OptionError(f"Cannot group by {by}: {name} is not a date. Leave :{period} out.")
+            raise OptionError(
+                f"Cannot group by {by}: {name} is not a date. Leave :{period} out, or ingest again "
+                "with its layout in --date-format (date_format= in Python), %s for Unix times."
+            )
         if period not in PERIODS:
             raise OptionError(f"Cannot group by {by}. End it in :year, :month or :day.")
         return field, period
