@@ -56,7 +56,7 @@ def correct(
         return
     for draft in manuscripts(file, files):
         found = corrector.suggest(draft.text)
-        made = list(placed(found, draft.text, draft.source))
+        made = list(placed(found, draft.text, draft.source, draft.code_lines))
         if missed := sum(one.sure for one in found) - sum(one.sure for one in made):
             note = f"{draft.file}: {plural(missed, 'correction')} not made, in code or markup."
             click.echo(printable(note), err=True)

@@ -1,6 +1,6 @@
 """Reading files that are to be corrected, so that they can be written back as they were."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from ..files.decoding import decode, decompressed
 from ..files.paths import PathLike, label
 from ..text.lines import MAX_LINE_CHARACTERS, Paragraph, within_line_limit
 from .readers.documents import Document
+from .readers.markup import markdown_code_lines
 from .readers.paragraphs import whole
 from .reading import TextFiles
 
@@ -27,6 +28,7 @@ class Manuscript(NamedTuple):
     text: str
     source: str
     encoding: str = "utf-8"
+    code_lines: Container[int] = ()
 
 
 def manuscripts(path: PathLike, files: TextFiles) -> Iterator[Manuscript]:
@@ -46,7 +48,9 @@ def manuscripts(path: PathLike, files: TextFiles) -> Iterator[Manuscript]:
             text: str = Paragraph("\n\n".join(texts))
         else:
             text = "\n".join(texts) if files.options.skip_ids else source
-        yield Manuscript(name, None, text, source, encoding)
+        is_markdown = document.format == "markdown"
+        code_lines = markdown_code_lines(source.removeprefix(_MARK)) if is_markdown else ()
+        yield Manuscript(name, None, text, source, encoding, code_lines)
 
 
 def _rereadable(content: Content) -> Content:

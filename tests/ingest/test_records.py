@@ -227,6 +227,13 @@ def test_a_bad_condition_removes_nothing(store, where):
         (["9", "10.0", " 1,234 ", "N/A", ""], [9, 10, 1234, None, None]),
         (["4,5", "1.234,5", "-3"], [4.5, 1234.5, -3]),
         (["$5.50", "1E+03", "01"], [5.5, 1000, 1]),
+        (["1.200", "15.000", "950"], [1200, 15000, 950]),
+        (["1.200", "15.000", "950.000"], [1.2, 15, 950]),
+        (["1.125", "950"], [1.125, 950]),
+        (
+            ["Jan 5, 2020 at 3:04 PM", "2024-03-01 10:00:00 EST", "2024/03/01 10:00:00 AM GMT+1"],
+            ["2020-01-05 15:04:00", "2024-03-01 15:00:00", "2024-03-01 09:00:00"],
+        ),
         (["007", "7"], ["007", "7"]),
         (["1.2.3", "1.10.12"], ["1.2.3", "1.10.12"]),
         (["May", "June"], ["May", "June"]),
@@ -254,6 +261,7 @@ def test_values_are_numbers_and_dates_however_they_were_written(store, cells, va
     [
         (["03/04/2021", "05/06/2021"], "%d/%m/%Y", "2021-04-03"),
         (["1/20/61"], "%m/%d/%y", "1961-01-20"),
+        (["1/2/21 9:00 PM", "3/4/21"], "%m/%d/%y", "2021-01-02 21:00:00"),
     ],
 )
 def test_an_ambiguous_date_is_refused_until_its_layout_is_given(store, cells, layout, first):
@@ -263,6 +271,28 @@ def test_an_ambiguous_date_is_refused_until_its_layout_is_given(store, cells, la
     assert not store.sources()
     store.ingest_files(path, date_format=layout, **READING)
     assert store.sql("SELECT min(year) FROM documents") == [(first,)]
+
+
+def test_unix_times_are_dates_on_request(store):
+    posts = [
+        {"text": "a", "created_utc": time, "user": 1234567890} for time in (1.7e9, 16 * 10**11)
+    ]
+    store.ingest_documents(posts, meta=["created_utc", "user"], date_format="%s")
+    assert store.sql("SELECT created_utc, user FROM documents ORDER BY 1") == [
+        ("2020-09-13 12:26:40", 1234567890),
+        ("2023-11-14 22:13:20", 1234567890),
+    ]
+
+
+def test_a_list_of_text_and_records_is_refused_in_the_terms_of_the_file(store):
+    with pytest.raises(InputError, match="Join their text"):
+        store.ingest_documents([{"text": ["see ", {"type": "link"}]}])
+
+
+def test_a_title_that_names_the_field_in_another_column_is_no_header(store):
+    Path("a.csv").write_text("Sheet;Comments;\nid;stars;Comments\n1;5;good tea\n")
+    store.ingest_files("a.csv", field="Comments")
+    assert (store.count("good tea"), store.info().tokens) == (1, 2)
 
 
 def test_text_among_numbers_is_refused_unless_the_field_is_text(store):

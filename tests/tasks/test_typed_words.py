@@ -208,6 +208,11 @@ def test_correcting_the_text_of_records(cli):
 @pytest.mark.parametrize(
     ("name", "form"),
     [
+        (
+            "a.md",
+            "{0} cat\n\n    teh cat\n\n- sat\n\n  ```\n  teh cat\n  ```\n\n> ~~~\n> teh cat\n",
+        ),
+        ("a.md", "{0} cat `` teh ` cat `` sat <KBD>teh cat</KBD>\n"),
         ("a.md", "# {0} cat\r\n\r\n```\r\nteh\r\n```\r\n\r\nsat in [{0}](teh) café\r\n"),
         ("a.html", '<script>teh</script><p>sat in <a title="teh">{0}</a> caf&eacute;</p>'),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n<i>{0} cat</i>\n"),

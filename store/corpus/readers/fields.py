@@ -122,6 +122,10 @@ def as_text(value: Any, place: str, number: int) -> Text:
                 f"The field holds {type(value).__name__}, not text. Name another field, or one "
                 "inside it as outer.inner."
             )
+        if dict in map(type, value) and str in map(type, value):
+            raise InputError(
+                "The field holds a list of both text and records. Join their text into one string."
+            )
         if value and isinstance(value[0], dict):
             raise InputError(
                 "The field holds a list of records, not text. Save those as a file of their own, "

@@ -82,6 +82,12 @@ def markdown_paragraphs(markdown: str, name: str) -> list[str]:
     return html_paragraphs(_markdown().render(markdown), name)
 
 
+def markdown_code_lines(markdown: str) -> set[int]:
+    """The numbers, from 0, of the lines of its blocks of code."""
+    blocks = (one for one in _markdown().parse(markdown) if one.type in ("fence", "code_block"))
+    return {line for block in blocks for line in range(*block.map)}
+
+
 def rtf_paragraphs(rtf: str, name: str) -> list[str]:
     from striprtf.striprtf import rtf_to_text
 

@@ -226,13 +226,19 @@ def _header_with(head: list[str], field: str, usual: str) -> _Header | None:
     if not found:
         return None
     first = max(found, key=lambda header: (-header.line, len(header.names)))
-    if len(list(filter(None, first.names))) == 1:
-        # A title may be the field's name too.
-        for later in found:
-            is_wider = len(later.names) > 1 and f"{later.separator} " not in head[later.line - 1]
-            if is_wider and 0 < later.line - first.line <= 3:
-                return later
+    filled, place = len(list(filter(None, first.names))), _place_of(field, first)
+    # A title may be the field's name too, or have it among fewer cells and in another column.
+    for later in found:
+        is_wider = len(later.names) > 1 and f"{later.separator} " not in head[later.line - 1]
+        is_fuller = all(later.names) and len(later.names) > filled and first.names[0]
+        is_title = filled == 1 or (is_fuller and _place_of(field, later) != place)
+        if is_wider and is_title and 0 < later.line - first.line <= 3:
+            return later
     return first if len(first.names) > 1 else first._replace(separator=_NO_SEPARATOR)
+
+
+def _place_of(field: str, header: _Header) -> int:
+    return header.names.index(matching(header.names, field)[0])
 
 
 def _rows(lines: Iterator[str], header: _Header, name: str) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """The public corrector: its options, what it keeps between calls, and what it reports."""
 
+import re
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import groupby
@@ -30,6 +31,7 @@ _DOUBTFUL_HOMOPHONE, _DOUBTFUL_UNSEEN = 0.015, 1e-5
 _TOKENS_AT_A_TIME = 20_000
 # More add nothing to the model of what new words look like.
 _MOST_EXAMPLES = 200_000
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 class Correction(NamedTuple):
@@ -145,6 +147,8 @@ class SpellingCorrector:
         """
         if not isinstance(text, str):
             raise InputError(f"Cannot correct {type(text).__name__}. Pass the text as a str.")
+        if not text.isascii():  # JavaScript may have cut an emoji in two.
+            text = _HALF_CHARACTER.sub("\ufffd", text)
         with collector_paused(), ReadScope() as reading:
             apostrophe = usual_apostrophe(text)
             found = [self._correction(one, text, apostrophe) for one in self._places(text, reading)]
