@@ -64,3 +64,9 @@ def output_of(code, *arguments):
     return subprocess.run(
         python(code, *arguments), check=True, stdout=subprocess.PIPE, text=True
     ).stdout
+
+
+def send(store, texts):
+    """Add or replace documents, given by their ids."""
+    records = [{"id": key, "text": text} for key, text in texts.items()]
+    return store.ingest_documents(records, id_field="id")

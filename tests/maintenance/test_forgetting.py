@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import all_counts, memory_store, plain_counts, sql, write
+from support import all_counts, memory_store, plain_counts, send, sql, write
 
 from ngramstore import InputError, Store
 
@@ -98,6 +98,7 @@ RANDOM_OR_OF_THE_FILE = {
     "stamp",
     "lineage",
     "origin",
+    "version_vector",
     "ingested_at",
     "inode",
     "modified",
@@ -189,3 +190,54 @@ def test_forgetting_again_clears_a_digest_that_the_last_release_left(store):
     assert store.forget("hunter2") == 0
     store.close()
     assert digest.encode() not in Path("s.db").read_bytes()
+
+
+def test_a_common_word_that_takes_a_forgotten_ones_place_in_a_document_stays(store):
+    send(store, {1: "send hunter2 now", 2: "the cat and the dog"})
+    store.forget("hunter2")
+    send(store, {1: "send the now"})
+    assert_holds_masked(store, "send the now\nthe cat and the dog")
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        {3: "my key is long", 1: "my key is hunter2", 2: "we left"},
+        {3: "hello there", 1: "my key is hunter2", 2: "we left"},
+        {1: "hello there", 2: "my key is hunter2", 3: "we left"},
+    ],
+    ids=["a like record above", "another above", "renumbered"],
+)
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_record_that_is_sent_again_keeps_the_word_out(store, later, is_file):
+    def ingest(texts):
+        if not is_file:
+            return send(store, texts)
+        rows = "".join(f"{key},{text}\n" for key, text in texts.items())
+        return store.ingest_files(write("a.csv", f"id,text\n{rows}"), field="text", id_field="id")
+
+    ingest({1: "my key is hunter2", 2: "we left"})
+    store.forget("hunter2")
+    ingest(later)
+    assert_holds_masked(store, "\n".join(later.values()))
+
+
+@pytest.mark.parametrize("verb", ["ingest_files", "sync"])
+def test_a_table_that_lost_a_word_and_a_record_is_followed_when_renamed(store, verb):
+    path = write("in/a.csv", "id,text\n1,removed\n2,key is hunter2\n3,we left\n")
+    getattr(store, verb)("in", field="text", id_field="id")
+    store.remove(where="id = 1")
+    store.forget("hunter2")
+    path.rename("in/b.csv")
+    getattr(store, verb)("in", field="text", id_field="id")
+    assert_holds_masked(store, "key is hunter2\nwe left")
+    assert [source.name for source in store.sources()] == ["in/b.csv"]
+
+
+def test_a_new_record_like_a_dropped_one_loses_no_word_that_the_store_has(store):
+    store.ingest(["everyone came"], source="notes")
+    table = write("a.csv", "id,text\n1,thanks hunter2\n2,we left\n")
+    store.ingest_files(table, field="text", id_field="id")
+    store.forget("hunter2")
+    store.ingest_files(write("a.csv", "id,text\n2,we left\n3,thanks everyone\n"))
+    assert_holds_masked(store, "everyone came\nwe left\nthanks everyone")

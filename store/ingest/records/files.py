@@ -46,10 +46,18 @@ class RecordFiles:
         if not old and (own := found.own) and own.id not in self._claimed and not found.is_rotated:
             has_ids = options.id_field and options_of(own.source).id_field
             old = own if has_ids or (own.source.erased and not own.source.sha256) else None
+        if not (old or found.own) and options.id_field:
+            old = self._renamed(found)
         is_split = old and (
             old.source.erased or has_records(self._work.revision.connection, old.id)
         )
         return old if is_split or found.match else None
+
+    def _renamed(self, found: FoundFile) -> Record | None:
+        """A source that lost a word has no digest, but a move keeps its file's number and time."""
+        alike = self._work.writer.sources.where(inode=found.inode, modified=found.modified)
+        free = (old for old in alike if not old.source.sha256 and old.id not in self._claimed)
+        return next((old for old in free if options_of(old.source).id_field), None)
 
     def read(
         self, found: FoundFile, source: Source, old: Record | None, on_read: OnRead

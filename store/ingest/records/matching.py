@@ -1,5 +1,6 @@
 """Taking records in as documents: only those whose text is new to the store are counted."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from sqlalchemy import select
 
 from ...corpus.readers.fields import Row, plain_name
 from ...corpus.readers.options import ReadOptions
-from ...database.read.documents import Documents, chosen_documents, document_text
+from ...database.read.documents import Documents, chosen_documents, document_text, numbers_in_source
 from ...database.schema import document_rows
 from ...database.sqlite.bulk import ListedQuery
 from ...database.sqlite.connection import PARAMETER, to_sql
@@ -277,17 +278,50 @@ class RecordReader:
 
     def _keep_forgotten_out(self, leaving: list[Held], fresh: range) -> None:
         """A record that lost a word has no digest, so it is read again, with that word."""
-        if fresh and (masked := [held for held in leaving if held[_DIGEST] is None]):
-            old, new = self._chosen(masked), chosen_documents(self._connection, numbers=fresh)
+        if not fresh or not (masked := [held for held in leaving if held[_DIGEST] is None]):
+            return
+        first_new_id = self._work.revision.vocabulary.first_new_id
+        heirs = {
+            self._outdated[place][_NUMBER]: number
+            for place, number in zip(self._fresh, fresh, strict=True)
+            if place in self._outdated and self._outdated[place][_DIGEST] is None
+        }
+        texts = self._texts_by_number([*heirs, *heirs.values()])
+        words, unexplained = set[int](), []
+        for held in masked:
+            pair = [texts.get(number) for number in (held[_NUMBER], heirs.get(held[_NUMBER]))]
+            before, after = (Sentences(partial(iter, one or ())) for one in pair)
+            if all(pair) and (found := forgotten_words(before, after, first_new_id)):
+                words.update(found)
+            else:  # Its text may have another id now, as where ids are the numbers of rows.
+                unexplained.append(held)
+        if unexplained:
+            old, new = self._chosen(unexplained), chosen_documents(self._connection, numbers=fresh)
             before, after = (Sentences(partial(self._text, one)) for one in (old, new))
-            words = forgotten_words(before, after, self._work.revision.vocabulary.first_new_id)
-            # `forget` took every occurrence, so it is no word that another record still has.
-            others = self._chosen(held for held in self._own if held[_DIGEST] is not None)
-            for stream in self._text(others) if words else ():
+            # Under another id it is likelier to be other text, so a word that the store has stays.
+            least = first_new_id if self._intake.options.id_field else 0
+            words.update(w for w in forgotten_words(before, after, first_new_id) if w >= least)
+        if lost := self._in_no_other_record(sorted(words), fresh):
+            count_as_unknown(self._writer, self._source_id, lost)
+            self._work.revision.erase()
+
+    def _in_no_other_record(self, words: list[int], fresh: range) -> list[int]:
+        """`forget` took every occurrence, so it is no word that another record still has."""
+        if min(words, default=sys.maxsize) < self._work.revision.vocabulary.first_new_id:
+            numbers = numbers_in_source(self._connection, self._source_id)[1:]
+            others = [number for number in numbers if number not in fresh]
+            for stream in self._text(chosen_documents(self._connection, numbers=others)):
                 words = np.setdiff1d(words, stream).tolist()
-            if words:
-                count_as_unknown(self._writer, self._source_id, words)
-                self._work.revision.erase()
+        return words
+
+    def _texts_by_number(self, numbers: list[int]) -> dict[int | None, list[Ids]]:
+        documents = chosen_documents(self._connection, numbers=numbers)
+        parts = defaultdict[int, list[Ids]](list)
+        for stream, owners in document_text(self._connection, documents):
+            starts = np.flatnonzero(np.diff(owners, prepend=-1))
+            for owner, part in zip(owners[starts], np.split(stream, starts[1:]), strict=True):
+                parts[int(documents.numbers[owner])].append(part)
+        return {number: [np.concatenate(own)] for number, own in parts.items()}
 
     def _text(self, documents: Documents) -> Iterator[Ids]:
         return (stream for stream, _ in document_text(self._connection, documents))
