@@ -29,6 +29,7 @@ _COLUMNS = {
         "read_options": sa.Text,
         "metadata": sa.Text,
         "erased": sa.LargeBinary,
+        "version_vector": sa.Text,
     },
 }
 

@@ -145,6 +145,7 @@ source_records = Table(
     Column("read_options", Text),
     Column("metadata", Text),
     Column("erased", LargeBinary),
+    Column("version_vector", Text),
     UniqueConstraint("name", "is_file"),
     *(Index(f"source_records_by_{name}", name) for name in ("sha256", "path", "inode")),
 )

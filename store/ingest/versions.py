@@ -87,6 +87,7 @@ def _succeed(
         corpus=new.source.corpus or old.source.corpus,
         metadata=new.source.metadata or old.source.metadata,
     )
+    writer.sources.follow(new_id, old, new.ingested_at)
     if has_forgotten:
         source = source.without_digest()
         writer.revision.erase()
@@ -96,7 +97,7 @@ def _succeed(
         if new.tokens == old.tokens:
             outcome = "unchanged" if source.name == old.source.last_name else "moved"
             source = source._replace(origin=old.source.origin)
-            writer.sources.touch(new_id, old.ingested_at)
+            writer.sources.set_version(new_id, old)
     writer.sources.rewrite(new_id, source)
     return outcome
 

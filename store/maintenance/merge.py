@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from itertools import count, zip_longest
 from typing import Any
 
+import numpy as np
+
 from ..database.handle import Database
+from ..database.read.documents import Numbers
 from ..database.tables.imports import imported
 from ..database.tables.lineage import add_unnamed_versions
 from ..database.tables.sources import NO_DIGEST, Record, Source
+from ..database.tables.version_vectors import has_more
 from ..database.tables.words import each_word
 from ..database.write.imports import ImportWriter
 from ..database.write.revision import Revision, revise
@@ -18,6 +22,7 @@ from ..ingest.versions import compare_versions, replace_version
 from ..reports import MergeReport
 from ..runtime.memory import Budget
 from ..runtime.progress import Progress
+from ..text.marks import UNKNOWN_ID
 from .transfer import Origin, Transfer
 
 
@@ -142,18 +147,30 @@ class _Merge:
 
     def _is_later(self, record: Record, source: Source, holder: Record) -> bool:
         """Whether their version of a source follows ours. Forgetting a word makes one too."""
-        if (holder.source.origin or self._target.identity) != source.origin:
-            if _is_same_text(holder.source, source):
-                return False
-            raise OptionError(
-                f"Cannot merge {self._origin.name}: it holds another version of {source.name}, "
-                "which was changed in more than one store. Remove the version that should go, "
-                "then merge."
-            )
-        return (record.ingested_at, not source.sha256) > (
-            holder.ingested_at,
-            not holder.source.sha256,
+        is_ahead = has_more(record.version_vector, holder.version_vector)
+        is_behind = has_more(holder.version_vector, record.version_vector)
+        # Release 0.3.0 changes a source without a note of it, and so does a new import.
+        is_noted = is_ahead or (is_behind and record.source.lineage is not None)
+        if is_noted and is_ahead != is_behind:
+            return is_ahead
+        is_same_editor = (holder.source.origin or self._target.identity) == source.origin
+        if record.ingested_at == holder.ingested_at and not (is_ahead or is_behind):
+            return self._has_forgotten_more(record, holder)
+        if is_same_editor and not is_noted:
+            return record.ingested_at > holder.ingested_at
+        if _is_same_text(holder.source, source) and holder.source.erased == source.erased:
+            return False
+        raise OptionError(
+            f"Cannot merge {self._origin.name}: it holds another version of {source.name}, "
+            "which was changed in more than one store. Remove the version that should go, "
+            "then merge."
         )
+
+    def _has_forgotten_more(self, record: Record, holder: Record) -> bool:
+        if not all(one.has_text and not one.source.sha256 for one in (record, holder)):
+            return bool(holder.source.sha256) and not record.source.sha256
+        theirs, ours = _unknown_places(self._origin, record), _unknown_places(self._target, holder)
+        return not np.isin(theirs, ours).all()
 
     def _freed(self, holder: Record | None, record: Record, source: Source) -> Record | None:
         """Put our version aside if theirs is later, or is the same under a new name."""
@@ -271,7 +288,13 @@ class _Merge:
             replace_version(
                 writer, old._replace(source=old.source._replace(lineage=source.lineage)), new.id
             )
-            writer.sources.touch(new.id, new.ingested_at)
+            writer.sources.set_version(new.id, new)
+
+
+def _unknown_places(store: Origin, record: Record) -> Numbers:
+    parts = store.sources.parts(record.id)
+    places = (start + np.flatnonzero(part == UNKNOWN_ID) for start, part in parts)
+    return np.concatenate([np.zeros(0, np.int64), *places])
 
 
 def _digest_of(source: Source) -> dict[str, Any]:

@@ -199,7 +199,7 @@ class Transfer:
             if record.source.is_imported:
                 self._carry_imported(record, source)
                 continue
-            opened = source and self._writer.open(source, time=record.ingested_at)
+            opened = source and self._writer.open(source, copy_of=record)
             for stream, repeats in self._text(record, opened):
                 self._revision.count(stream, 1, repeats)
                 self._writer.keep(stream, opened)
@@ -223,9 +223,7 @@ class Transfer:
             if record.source.is_imported:
                 self._carry_imported(record, source)
             elif source:
-                opened = self._writer.open(
-                    source, has_text=record.has_text, time=record.ingested_at
-                )
+                opened = self._writer.open(source, has_text=record.has_text, copy_of=record)
                 if opened.keeps_text:
                     for stream, _ in self._text(record, opened):
                         self._writer.keep(stream, opened)
@@ -235,7 +233,7 @@ class Transfer:
                     self._copier.copy(record, opened.id, origin.records_of(record))
 
     def _carry_imported(self, record: Record, source: Source | None) -> None:
-        opened = source and self._writer.open(source, has_text=False, time=record.ingested_at)
+        opened = source and self._writer.open(source, has_text=False, copy_of=record)
         if opened:
             self._writer.grow(opened, record.sentences, record.tokens)
         self._carry_counts(record.id, opened.id if opened else UNNAMED)

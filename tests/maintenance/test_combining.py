@@ -71,8 +71,7 @@ def test_merged_files_are_known_again(store):
     assert [(source.name, source.corpus) for source in store.sources()] == [("far/t.txt", "label")]
     assert store.merge("far/o.db").unchanged == ["far/t.txt"]
     store.ingest_files(write("far/t.txt", "a c"))
-    with pytest.raises(OptionError, match="another version"):
-        store.merge("far/o.db")
+    assert store.merge("far/o.db").unchanged == ["far/t.txt"]
     assert_same(store, ["a c"])
 
 

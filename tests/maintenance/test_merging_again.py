@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from released import unpack
-from support import all_counts, memory_store, plain_counts, write
+from support import all_counts, memory_store, plain_counts, send, write
 
 from ngramstore import (
     FrozenModel,
@@ -157,3 +157,61 @@ def test_derive_copies_a_mixture_with_a_frozen_part(store_t):
     Path("far").mkdir()
     with store_t.derive("far/new.db") as derived:
         assert load_model(derived, "both").score("a b") == load_model(store_t, "both").score("a b")
+
+
+CHANGES = {
+    "document": lambda store, word: send(store, {word: word}),
+    "removal": lambda store, word: store.remove(where=f"id = {1 + (word == 'here')}"),
+    "text": lambda store, word: store.ingest(["notes", word], source="notes"),
+}
+
+
+def twins(store, way):
+    """A store, and another that holds the same sources."""
+    other = create("other.db")
+    send(first := other if way == "merged" else store, {1: "ann", 2: "bob", 3: "cy"})
+    first.ingest(["notes"], source="notes")
+    if way == "merged":
+        store.merge(other)
+        return other
+    store.backup("copy.db")
+    return Store.open("copy.db")
+
+
+@pytest.mark.parametrize("way", ["backup", "merged"])
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [*((one, one) for one in CHANGES), ("removal", "document")]
+)
+def test_versions_that_have_parted_are_refused_either_way_round(store, way, ours, theirs):
+    other = twins(store, way)
+    CHANGES[ours](store, "here")
+    CHANGES[theirs](other, "there")
+    for target, origin in ((store, other), (other, store)):
+        before = all_counts(target)
+        with pytest.raises(OptionError, match="more than one store"):
+            target.merge(origin)
+        assert all_counts(target) == before
+
+
+@pytest.mark.parametrize("way", ["backup", "merged"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_stores_may_take_turns_to_change_a_source(store, way, change):
+    other = twins(store, way)
+    for editor, follower, word in ((store, other, "here"), (other, store, "there")):
+        CHANGES[change](editor, word)
+        changed = all_counts(editor)
+        assert not editor.merge(follower).replaced
+        assert follower.merge(editor).replaced
+        assert all_counts(editor) == all_counts(follower) == changed
+
+
+def test_each_word_forgotten_in_either_store_stays_out(store):
+    phone = create("phone.db")
+    phone.ingest(["key is hunter2", "pin is zebra", "code is tango"], source="notes")
+    store.merge(phone)
+    store.forget("tango")
+    for word in ("hunter2", "zebra"):
+        phone.forget(word)
+        assert store.merge(phone).replaced == ["notes"]
+    assert store.merge(phone).unchanged == ["notes"]
+    assert holds(store, "key is <unk>", "pin is <unk>", "code is <unk>")

@@ -379,3 +379,8 @@ def test_real_lines_get_the_same_answers_alone_as_together(english):
 )
 def test_words_spelled_by_ear_are_offered(english, text, meant):
     assert meant in [word for one in english.suggest(text) for word, _ in one.alternatives[:5]]
+
+
+def test_half_an_emoji_is_left_as_it_is():
+    corrector = SpellingCorrector(KneserNey(memory_store(["the cat sat"] * 50)))
+    assert corrector.correct("teh cat sat \ud83d") == "the cat sat \ud83d"

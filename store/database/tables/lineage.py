@@ -5,9 +5,11 @@ from sqlalchemy import insert, select
 from ..schema import merged_texts, store_info
 from ..sqlite.connection import Connection, to_sql
 
+_IDENTITY = to_sql(select(store_info.c.identity))
+
 
 def store_identity(connection: Connection) -> str:
-    return str(connection.execute(select(store_info.c.identity)).scalar_one())
+    return str(connection.value(_IDENTITY))
 
 
 def unnamed_versions(connection: Connection, size: int) -> dict[str, str]:

@@ -27,6 +27,7 @@ from ..schema import source_records as records
 from ..schema import source_tokens as texts
 from ..sqlite.bulk import ListedQuery
 from ..sqlite.connection import PARAMETER, Connection, to_sql
+from .version_vectors import advanced
 
 # In place of the digest of a text in which a word has been forgotten.
 NO_DIGEST = ""
@@ -102,6 +103,7 @@ class Record(NamedTuple):
     has_text: bool
     sentences: int
     tokens: int
+    version_vector: str | None
     source: Source
 
 
@@ -137,7 +139,8 @@ class _Statements:
         this, own = records.c.id == PARAMETER, texts.c.source_id == PARAMETER
         grown = {name: records.c[name] + PARAMETER for name in ("sentences", "tokens")}
         self.grow = to_sql(update(records).values(grown).where(this))
-        self.touch = to_sql(update(records).values(ingested_at=PARAMETER).where(this))
+        version = dict.fromkeys(("ingested_at", "version_vector"), PARAMETER)
+        self.set_version = to_sql(update(records).values(version).where(this))
         self.add = to_sql(insert(records).values(dict.fromkeys(records.c, PARAMETER)))
         self.rewrite = to_sql(
             update(records).values(dict.fromkeys(Source._fields, PARAMETER)).where(this)
@@ -250,23 +253,30 @@ class Sources:
         found = self._connection.rows(self._sql.files_between, prefix_range(prefix))
         return [name for (name,) in found]
 
-    def add(self, source: Source, *, keep_text: bool, time: str | None = None) -> OpenRecord:
+    def add(self, source: Source, *, keep_text: bool, copy_of: Record | None) -> OpenRecord:
         """The record is written by the next `grow`, along with others."""
         self._last_id = (self._last_id or self._connection.value(self._sql.last_id) or 0) + 1
-        self._unwritten.append(Record(self._last_id, time or _now(), keep_text, 0, 0, source))
+        time, vector = (copy_of.ingested_at, copy_of.version_vector) if copy_of else (_now(), None)
+        self._unwritten.append(Record(self._last_id, time, keep_text, 0, 0, vector, source))
         return OpenRecord(self._last_id, keep_text)
 
     def rewrite(self, source_id: int, source: Source) -> None:
         self.grow([])
         self._connection.rows(self._sql.rewrite, [*_in_update_order(source), source_id])
 
-    def touch(self, source_id: int, time: str) -> None:
-        self._connection.rows(self._sql.touch, [time, source_id])
+    def set_version(self, source_id: int, like: Record) -> None:
+        version = like.ingested_at, like.version_vector
+        self._connection.rows(self._sql.set_version, [*version, source_id])
+
+    def follow(self, source_id: int, old: Record, time: str) -> None:
+        """Make it the version after `old`."""
+        vector = advanced(old.version_vector, self._connection)
+        self.set_version(source_id, old._replace(ingested_at=time, version_vector=vector))
 
     def reopen(self, record: Record) -> OpenRecord:
         """Go on where the source's text ends."""
         record.source.require_not_imported()
-        self.touch(record.id, _now())
+        self.follow(record.id, record, _now())
         return OpenRecord(record.id, record.has_text, record.sentences + record.tokens)
 
     def grow(self, rows: list[tuple[int, int, int]]) -> None:

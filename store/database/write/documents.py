@@ -1,5 +1,6 @@
 """Writing documents' rows and metadata, and cutting records out of their sources."""
 
+import os
 from collections.abc import Container, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -140,7 +141,7 @@ class DocumentWriter:
     def mark_changed(self, record: Record) -> None:
         """Make it a later version, for `merge`, but leave it as old as it is, for `remove`."""
         time = datetime.fromisoformat(record.ingested_at) + timedelta(microseconds=1)
-        self._writer.sources.touch(record.id, time.isoformat(" ", "microseconds"))
+        self._writer.sources.follow(record.id, record, time.isoformat(" ", "microseconds"))
 
     def take_back(self, documents: Documents) -> None:
         """Uncount records. `cut` then takes them out of their sources."""
@@ -178,6 +179,8 @@ class DocumentWriter:
             ordinals = [ordinal for (ordinal,) in self._connection.rows(to_sql(places))]
             erased = np.union1d(erased_ordinals(source), np.array(ordinals, np.int32))
             source = source._replace(erased=pack_ids(erased))
+        elif source.sha256:  # It is random, and stands for a version.
+            source = source._replace(sha256=os.urandom(32).hex())
         if not self._connection.rows(_ROW_AFTER, [record.id, len(numbers)]):
             source = source._replace(metadata=None)
         self._writer.sources.rewrite(record.id, source)

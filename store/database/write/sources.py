@@ -52,9 +52,11 @@ class SourceWriter:
         self.sentences = 0
         self.tokens = 0
 
-    def open(self, source: Source, *, has_text: bool = True, time: str | None = None) -> OpenRecord:
+    def open(
+        self, source: Source, *, has_text: bool = True, copy_of: Record | None = None
+    ) -> OpenRecord:
         keep_text = has_text and self.revision.database.settings.keep_text
-        record = self.sources.add(source, keep_text=keep_text, time=time)
+        record = self.sources.add(source, keep_text=keep_text, copy_of=copy_of)
         self.revision.documents.added([-record.id])
         return record
 
