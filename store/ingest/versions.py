@@ -183,9 +183,14 @@ class VersionMatcher:
         if uncheckable := [old for old in free if not (old.has_text or old.source.sha256)]:
             self._resume_without_text(files, uncheckable)
         owners = self._sketches(free)
+        # A short text that lost a word may share no part of its sketch, but a move keeps these.
+        by_status = {(o.source.inode, o.source.modified): o for o in owners.values()}
         for file in files if owners else ():
             sketch = kept_text(self._writer, file.record_id).sketch(sentences=sys.maxsize)
             votes = Counter(owners[part] for part in sketch if part in owners)
+            status = file.found.inode, file.found.modified
+            if file.found.inode and (same := by_status.get(status)):
+                votes[same] += len(sketch)
             for old, _ in votes.most_common(_MOST_COMPARED):
                 if (
                     self._free(old)

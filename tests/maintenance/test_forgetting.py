@@ -241,3 +241,11 @@ def test_a_new_record_like_a_dropped_one_loses_no_word_that_the_store_has(store)
     store.forget("hunter2")
     store.ingest_files(write("a.csv", "id,text\n2,we left\n3,thanks everyone\n"))
     assert_holds_masked(store, "everyone came\nwe left\nthanks everyone")
+
+
+def test_a_new_file_that_is_only_the_word_is_followed_when_renamed(store):
+    store.ingest_files(path := write("in/a.txt", "hunter2\n"))
+    store.forget("hunter2")
+    path.rename("in/b.txt")
+    assert store.ingest_files("in").moved == ["in/b.txt"]
+    assert_holds_masked(store, "hunter2")
